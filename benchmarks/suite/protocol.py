@@ -1,0 +1,72 @@
+"""The suite's splits, label draws and scores."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.store import data_folder, read_data
+
+MAX_ROWS = 10_000
+POOL_SHARE = 0.7
+LABELS_PER_CLASS = 5
+LOG_LOSS_CLIP = 1e-4
+ROBOT = "wall_robot"
+
+
+def tables() -> list[str]:
+    return sorted(p.name.removesuffix(".csv.gz") for p in (data_folder() / "suite").iterdir())
+
+
+@dataclass(frozen=True)
+class Split:
+    """Classes are numbered from 0, in the order of their names."""
+
+    pool: pd.DataFrame
+    pool_y: np.ndarray
+    test: pd.DataFrame
+    test_y: np.ndarray
+    n_classes: int
+
+
+@cache
+def split(name: str) -> Split:
+    table = read_data(f"{'extra' if name == ROBOT else 'suite'}/{name}")
+    table = table.sample(min(len(table), MAX_ROWS), random_state=0).reset_index(drop=True)
+    classes, y = np.unique(table.pop("class").astype(str), return_inverse=True)
+    cut = int(POOL_SHARE * len(table))
+    return Split(table[:cut], y[:cut], table[cut:], y[cut:], len(classes))
+
+
+def draw(y: np.ndarray, labels: int | str, seed: int, how: str = "stratified") -> np.ndarray:
+    """Positions of the pool rows that keep their label.
+
+    ``labels`` is a count or ``"all"``. ``how`` is ``"stratified"`` (in proportion to the
+    classes, at least one of each), ``"random"`` or ``"balanced"`` (equally many a class).
+    """
+    if isinstance(labels, str):
+        return np.arange(len(y))
+    classes, counts = np.unique(y, return_counts=True)
+    count = max(labels, LABELS_PER_CLASS * len(classes))
+    order = np.random.default_rng(seed).permutation(len(y))
+    if how == "random":
+        return order[:count]
+    shares = counts / len(y) if how == "stratified" else np.full(len(classes), 1 / len(classes))
+    return np.concatenate(
+        [
+            order[y[order] == c][: max(1, round(count * share))]
+            for c, share in zip(classes, shares, strict=True)
+        ]
+    )
+
+
+def scores(data: Split, classes: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
+    """Accuracy in percent and log loss on the test rows, from a column for each of ``classes``."""
+    full = np.zeros((len(data.test_y), data.n_classes))
+    full[:, np.asarray(classes, dtype=int)] = np.nan_to_num(probabilities)
+    truth = full[np.arange(len(full)), data.test_y]
+    return {
+        "accuracy": round(100 * float(np.mean(full.argmax(1) == data.test_y)), 3),
+        "log_loss": round(float(-np.log(truth.clip(LOG_LOSS_CLIP)).mean()), 4),
+    }
