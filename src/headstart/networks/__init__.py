@@ -1,0 +1,1 @@
+"""Layers, pretext tasks and the training loop. Knows tensors only."""

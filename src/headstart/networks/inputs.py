@@ -1,0 +1,83 @@
+"""A network's first layer: raw float64 columns to scaled float32 features."""
+
+import torch
+from torch import Tensor
+
+from headstart.networks.layer import Layer
+
+# Far beyond any real z-score, and small enough that its square still fits float32.
+Z_LIMIT = 1e6
+# Where the soft clip z / sqrt(1 + (z / SQUASH)^2) levels off.
+SQUASH = 3.0
+
+
+class Inputs(Layer):
+    """Features in three blocks: numbers, one-hot levels and flags for missing values.
+
+    Parameters
+    ----------
+    numbers : (n,) positions of the numeric columns. A missing value becomes ``center``.
+    center, scale : (n,) give z = (x - center) / scale.
+    knots, ranks : (n, k) a rising piecewise-linear map from z to a standardized rank. With
+        k > 0 a number's feature is the mean of that rank and the softly clipped z; else z.
+    levels : (m,) the column of each one-hot feature, which is 1 for codes ``low`` to ``high``.
+    flags : (f,) the columns that get a flag.
+    gain, shift : (n + m + f,) applied last.
+    """
+
+    numbers: Tensor
+    center: Tensor
+    scale: Tensor
+    knots: Tensor
+    ranks: Tensor
+    levels: Tensor
+    low: Tensor
+    high: Tensor
+    flags: Tensor
+    gain: Tensor
+    shift: Tensor
+
+    def __init__(
+        self,
+        numbers: Tensor,
+        center: Tensor,
+        scale: Tensor,
+        knots: Tensor,
+        ranks: Tensor,
+        levels: Tensor,
+        low: Tensor,
+        high: Tensor,
+        flags: Tensor,
+        gain: Tensor,
+        shift: Tensor,
+    ) -> None:
+        super().__init__()
+        self.keep(numbers=numbers, center=center, scale=scale, knots=knots, ranks=ranks)
+        self.keep(levels=levels, low=low, high=high, flags=flags, gain=gain, shift=shift)
+
+    @property
+    def sources(self) -> Tensor:
+        """The column that each feature comes from."""
+        return torch.cat([self.numbers, self.levels, self.flags])
+
+    @property
+    def width(self) -> int:
+        return len(self.gain)
+
+    def forward(self, x: Tensor) -> Tensor:
+        z = ((x[:, self.numbers] - self.center) / self.scale).nan_to_num(0).clamp(-Z_LIMIT, Z_LIMIT)
+        if self.knots.numel():
+            z = (self._rank(z) + z * torch.rsqrt(1 + (z / SQUASH) ** 2)) / 2
+        codes = x[:, self.levels]
+        blocks = [z, (codes >= self.low) & (codes <= self.high), x[:, self.flags].isnan()]
+        return torch.cat([block.float() for block in blocks], dim=1) * self.gain + self.shift
+
+    def _rank(self, z: Tensor) -> Tensor:
+        z = z.T.contiguous()
+        above = torch.searchsorted(self.knots, z).clamp(1, self.knots.shape[1] - 1)
+        left, right = self.knots.gather(1, above - 1), self.knots.gather(1, above)
+        along = ((z - left) / (right - left)).nan_to_num(0).clamp(0, 1)
+        return torch.lerp(self.ranks.gather(1, above - 1), self.ranks.gather(1, above), along).T
+
+    def extra_repr(self) -> str:
+        return f"{self.width} features"

@@ -1,0 +1,55 @@
+"""Where training runs, in what precision, and whether it shows."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import torch
+
+
+def choose_device(name: str | torch.device) -> torch.device:
+    """``"auto"`` is CUDA where there is one, else the processor."""
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    kind, _, index = str(name).partition(":")
+    if kind not in ("cpu", "cuda") or not (index or "0").isdigit():
+        raise ValueError(f"device must be 'auto', 'cpu', 'cuda' or 'cuda:N'; got {name!r}")
+    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
+        raise ValueError(f"device is {name!r}, but PyTorch finds no such CUDA device")
+    return torch.device(name)
+
+
+@cache
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies bfloat16 itself; emulation is slower than float32.
+
+    Asking rather than timing keeps a seed's result the same from run to run.
+    """
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    found = torch.cpu.get_capabilities()
+    return device.type == "cpu" and bool(found.get("avx512_bf16") or found.get("amx_bf16"))
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """``verbose=None`` shows a progress bar on a terminal and nothing elsewhere."""
+
+    device: torch.device = field(default_factory=lambda: torch.device("cpu"))
+    verbose: bool | None = None
+
+    def precision(self, low: bool) -> AbstractContextManager[Any]:
+        """A context in which products use bfloat16, if that is allowed and faster."""
+        enabled = low and has_fast_bfloat16(self.device)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=enabled)
+
+    def progress(self, steps: int, title: str) -> Iterable[int]:
+        if not (sys.stderr.isatty() if self.verbose is None else self.verbose):
+            return range(steps)
+        from rich.console import Console
+        from rich.progress import track
+
+        return track(range(steps), title, console=Console(stderr=True), transient=not self.verbose)

@@ -1,0 +1,76 @@
+"""Fitting the first layer to a table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from headstart.networks.inputs import Inputs
+from headstart.networks.layer import as_float32, run
+
+SCALINGS = ("robust", "standard", "minmax")
+# A column's rarer levels share one feature, which bounds the first layer's width.
+MAX_LEVELS = 64
+# Points of the map from values to ranks.
+KNOTS = 48
+
+
+def fit_inputs(rows: np.ndarray, levels: Sequence[int], scaling: str = "robust") -> Inputs:
+    """The first layer for ``rows``, given each column's count of categories (0 for a number).
+
+    ``"robust"`` mixes ranks with softly clipped z-scores, ``"standard"`` is the plain z-score,
+    and both center every feature. ``"minmax"`` maps numbers to [0, 1].
+    """
+    numbers = [i for i, count in enumerate(levels) if not count]
+    center, scale = np.zeros(len(numbers)), np.ones(len(numbers))
+    knots, ranks = np.zeros((2, len(numbers), KNOTS if scaling == "robust" else 0))
+    for i, column in enumerate(numbers):
+        values = np.sort(rows[:, column])  # NaN sorts last
+        present = values[: np.count_nonzero(~np.isnan(values))]
+        if len(present):
+            center[i], scale[i] = _median_and_deviation(present, len(values))
+            if scaling == "robust":
+                knots[i], ranks[i] = _rank_map((present - center[i]) / scale[i])
+    hot = [
+        (column, code, code if code < MAX_LEVELS - 1 else count)
+        for column, count in enumerate(levels)
+        for code in range(min(count, MAX_LEVELS))
+    ]
+    columns, low, high = torch.tensor(hot, dtype=torch.int64).reshape(-1, 3).T
+    missing = np.isnan(rows)
+    flags = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0))
+    width = len(numbers) + len(hot) + len(flags)
+    inputs = Inputs(
+        torch.tensor(numbers, dtype=torch.int64),
+        *map(torch.from_numpy, (center, scale, knots, ranks)),
+        columns,
+        low.double(),
+        high.double(),
+        torch.from_numpy(flags),
+        as_float32(np.ones(width)),
+        as_float32(np.zeros(width)),
+    )
+    features = run(inputs, rows)
+    least, span = features.amin(dim=0), features.amax(dim=0) - features.amin(dim=0)
+    inputs.gain = (span > 0).float()  # nothing is known about a constant's other values
+    if scaling == "minmax":
+        inputs.gain = torch.where(span > 0, 1 / span, 0)
+    inputs.shift = -inputs.gain * (least if scaling == "minmax" else features.mean(dim=0))
+    return inputs
+
+
+def _median_and_deviation(ordered: np.ndarray, count: int) -> tuple[float, float]:
+    """Of a column of ``count`` cells, whose missing ones are filled with the median."""
+    median = ordered[(len(ordered) - 1) // 2] / 2 + ordered[len(ordered) // 2] / 2
+    reach = max(ordered[-1] - median, median - ordered[0])
+    if reach == 0:
+        return median, 1.0
+    unit = (ordered - median) / reach  # squares of values near 1e300 would overflow
+    return median, reach * np.sqrt(unit @ unit / count - (unit.sum() / count) ** 2)
+
+
+def _rank_map(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Quantiles and their standardized ranks. Tied values share their middle rank."""
+    knots = ordered[np.linspace(0, len(ordered) - 1, KNOTS).round().astype(int)]
+    ranks = (ordered.searchsorted(knots, "left") + ordered.searchsorted(knots, "right")) / 2
+    return knots, (ranks - ranks.mean()) / (ranks.std() or 1)

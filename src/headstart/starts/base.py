@@ -1,0 +1,88 @@
+"""What a start is, and what it returns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from torch import nn
+
+from headstart.networks.layer import Layer
+from headstart.networks.teaching import Lesson
+from headstart.networks.training import Schedule
+from headstart.starts.task import Task
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Predictions for the labeled rows, each made without that row's label.
+
+    ``predictions`` (n, outputs) are probabilities or values, NaN for rows never held out.
+    ``members`` are the weights of a committee's members.
+    """
+
+    predictions: np.ndarray
+    members: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass
+class Plan:
+    """A network from raw rows to logits or standardized values, and how to train it.
+
+    Attributes
+    ----------
+    guarded : the network already works, so training must show on held-out rows that it helps.
+    student : the part of the network to train; by default all of it.
+    lesson : what to train it on; by default the labeled rows.
+    frozen : parameters held still for the schedule's ``frozen_epochs``.
+    held_out : the start's own cross-validation, where it has one.
+    rules : reads the network's rules, as they stand when it is called.
+    """
+
+    network: Layer
+    schedule: Schedule
+    guarded: bool = True
+    student: Layer | None = None
+    lesson: Lesson | None = None
+    frozen: Sequence[nn.Parameter] = ()
+    held_out: HeldOut | None = None
+    rules: Callable[[], Any] | None = None
+
+
+class Start(BaseEstimator):
+    """A way to make a network before it is trained. Constructors only store their options."""
+
+    #: Whether the start has a meaning for a numeric target.
+    regresses: ClassVar[bool] = False
+
+    def plan(self, task: Task) -> Plan:
+        raise NotImplementedError
+
+    def own_classes(self) -> Sequence[Any]:
+        """Classes that the start brings with it. A start that has some needs no labels."""
+        return ()
+
+    def may_know_labels(self) -> bool:
+        """Whether it was fitted elsewhere, so that holding rows out here proves nothing."""
+        return False
+
+
+def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
+
+
+def check_count(name: str, value: Any, least: int = 1, *, optional: bool = False) -> None:
+    if value is None and optional:
+        return
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}")
+
+
+def check_positive(name: str, value: Any, *, optional: bool = False) -> None:
+    if value is None and optional:
+        return
+    if not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise ValueError(f"{name} must be a positive number; got {value!r}")

@@ -1,0 +1,103 @@
+"""Carrying out a start's plan."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from headstart.networks.containers import Chain, Sum
+from headstart.networks.dense import Activation, Dense
+from headstart.networks.inputs import Inputs
+from headstart.networks.layer import Layer, run
+from headstart.networks.teaching import teach
+from headstart.starts.base import HeldOut, Plan, Start
+from headstart.starts.task import Task
+
+# Folds of the guard: each costs one more construction and training.
+GUARD_FOLDS = 3
+# Once so many rows have been held out, further folds would cost more than they tell.
+ENOUGH_HELD_OUT = 1000
+
+
+@dataclass(frozen=True)
+class Fitted:
+    network: Layer
+    loss_curve: list[float]
+    held_out: HeldOut | None
+    rules: Any
+
+
+def fit_start(start: Start, task: Task) -> Fitted:
+    """Construct the network and train it, unless held-out rows show that training spoils it."""
+    plan, settings = _plan(start, task), task.settings
+    guarded = plan.guarded and settings.guard and not plan.schedule.is_empty
+    folds = GUARD_FOLDS if settings.cv is None and guarded else settings.cv
+    held_out, spoils = plan.held_out, False
+    if held_out is None and folds and len(task.y):
+        before, after = _cross_validate(start, task, folds)
+        spoils = guarded and _errors(task, after) > _errors(task, before)
+        if not start.may_know_labels():
+            held_out = HeldOut(before if spoils else after)
+    curve = [] if spoils else _train(plan, task)
+    return Fitted(plan.network.eval(), curve, held_out, plan.rules() if plan.rules else None)
+
+
+def predictions(network: Layer, rows: np.ndarray, *, regression: bool) -> np.ndarray:
+    """Values or probabilities, of shape (rows, outputs)."""
+    outputs = run(network, rows)
+    return (outputs if regression else outputs.softmax(dim=1)).numpy()
+
+
+def _plan(start: Start, task: Task) -> Plan:
+    plan = start.plan(task)
+    plan = replace(plan, schedule=task.settings.adjust(plan.schedule))
+    if task.settings.spare_units and plan.student is None:
+        plan = replace(plan, network=_with_spare_units(plan.network, task))
+    return plan
+
+
+def _with_spare_units(network: Layer, task: Task) -> Layer:
+    """Add hidden units whose output weights are zero, so that they say nothing until trained."""
+    layers = list(network.layers) if isinstance(network, Chain) else [network]
+    inputs = layers[0] if isinstance(layers[0], Inputs) else task.inputs()
+    units = task.settings.spare_units
+    spare = [
+        Dense.he(inputs.width, units, task.generator("spare units")),
+        Activation(task.settings.activation or "tanh"),
+        Dense.zeros(units, task.n_outputs),
+    ]
+    if inputs is layers[0]:
+        return Chain([inputs, Sum([Chain(layers[1:]), Chain(spare)])])
+    return Sum([network, Chain([inputs, *spare])])
+
+
+def _train(plan: Plan, task: Task) -> list[float]:
+    student, lesson = plan.student or plan.network, plan.lesson or task.lesson()
+    generator = task.generator("training")
+    return teach(student, lesson, plan.schedule, generator, task.runtime, frozen=plan.frozen)
+
+
+def _cross_validate(start: Start, task: Task, folds: int) -> tuple[np.ndarray, np.ndarray]:
+    """Held-out predictions before and after training.
+
+    The network is constructed again for each fold: one that had seen the held-out labels would
+    always look better than its trained self.
+    """
+    before, after = np.full((2, len(task.y), task.n_outputs), np.nan)
+    for held in task.folds(folds):
+        rest = task.subset(~held)
+        plan = _plan(start, rest)
+        before[held] = predictions(plan.network, task.rows[held], regression=task.regression)
+        _train(plan, rest)
+        after[held] = predictions(plan.network, task.rows[held], regression=task.regression)
+        if np.count_nonzero(~np.isnan(after[:, 0])) >= ENOUGH_HELD_OUT:
+            break
+    return before, after
+
+
+def _errors(task: Task, predicted: np.ndarray) -> float:
+    """The weighted squared error, or count of mistakes, on the rows that were held out."""
+    held = ~np.isnan(predicted[:, 0])
+    if task.regression:
+        return float(task.weights[held] @ (predicted[held, 0] - task.y[held]) ** 2)
+    return float(task.weights[held] @ (predicted[held].argmax(axis=1) != task.y[held]))
