@@ -67,3 +67,51 @@ def classify_fixed(
 
     score = accuracy if held.any() else None
     return train(network, loss_of, len(x), schedule, generator, runtime, score=score, title=TITLE)
+
+
+def restore(
+    body: nn.Module,
+    head: nn.Module,
+    shuffler: Shuffler,
+    rate: float,
+    schedule: Schedule,
+    runtime: Runtime,
+) -> list[float]:
+    """Shuffle a share of each row's cells; name them, and give the row back as it was.
+
+    ``head`` has an output for each feature, and then one for each of the shuffler's columns.
+    """
+    features = shuffler.features
+    width, variance = features.shape[1], features.var(dim=0, correction=0).sum().clamp(min=1e-6)
+
+    def loss_of(batch: Tensor) -> Tensor:
+        rows, shuffled = shuffler.partly(batch, rate)
+        outputs = head(body(rows)).float()
+        error = (outputs[:, :width] - features[batch]).square().sum(dim=1).mean() / variance
+        named = functional.binary_cross_entropy_with_logits(outputs[:, width:], shuffled.float())
+        return error + named
+
+    both = nn.ModuleList([body, head])
+    return train(both, loss_of, len(features), schedule, shuffler.generator, runtime, title=TITLE)
+
+
+def contrast(
+    body: nn.Module,
+    head: nn.Module,
+    shuffler: Shuffler,
+    rate: float,
+    temperature: float,
+    schedule: Schedule,
+    runtime: Runtime,
+) -> list[float]:
+    """Among a batch of rows, find the one that a partly shuffled copy was made from."""
+    features = shuffler.features
+
+    def loss_of(batch: Tensor) -> Tensor:
+        rows = torch.cat([shuffler.partly(batch, rate)[0], features[batch]])
+        copies, originals = functional.normalize(head(body(rows)).float(), dim=1).chunk(2)
+        similarity = (copies @ originals.T).float() / temperature
+        return functional.cross_entropy(similarity, torch.arange(len(batch), device=rows.device))
+
+    both = nn.ModuleList([body, head])
+    return train(both, loss_of, len(features), schedule, shuffler.generator, runtime, title=TITLE)
