@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +15,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     After any failure or interrupt the temporary file is gone and `path` is as it was.
     """
     target = Path(path)
-    temporary = target.with_name(f".headstart-{secrets.token_hex(6)}.part")
+    temporary = _beside(target)
     try:
         # Unlike tempfile's private files, this one takes its permissions from the umask.
         temporary.touch(exist_ok=False)
@@ -25,3 +26,19 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def creating_folder(path: Path) -> Iterator[Path]:
+    """Yield a temporary folder that becomes `path` on success. `path` must be new or empty."""
+    temporary = _beside(path.absolute())
+    temporary.mkdir()
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+
+
+def _beside(path: Path) -> Path:
+    return path.with_name(f".headstart-{secrets.token_hex(6)}.part")

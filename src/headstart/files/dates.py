@@ -1,0 +1,132 @@
+"""Dates as people write them."""
+
+import datetime
+import re
+from collections import Counter
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from headstart.files.cells import map_where, matches
+
+# English, then German, French, Spanish, Italian, Portuguese and Dutch where they differ.
+_MONTH_NAMES = (
+    "january januar janvier janv enero ene gennaio gen janeiro januari",
+    "february februar février févr febrero febbraio fevereiro fev februari",
+    "march märz mär mrz mars marzo março maart mrt",
+    "april avril avr abril abr aprile",
+    "may mai mayo maggio mag maio mei",
+    "june juni juin junio giugno giu junho",
+    "july juli juillet juil julio luglio lug julho",
+    "august août agosto ago augustus",
+    "september sept septembre septiembre settembre setembro set",
+    "october oktober okt octobre octubre ottobre ott outubro out",
+    "november novembre noviembre novembro",
+    "december dezember dez décembre déc diciembre dic dicembre dezembro",
+)
+_MONTHS = {
+    name: month
+    for month, names in enumerate(_MONTH_NAMES, 1)
+    for name in (names[:3], *names.split())
+}
+_NAME = r"(?P<month>[^\W\d]{3,10})\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_TIME = (
+    r"(?:(?:t|,? +| at )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
+    r" ?(?P<half>[ap])?(?:\.?m\.?)? ?(?:z|utc|gmt)?(?P<zone>[-+]\d\d(?::?\d\d)?)?)?"
+)
+_SPELLINGS = [
+    re.compile(_WEEKDAY + spelling + _TIME)
+    for spelling in (
+        r"(?P<year>\d{4})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)日?",
+        rf"(?P<first>\d\d?)[-/](?P<other>\d\d?)[-/]{_YEAR}",
+        r"(?P<first>\d\d?)\. ?(?P<other>\d\d?)\. ?(?P<year>\d{4})",
+        r"(?P<first>\d\d)\.(?P<other>\d\d)\.(?P<year>\d\d)",
+        rf"{_DAY}(?: of | de |[-/ ])?{_NAME}(?: de |, |[-/ ])?{_YEAR}",
+        rf"{_NAME}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
+        rf"(?P<year>\d{{4}})[-/ ]{_NAME}[-/ ]{_DAY}",
+        r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
+        r"(?P<month>\d\d?)/(?P<year>(?:19|20)\d\d)",
+        rf"{_NAME}[-/ ](?P<year>\d{{4}})",
+    )
+]
+# A cheap test that spares most text the slower ones above.
+_MAY_BE_DATE = r"\D{0,22}\d.{3,45}"
+# POSIX's rule for years of two digits: 68 is 2068 and 69 is 1969.
+_LAST_SHORT_YEAR = 68
+
+
+def parse_date(cell: str, day_first: bool) -> datetime.datetime | None:
+    """The moment that `cell` names, in UTC if it names a zone; None if it names none."""
+    cell = cell.lower()
+    found = next(filter(None, (spelling.fullmatch(cell) for spelling in _SPELLINGS)), None)
+    if not found:
+        return None
+    part = found.groupdict()
+    day, month = part.get("day", "1"), part.get("month", "")
+    if "first" in part:
+        day, month = (part["first"], part["other"])[:: 1 if day_first else -1]
+    year, hour = int(part["year"]), int(part["hour"] or 0)
+    if len(part["year"]) == 2:
+        year += 2000 if year <= _LAST_SHORT_YEAR else 1900
+    if part["half"]:
+        hour = hour % 12 + 12 * (part["half"] == "p")
+    zone = (part["zone"] or "+00").replace(":", "")
+    offset = datetime.timedelta(hours=int(zone[:3]), minutes=int(zone[0] + (zone[3:] or "0")))
+    seconds = datetime.timedelta(seconds=float((part["second"] or "0").replace(",", ".")))
+    try:
+        month_number = _MONTHS.get(month) or int(month)
+        moment = datetime.datetime(year, month_number, int(day), hour, int(part["minute"] or 0))
+        return moment + seconds - offset
+    except (ValueError, OverflowError):
+        return None
+
+
+def is_date(cell: str) -> bool:
+    return bool(parse_date(cell, True) or parse_date(cell, False))
+
+
+def _iso(cell: str, day_first: bool) -> str | None:
+    moment = parse_date(cell, day_first) or parse_date(cell, not day_first)
+    return moment.isoformat() if moment else None
+
+
+def _from_iso(text: pa.Array) -> pa.Array | None:
+    """The quick way, for a column written wholly in ISO 8601."""
+    present = text.drop_null()
+    if not matches(present, r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?").all():
+        return None
+    try:
+        return text.cast(pa.timestamp("us"))
+    except pa.ArrowInvalid:
+        return None
+
+
+def tally_dates(text: pa.Array, counts: np.ndarray) -> tuple[np.ndarray, Counter[str]]:
+    """Which of the distinct cells `text` are dates, and how many cells show the order of a date."""
+    if _from_iso(text) is not None:
+        return np.ones(len(text), bool), Counter(date=int(counts.sum()))
+    date = matches(text, _MAY_BE_DATE)
+    tally: Counter[str] = Counter()
+    for index, cell in zip(np.flatnonzero(date), text.filter(date).to_pylist(), strict=True):
+        by_day, by_month = parse_date(cell, True), parse_date(cell, False)
+        date[index] = bool(by_day or by_month)
+        if by_day != by_month:
+            order = "day first" if not by_month else "month first" if not by_day else "either order"
+            # No country writes the month first with dots.
+            dotted = order == "either order" and "." in cell[:3]
+            tally["day first" if dotted else order] += int(counts[index])
+    tally["date"] = int(counts[date].sum())
+    return date, tally
+
+
+def parse_dates(text: pa.Array, day_first: bool) -> pa.Array:
+    """Timestamps from tidy text, null where a cell is no date."""
+    dates = _from_iso(text)
+    if dates is not None:
+        return dates
+    present = text.is_valid().to_numpy(zero_copy_only=False)
+    return map_where(text, present, partial(_iso, day_first=day_first)).cast(pa.timestamp("us"))

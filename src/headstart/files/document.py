@@ -1,0 +1,135 @@
+"""A table in its file: typed rows out, and the same file with more columns back."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from headstart.files.cells import clean, holds
+from headstart.files.kinds import Kind, Typing
+from headstart.files.rows import Rows
+from headstart.files.source import Block, Notice, Source
+from headstart.files.survey import Survey
+from headstart.files.writing import Add, Run, Tally, Writer, choose_output, run_here
+
+
+@dataclass(frozen=True)
+class Document:
+    """A surveyed table. Rows are named by their position among the rows of data, from 0."""
+
+    source: Source
+    survey: Survey
+    decimal: str | None = None
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return self.survey.n_rows
+
+    @property
+    def path(self) -> Path:
+        return self.source.path
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """Every column that has a name or a cell."""
+        evidence, unnamed = self.survey.evidence, self.source.unnamed
+        return [name for name in evidence if name not in unnamed or evidence[name].tally["filled"]]
+
+    @cached_property
+    def _typing(self) -> Typing:
+        evidence = {name: self.survey.evidence[name] for name in self.columns}
+        return Typing(self.source, evidence, self.kinds, self.decimal)
+
+    @property
+    def notices(self) -> list[Notice]:
+        """What was skipped, guessed or dropped in reading."""
+        return self.source.notices + self.survey.notices() + self._typing.notices
+
+    def read_as(self, kinds: Mapping[str, Kind]) -> "Document":
+        """The same table with the kind of some columns given. Absent columns are passed over."""
+        return replace(self, kinds={**self.kinds, **kinds})
+
+    def place(self, row: int, column: str) -> str:
+        """A cell as she finds it in her sheet: ``row 14, column 'age'``."""
+        return self.source.place(self.line(row), column)
+
+    def line(self, row: int) -> int:
+        """The number that a row has in her sheet."""
+        return self.survey.line(int(row))
+
+    def _blocks(self) -> Iterator[tuple[np.ndarray, Block]]:
+        start = 0
+        for block in self.survey.kept or self.source.blocks():
+            yield np.arange(len(block.lines)) + start, block
+            start += len(block.lines)
+
+    def _joined(self, index: pd.Index, blocks: Iterable[Mapping[str, pa.Array]]) -> Rows:
+        blocks = list(blocks)
+        raw = {name: pa.concat_arrays([block[name] for block in blocks]) for name in self.columns}
+        return Rows(index, raw, self._typing.types)
+
+    def read(self) -> Rows:
+        """All rows."""
+        return self._joined(pd.RangeIndex(len(self)), (b.columns for _, b in self._blocks()))
+
+    def sample(self, size: int, rng: np.random.Generator, keep: Sequence[str] = ()) -> Rows:
+        """Every row with a cell in a column of `keep`, and `size` others drawn uniformly.
+
+        Rows keep their order. The draw does not depend on the format or on how the file is cut.
+        """
+        if len(self) <= size:
+            return self.read()
+        keep = [name for name in keep if name in self.columns]
+        # The first `size` of these that are not kept anyway are a uniform draw from the others.
+        spare = sum(self.survey.evidence[name].tally["filled"] for name in keep)
+        drawn = rng.choice(len(self), min(size + spare, len(self)), replace=False)
+        ordered = np.sort(drawn)
+        positions, kept, blocks = [], [], []
+        for rows, block in self._blocks():
+            filled = np.zeros(len(rows), bool)
+            for name in keep:
+                filled |= holds(clean(block.columns[name]).is_valid())
+            wanted = filled | np.isin(rows, ordered, kind="table")
+            positions.append(rows[wanted])
+            kept.append(rows[filled])
+            blocks.append({name: block.columns[name].filter(wanted) for name in self.columns})
+        labeled = np.concatenate(kept)
+        chosen = np.union1d(labeled, drawn[~np.isin(drawn, labeled)][:size])
+        masks = (np.isin(rows, chosen) for rows in positions)
+        return self._joined(
+            pd.Index(chosen),
+            (
+                {name: column.filter(mask) for name, column in block.items()}
+                for block, mask in zip(blocks, masks, strict=True)
+            ),
+        )
+
+    def output(self, out: Path | None, tag: str = "labeled") -> Path:
+        """The path to write: `out` if it can be written, or a free name beside the input."""
+        return choose_output(self.source, len(self), out, tag)
+
+    def write(
+        self,
+        out: Path,
+        add: Add,
+        *,
+        like: Mapping[str, str] | None = None,
+        tally: Tally | None = None,
+        run: Run = run_here,
+    ) -> Counter:
+        """Write her file again at `out`, with the columns that `add` gives for each block.
+
+        A column that she already has is replaced where it stands, and any other goes on the
+        right. `like` maps an added column of text to the column of hers that its cells came
+        from, so that labels stored as numbers in a workbook are written as numbers. Returns the
+        sum over all blocks of ``tally(rows, added)``. `run` carries out the writing, which is one
+        task for each file of a folder.
+        """
+        first = Rows(pd.RangeIndex(1), self.survey.first_row, self._typing.types)
+        writer = Writer(first, self._typing.decimal, add, like or {}, tally)
+        return writer.write(self.source, self.output(out), run)

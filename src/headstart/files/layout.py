@@ -1,0 +1,177 @@
+"""Finding the header among the first rows of a sheet."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median_high
+
+from headstart.files import limits
+from headstart.files.cells import MISSING, tidy
+from headstart.files.dates import is_date
+from headstart.files.numbers import is_number
+from headstart.files.source import Notice
+
+# Room for a long preamble, with enough rows below it to show what each column holds.
+HEAD_ROWS = 120
+# Enough columns to tell a header by; a wide table is judged on its first and last ones.
+_JUDGED_COLUMNS = 60
+# A header may leave a few names blank or repeat them; a row of group names leaves most.
+_NEARLY_AS_FULL = 0.75
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a table starts in its sheet. Rows are counted from 0."""
+
+    header: int | None
+    start: int
+    names: list[str]
+    written: list[str]
+    """The header's own cells: blank where a column has no name."""
+    valued: frozenset[int]
+    """The columns that hold numbers or dates."""
+    units: int | None
+    notices: list[Notice]
+
+
+def is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell) or cell.lower() in ("true", "false")
+
+
+class _Head:
+    """The first rows that are not blank, each as its filled cells by column."""
+
+    def __init__(self, grid: Sequence[Sequence[str]]) -> None:
+        cells = ({j: tidy(cell) for j, cell in enumerate(row)} for row in grid)
+        rows = {i: {j: cell for j, cell in row.items() if cell} for i, row in enumerate(cells)}
+        self.rows = {i: row for i, row in rows.items() if row}
+        if not self.rows:
+            raise ValueError("The file holds no table: it is empty.")
+        below = list(self.rows)[len(self.rows) // 2 :]
+        self.width = max(len(grid[i]) for i in below)
+        limits.check_columns(self.width)
+        self.typical = median_high(len(self.rows[i]) for i in below)
+        self.seen = Counter(cell for row in _distinct(self.rows) for cell in row.items())
+        self.valued: set[int] = set()
+        self.levels: set[int] = set()
+        half = _JUDGED_COLUMNS // 2
+        for j in {*range(self.width)[:half], *range(self.width)[-half:]}:
+            column = [c for i in below if (c := self.rows[i].get(j, "")) not in MISSING]
+            if 2 * sum(map(is_value, column)) > len(column):
+                self.valued.add(j)
+            elif 5 * len(set(column)) <= len(column) > 0:
+                self.levels.add(j)
+
+    def wide(self) -> list[int]:
+        """The rows that have too many cells for a title."""
+        least = max(self.typical // 2 + 1, min(2, max(map(len, self.rows.values()))))
+        return [i for i, row in self.rows.items() if len(row) >= least]
+
+    def values(self, i: int) -> list[bool]:
+        """For each cell of the row in a column of values, whether it is one."""
+        cells = (self.rows[i].get(j, "") for j in self.valued)
+        return [is_value(cell.lstrip("<>=~ ")) for cell in cells if cell not in MISSING]
+
+    def recurring(self, i: int) -> int:
+        return sum(self.seen[cell] > 1 for cell in self.rows[i].items())
+
+    def is_data(self, i: int) -> bool:
+        if values := self.values(i):
+            return all(values) or (any(values) and not self._numbered(i) and self.recurring(i) > 0)
+        return 2 * self.recurring(i) >= len(self.rows[i]) or bool(self.valued)
+
+    def _numbered(self, i: int) -> bool:
+        """Whether the row counts its columns: 0, 1, 2 or 2019, 2020."""
+        run = [int(cell) for cell in self.rows[i].values() if re.fullmatch("[0-9]{1,9}", cell)]
+        steps = {b - a for a, b in pairwise(run)}
+        years = len(run) > 1 and all(1900 <= number <= 2100 for number in run)
+        enough = (len(run) > 2 or years) and len(run) >= sum(self.values(i))
+        return enough and len(steps) == 1 and min(steps) > 0
+
+    def names_in_numbers(self, i: int) -> bool:
+        """Whether a row that looks like data is a header, such as ``country,2019,2020``."""
+        row = self.rows[i]
+        if len(set(row.values())) < max(len(row), self.typical - 1):
+            return False
+        unseen = [j in row and self.seen[j, row[j]] == 1 for j in self.levels]
+        if unseen and not all(unseen):
+            return False
+        return bool(unseen) or (self._numbered(i) and self.recurring(i) < len(row) / 2)
+
+    def best_header(self, rows: list[int]) -> int:
+        """The fullest of these rows; of equally full ones, the first after the last blank row."""
+
+        def names(i: int) -> int:
+            return len(set(self.rows[i].values())) + (0 not in self.rows[i]) / 2
+
+        rows = [i for i in rows if max(self.rows[i]) < self.width] or rows
+        full = [i for i in rows if names(i) >= _NEARLY_AS_FULL * max(map(names, rows))]
+        return max(i for i in full if i - 1 not in full)
+
+
+def _distinct(rows: dict[int, dict[int, str]]) -> list[dict[int, str]]:
+    """Without copies of a row, a header that is repeated does not look like common values."""
+    return list({tuple(row.items()): row for row in rows.values()}.values())
+
+
+def find_layout(grid: Sequence[Sequence[str]], header: bool | None, *, ragged: bool) -> Layout:
+    """The layout of a sheet from its first rows.
+
+    With `ragged`, the header's length is the table's width; otherwise all rows are equally long.
+    """
+    head = _Head(grid)
+    wide = head.wide()
+    solid = (i for i in wide if len(head.rows[i]) >= _NEARLY_AS_FULL * head.typical)
+    data = next((i for i in solid if head.is_data(i)), None)
+    above = [i for i in wide if data is not None and i < data and not head.is_data(i)]
+    if above and not head.valued:
+        above = [i for i in above if i <= above[0] + 1 or len(head.rows[above[0]]) < head.typical]
+    top = head.best_header(above) if above else wide[0] if data is None else data
+    notices = []
+    if header is False and not _is_our_header(list(head.rows[wide[0]].values())):
+        named = False
+    elif header is not None or above or data is None:
+        named = True
+    elif named := head.names_in_numbers(top):
+        text = f"Row {top + 1} is taken for the header. If it is data, give --no-header."
+        notices.append(Notice(text, warn=True))
+    if not named:
+        top = min(i for i in head.rows if i == wide[0] or (i < wide[0] and any(head.values(i))))
+        notices.append(Notice("The table has no header, so its columns are named 1, 2, 3, ..."))
+    width = len(grid[top]) if named and ragged else head.width
+    limits.check_columns(width)
+    written = [" ".join(tidy(cell).split()) for cell in grid[top]] if named else [""] * width
+    units = top + 1 if named and top + 1 in head.rows and _is_units(head, top + 1) else None
+    names = unique_names(written, notices)
+    valued = frozenset(head.valued)
+    return Layout(top if named else None, top + named, names, written, valued, units, notices)
+
+
+def _is_our_header(cells: list[str]) -> bool:
+    """Whether this is the header that a file without one gains when columns are added."""
+    count = next((j for j, cell in enumerate(cells) if cell != str(j + 1)), len(cells))
+    return 0 < count < len(cells) - 1 and all("_" in cell for cell in cells[count + 1 :])
+
+
+def _is_units(head: _Head, i: int) -> bool:
+    """Whether the row has only words over the numbers, as ``kg`` and ``cm`` under a header."""
+    values = head.values(i)
+    only_those = head.rows[i].keys() <= head.valued
+    return not any(values) and len(values) >= 2 - only_those and not head.recurring(i)
+
+
+def unique_names(written: Sequence[str], notices: list[Notice]) -> list[str]:
+    """A column without a name gets its number, and a repeated name a suffix."""
+    names: dict[str, None] = {}
+    taken = set(written)
+    for number, cell in enumerate(written, 1):
+        name, copy = cell or str(number), 1
+        while name in names or (name != cell and name in taken):
+            copy += 1
+            name = f"{cell or number}_{copy}"
+        if cell and name != cell:
+            notices.append(Notice(f"Column {number} repeats the name {cell!r}: it is {name!r}."))
+        names[name] = None
+    return list(names)

@@ -1,0 +1,92 @@
+"""Telling rows of data from the titles, totals and repeated headers among them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+from typing import Any
+
+from headstart.files.cells import show, tidy
+from headstart.files.layout import Layout, is_value
+from headstart.files.source import Notice
+
+DATA = Notice("Data")
+HEADER = Notice("Header")
+BLANK = Notice("Skipped as empty")
+TITLE = Notice("Skipped as a title")
+REPEAT = Notice("Skipped as a repeated header")
+NOTE = Notice("Skipped as a note", warn=True)
+UNITS = Notice("Skipped as units", warn=True)
+TOTAL = Notice("Skipped as a total", warn=True)
+
+_TOTALS = frozenset(
+    word + end
+    for word in ("total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "average")
+    for end in ("", ":")
+)
+_REMARK = re.compile(r"#\s|```|(source|notes?)\s?:", re.IGNORECASE)
+# In a narrower table, a row with one filled cell is ordinary data.
+_COLUMNS_FOR_NOTES = 3
+
+
+def roles(rows: Iterable[Sequence[Any]], layout: Layout) -> Iterator[Notice]:
+    """What each row of the sheet is. Reads one row ahead."""
+    judge = _Judge(layout)
+    first, second = judge.first, judge.first + 1
+    unusual = {"", layout.written[first].lower(), *_TOTALS}
+    role = BLANK
+    for index, (row, following) in enumerate(pairwise(chain(rows, [()]))):
+        if index < layout.start:
+            role = HEADER if index == layout.header else TITLE if _filled(row) else BLANK
+        elif index == layout.units:
+            role = UNITS
+        elif (
+            len(row) > second
+            and str(row[second]).strip()
+            and str(row[first]).strip().lower() not in unusual
+        ):
+            role = DATA
+        else:
+            role = judge.role(_filled(row), role, following)
+        yield role
+
+
+def _filled(row: Sequence[Any]) -> dict[int, str]:
+    return {j: text for j, cell in enumerate(row) if cell != "" and (text := tidy(show(cell)))}
+
+
+class _Judge:
+    """The slow look at a row that may not be data."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.valued = layout.valued
+        self.header = {j: name.lower() for j, name in enumerate(layout.written) if name}
+        self.first = min(self.header, default=0)
+        self.width = len(self.header or layout.names)
+
+    def role(self, cells: dict[int, str], previous: Notice, following: Sequence[Any]) -> Notice:
+        if not cells:
+            return BLANK
+        if self._repeats_header(cells):
+            return REPEAT
+        column, lead = next(iter(cells.items()))
+        if lead.lower() in _TOTALS and self._sums(cells):
+            after = _filled(following)
+            if column in self.valued or len(after) < 2 or self._sums(after):
+                return TOTAL
+        if len(cells) > 1 or column > self.first or is_value(lead):
+            return DATA
+        if self._repeats_header(_filled(following)):
+            return TITLE
+        apart = previous in (BLANK, NOTE, TOTAL) or column in self.valued
+        aside = _REMARK.match(lead) or (apart and self.width >= _COLUMNS_FOR_NOTES)
+        return NOTE if aside and self.width > 1 else DATA
+
+    def _repeats_header(self, cells: dict[int, str]) -> bool:
+        # Added columns are named in the first header only, so a repeat may be shorter.
+        same = (self.header.get(j) == " ".join(cell.lower().split()) for j, cell in cells.items())
+        numbers = all(map(is_value, cells.values())) and len(cells) < len(self.header)
+        return len(cells) >= min(2, self.width) and all(same) and not numbers
+
+    def _sums(self, cells: dict[int, str]) -> bool:
+        lead, *rest = cells.values()
+        return lead.lower() in _TOTALS and bool(rest) and all(map(is_value, rest))

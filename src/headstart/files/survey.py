@@ -1,0 +1,121 @@
+"""One pass over a table that counts what its cells look like.
+
+Counts add up over blocks, so a column's type rests on the whole file however long it is.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from headstart.files import limits
+from headstart.files.cells import clean, holds, is_text
+from headstart.files.dates import tally_dates
+from headstart.files.numbers import tally_numbers
+from headstart.files.source import NAMED_IN_A_NOTICE, Block, Notice, Source, listing
+
+# More distinct values than a rating scale or a list of codes has.
+MANY_VALUES = 12
+# A table this small is kept after the survey, so that it is parsed once.
+_KEPT_CELLS = 4 * limits.BLOCK_CELLS
+
+
+@dataclass
+class Misfits:
+    """The cells of a column that are not of one kind."""
+
+    first: list[tuple[int, str]] = field(default_factory=list)
+    spellings: set[str] = field(default_factory=set)
+
+    def add(self, coded: pa.DictionaryArray, fits: np.ndarray, lines: np.ndarray) -> None:
+        if len(self.spellings) <= MANY_VALUES:
+            self.spellings.update(coded.dictionary.filter(~fits)[: MANY_VALUES + 1].to_pylist())
+        rows = np.flatnonzero(holds(pa.array(~fits).take(coded.indices)))
+        for row in rows[: NAMED_IN_A_NOTICE - len(self.first)]:
+            self.first.append((int(lines[row]), coded[row].as_py()))
+
+
+@dataclass
+class Evidence:
+    """What the cells of one column look like."""
+
+    stored: pa.DataType = field(default_factory=pa.string)
+    tally: Counter[str] = field(default_factory=Counter)
+    numbers: set[str] = field(default_factory=set)
+    misfits: dict[str, Misfits] = field(
+        default_factory=lambda: {"number": Misfits(), "date": Misfits()}
+    )
+
+    def add(self, column: pa.Array, lines: np.ndarray) -> None:
+        self.stored = column.type
+        self.tally["rows"] += len(column)
+        if not is_text(column):
+            self.tally["filled"] += len(column) - column.null_count
+            return
+        coded = clean(column).dictionary_encode()
+        text = coded.dictionary
+        counts = np.bincount(coded.indices.drop_null().to_numpy(), minlength=len(text))
+        number, spellings = tally_numbers(text, counts)
+        date = np.zeros(len(text), bool)
+        date[~number], orders = tally_dates(text.filter(~number), counts[~number])
+        boolean = holds(pc.is_in(pc.ascii_lower(text), pa.array(["true", "false"])))
+        self.tally += spellings + orders
+        self.tally.update(filled=int(counts.sum()), boolean=int(counts[boolean].sum()))
+        if len(self.numbers) <= MANY_VALUES:
+            self.numbers.update(text.filter(number)[: MANY_VALUES + 1].to_pylist())
+        self.misfits["number"].add(coded, number, lines)
+        self.misfits["date"].add(coded, date, lines)
+
+
+class Survey:
+    """The evidence on every column of a source, and where its rows stand in her sheet."""
+
+    def __init__(self, source: Source) -> None:
+        self.evidence = {name: Evidence() for name in source.names}
+        self.n_rows = 0
+        self.kept: list[Block] | None = []
+        self.first_row: dict[str, pa.Array] = {}
+        self._offsets: dict[int, int] = {}
+        self._remarks: dict[Notice, list[int]] = {}
+        self._remark_counts: Counter[Notice] = Counter()
+        for block in source.blocks():
+            for name, column in block.columns.items():
+                _check_length(source, name, column, block.lines)
+                self.evidence[name].add(column, block.lines)
+            self._add_rows(block)
+
+    def _add_rows(self, block: Block) -> None:
+        if len(block.lines) and not self.n_rows:
+            self.first_row = {name: column.take([0]) for name, column in block.columns.items()}
+        offsets = block.lines - np.arange(len(block.lines)) - self.n_rows
+        for row in np.flatnonzero(np.diff(offsets, prepend=0)):
+            self._offsets[self.n_rows + int(row)] = int(offsets[row])
+        self.n_rows += len(block.lines)
+        for remark, line in block.remarks:
+            self._remark_counts[remark] += 1
+            if self._remark_counts[remark] <= NAMED_IN_A_NOTICE:
+                self._remarks.setdefault(remark, []).append(line)
+        small = self.n_rows * len(self.evidence) <= _KEPT_CELLS
+        self.kept = [*self.kept, block] if small and self.kept is not None else None
+
+    def line(self, row: int) -> int:
+        """Her number for the row at this position."""
+        return row + self._offsets[max(start for start in self._offsets if start <= row)]
+
+    def notices(self) -> list[Notice]:
+        return [
+            Notice(
+                f"{remark}: row{'s' * (count > 1)} {listing(self._remarks[remark], count)}.",
+                remark.warn,
+            )
+            for remark, count in self._remark_counts.items()
+        ]
+
+
+def _check_length(source: Source, name: str, column: pa.Array, lines: np.ndarray) -> None:
+    if is_text(column):
+        long = holds(pc.greater(pc.utf8_length(column), limits.MAX_CELL_CHARACTERS))
+        if long.any():
+            raise limits.cell_too_long(source.place(int(lines[long.argmax()]), name))

@@ -1,0 +1,117 @@
+"""Text files, compressed or not, in their own encoding."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Self
+
+from charset_normalizer import from_bytes
+
+from headstart.files import limits
+from headstart.files.atomic import replacing
+from headstart.files.source import Notice
+
+# All of nearly any spreadsheet, whose only accent may be in its last row.
+_SAMPLE_BYTES = 32_000_000
+# Compresses five times faster than gzip's default of 9, to nearly the same size.
+_GZIP_LEVEL = 5
+_BOM = "\ufeff"
+_NAME_IT = "Name its encoding with --encoding (encoding= in Python), or save it as UTF-8."
+
+
+@contextmanager
+def _open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
+    with path.open("rb") as file:
+        try:
+            yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise ValueError(f"{path.name} is damaged or cut short.") from None
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    encoding: str
+    bom: bool
+    notices: list[Notice]
+
+    @classmethod
+    def open(cls, path: Path, encoding: str | None) -> Self:
+        with _open_bytes(path) as file:
+            sample = file.read(_SAMPLE_BYTES)
+        if len(sample) == _SAMPLE_BYTES and not sample.startswith((b"\xff\xfe", b"\xfe\xff")):
+            sample = sample.rstrip(bytes(range(128, 256)))
+        notices = []
+        if encoding is None:
+            best = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+            if best is None:
+                raise ValueError(f"{path.name} cannot be read as text. {_NAME_IT}")
+            encoding = best.encoding
+            if encoding == "cp1252":
+                text = f"{path.name} is read as Windows-1252. If letters look wrong, name its "
+                notices.append(Notice(text + "encoding with --encoding.", warn=True))
+        encoding = _codec(encoding, sample)
+        bom = sample[:4].decode(encoding, "ignore").startswith(_BOM)
+        return cls(path, encoding, bom, notices)
+
+    def lines(self) -> Iterator[str]:
+        """Every line with its own line end."""
+        with _open_bytes(self.path) as raw:
+            file = io.TextIOWrapper(raw, self.encoding, newline="")  # type: ignore[type-var]
+            try:
+                file.read(self.bom)
+                while line := file.readline(limits.MAX_LINE_CHARACTERS):
+                    if len(line) == limits.MAX_LINE_CHARACTERS:
+                        raise ValueError(
+                            f"A line of {self.path.name} is longer than the limit of "
+                            f"{limits.MAX_LINE_CHARACTERS:,} characters."
+                        )
+                    yield line
+            except UnicodeDecodeError:
+                raise ValueError(f"{self.path.name} is not {self.encoding}. {_NAME_IT}") from None
+            finally:
+                file.detach()
+
+    def all_lines(self) -> list[str]:
+        """The lines of a format that is held in memory whole."""
+        lines, size = [], 0
+        for line in self.lines():
+            lines.append(line)
+            size += len(line)
+            limits.check_held(self.path.name, size=size)
+        return lines
+
+
+def _codec(encoding: str, sample: bytes) -> str:
+    """The codec that leaves a byte-order mark in the text, so that it can be written back."""
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise ValueError(f"--encoding {encoding!r} is not a known encoding.") from None
+    name = codecs.lookup(encoding).name
+    if name in ("utf-16", "utf-32"):
+        return name + ("-be" if sample.lstrip(b"\0").startswith(b"\xfe\xff") else "-le")
+    return name.removesuffix("-sig")
+
+
+@contextmanager
+def writing_text(out: Path, encoding: str = "utf-8", bom: bool = False) -> Iterator[IO[str]]:
+    """A text file that appears at `out` when it is complete, compressed if `out` ends in .gz."""
+    with replacing(out) as temporary, temporary.open("wb") as raw:
+        packed = out.suffix.lower() == ".gz"
+        stream = gzip.GzipFile("", "wb", _GZIP_LEVEL, raw, mtime=0) if packed else raw
+        with io.TextIOWrapper(stream, encoding, newline="") as file:
+            try:
+                file.write(_BOM * bom)
+                yield file
+            except UnicodeEncodeError as error:
+                letters = error.object[error.start : error.end]
+                raise ValueError(
+                    f"{letters!r} cannot be written in the file's encoding, {encoding}. "
+                    "Give an --out that ends in .xlsx."
+                ) from None
