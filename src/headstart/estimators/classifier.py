@@ -6,9 +6,10 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from headstart.encoding import category_text
-from headstart.estimators.base import StartedEstimator, row_values
+from headstart.estimators.base import StartedEstimator
 from headstart.estimators.evaluation import evaluate
 from headstart.estimators.suggestions import Suggestion, suggest_rows
+from headstart.estimators.tables import row_values
 from headstart.estimators.targets import read_classes, read_target
 from headstart.starts.base import Start, check_positive
 from headstart.starts.fitting import predictions
@@ -155,10 +156,6 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
         if not labeled.any():
             raise ValueError("y has no labels to score against")
         return float(np.average(predicted[labeled] == values, weights=weights))
-
-    def suggest(self, X: Any, y: Any = None, n: int = 10) -> np.ndarray:
-        """Positions of the ``n`` unlabeled rows most worth labeling, the best first."""
-        return np.array([row.position for row in self.explain_suggestions(X, y, n)], dtype=np.int64)
 
     def explain_suggestions(self, X: Any, y: Any = None, n: int = 10) -> list[Suggestion]:
         """The rows of :meth:`suggest`, each with its ``position`` and ``reason``."""

@@ -14,7 +14,10 @@ from sklearn.base import BaseEstimator
 
 from headstart.encoding import Encoder
 from headstart.estimators.classifier import HeadstartClassifier
+from headstart.estimators.embedder import Embedder
 from headstart.estimators.evaluation import Evaluation
+from headstart.estimators.regressor import HeadstartRegressor
+from headstart.estimators.residuals import RegressionEvaluation
 from headstart.estimators.tables import TableEstimator
 from headstart.files.atomic import replacing
 from headstart.networks.layer import describe, rebuild
@@ -24,8 +27,12 @@ from headstart.starts.names import STARTS, name_of
 FORMAT_VERSION = 1
 HEADER_KEY = "headstart"
 # The only classes that a file can ask for, besides starts and layers.
-ESTIMATORS: dict[str, type[TableEstimator]] = {"HeadstartClassifier": HeadstartClassifier}
-RECORDS: dict[str, type] = {"Evaluation": Evaluation}
+ESTIMATORS: dict[str, type[TableEstimator]] = {
+    "Embedder": Embedder,
+    "HeadstartClassifier": HeadstartClassifier,
+    "HeadstartRegressor": HeadstartRegressor,
+}
+RECORDS: dict[str, type] = {"Evaluation": Evaluation, "RegressionEvaluation": RegressionEvaluation}
 
 
 def save(model: TableEstimator, path: str | PathLike[str]) -> None:

@@ -1,16 +1,21 @@
-"""What all estimators share: reading tables, seeds and the sample of rows to pretrain on."""
+"""What all estimators share: the way from a table to a task, and saving."""
 
 from numbers import Integral
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from headstart.encoding import Encoder, as_frame
 from headstart.networks.layer import Layer
+from headstart.networks.runtime import Runtime, choose_device
+from headstart.starts.task import Settings, Task
 
 # Pretraining sees a sample of at most so many rows, so its cost is flat in the table's length.
 POOL_ROWS = 20_000
@@ -24,8 +29,12 @@ class TableEstimator(BaseEstimator):
 
     categorical_features: Any
     random_state: Any
+    device: str
+    verbose: bool | None
+    warm_start = False
     network_: Layer
     _encoder: Encoder
+    _memory: dict[str, Any]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -35,6 +44,13 @@ class TableEstimator(BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "network_")
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted model to one file, which :func:`headstart.load` reads."""
+        from headstart.estimators.saving import save  # which imports the estimators
+
+        check_is_fitted(self)
+        save(self, path)
 
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
         frame = as_frame(X)
@@ -47,6 +63,39 @@ class TableEstimator(BaseEstimator):
         """New rows as the matrix that ``network_`` takes."""
         check_is_fitted(self)
         return self._encoder.transform(self._frame(X, reset=False))
+
+    def _task(
+        self, frame: pd.DataFrame, X_unlabeled: Any, labeled: np.ndarray, groups: Any, **target: Any
+    ) -> Task:
+        """Encode all rows. ``target`` holds the task's fields that come from the labels."""
+        settings, runtime = self._settings(), Runtime(choose_device(self.device), self.verbose)
+        if X_unlabeled is not None and len(X_unlabeled):
+            frame = _stack(frame, self._frame(X_unlabeled, reset=False))
+        encoder = Encoder.fit(frame, self.categorical_features)
+        if not (self.warm_start and hasattr(self, "_memory") and _alike(encoder, self._encoder)):
+            self._encoder, self._memory = encoder, {}
+        matrix, seed = self._encoder.transform(frame), self._seed()
+        positions, pool = np.flatnonzero(labeled), pool_positions(matrix.shape, seed)
+        rows = matrix[positions]
+        return Task(
+            columns=self._encoder.columns,
+            rows=rows,
+            groups=_fold_groups(rows, row_values("groups", groups, labeled)),
+            pool=matrix[pool],
+            unlabeled=~np.isin(pool, positions),
+            settings=settings,
+            runtime=runtime,
+            seed=seed,
+            memory=self._memory,
+            **target,
+        )
+
+    def _settings(self) -> Settings:
+        return Settings()
+
+    def _forget(self) -> None:
+        """Drop the last fit, so that a failing one cannot leave it beside a new encoder."""
+        vars(self).pop("network_", None)
 
     def _seed(self) -> int:
         """A 32-bit seed. Drawing it leaves NumPy's global state alone."""
@@ -61,3 +110,40 @@ def pool_positions(shape: tuple[int, ...], seed: int) -> np.ndarray:
     """A uniform sample of a matrix's rows, in random order, so that its head is one too."""
     size = min(shape[0], POOL_ROWS, POOL_CELLS // shape[1])
     return np.random.default_rng(seed).choice(shape[0], size, replace=False)
+
+
+def row_values(name: str, values: Any, labeled: np.ndarray) -> np.ndarray | None:
+    """The labeled rows' entries of an optional argument that has one for each row of X."""
+    if values is None:
+        return None
+    if np.shape(values) != labeled.shape:
+        raise ValueError(f"{name} has shape {np.shape(values)}, but X has {len(labeled)} rows")
+    return np.asarray(values)[labeled]
+
+
+def _stack(top: pd.DataFrame, bottom: pd.DataFrame) -> pd.DataFrame:
+    """Both tables as one, in which a column that was categorical in either still is."""
+    stacked = pd.concat([top, bottom.set_axis(top.columns, axis=1)], ignore_index=True)
+    for i, dtypes in enumerate(zip(top.dtypes, bottom.dtypes, strict=True)):
+        if any(isinstance(dtype, pd.CategoricalDtype) for dtype in dtypes):
+            stacked.isetitem(i, stacked.iloc[:, i].astype("category"))
+    return stacked
+
+
+def _alike(new: Encoder, old: Encoder) -> bool:
+    """Whether what was learned on the old columns applies to the new."""
+    return len(new.columns) == len(old.columns) and all(
+        (a.name, a.kind) == (b.name, b.kind) and set(a.categories) <= set(b.categories)
+        for a, b in zip(new.columns, old.columns, strict=True)
+    )
+
+
+def _fold_groups(rows: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    """A number for each row, shared with its exact copies and with the rest of its group."""
+    copies = pd.factorize(np.array([row.tobytes() for row in rows], dtype=object))[0]
+    if groups is None or not len(rows):
+        return copies
+    codes = pd.factorize(groups)[0]
+    known = codes >= 0
+    links = (np.ones(known.sum()), (copies[known], codes[known] + len(rows)))
+    return connected_components(coo_array(links, shape=(2 * len(rows),) * 2))[1][copies]

@@ -1,0 +1,77 @@
+"""The pretrained features as a transformer."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+
+from headstart.estimators.tables import TableEstimator
+from headstart.estimators.variety import varied_rows
+from headstart.networks.layer import run
+from headstart.starts.base import check_count
+from headstart.starts.features import pretrained_features
+
+
+class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator):
+    """Turns a table's rows into the features that ``auto`` learns without labels.
+
+    The parameters mean what they do in :class:`HeadstartClassifier`.
+
+    Attributes
+    ----------
+    network_ : a ``torch.nn.Module`` from encoded rows to features.
+
+    Examples
+    --------
+    >>> X = [[0.0, "a"], [0.1, "a"], [0.2, "a"], [5.0, "b"], [5.1, "b"], [5.2, "b"]]
+    >>> first = Embedder(random_state=0).fit(X).suggest(X, n=2)
+    >>> sorted(X[position][1] for position in first)
+    ['a', 'b']
+    """
+
+    def __init__(
+        self,
+        *,
+        categorical_features: Any = None,
+        device: str = "auto",
+        random_state: Any = None,
+        verbose: bool | None = None,
+    ) -> None:
+        self.categorical_features = categorical_features
+        self.device = device
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+    def fit(self, X: Any, y: Any = None, X_unlabeled: Any = None) -> Self:
+        """Pretrain on the rows of ``X`` and of ``X_unlabeled``. ``y`` is ignored."""
+        self._forget()
+        frame, nothing = self._frame(X, reset=True), np.zeros(0)
+        labeled = np.zeros(len(frame), dtype=bool)
+        task = self._task(
+            frame, X_unlabeled, labeled, None, y=nothing, weights=nothing, classes=None
+        )
+        self.network_ = pretrained_features(task).eval()
+        del self._memory  # a second copy of the network, which only a warm start would use
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Float32 features of shape (rows, features)."""
+        rows = self._encode(X)
+        return run(self.network_, rows).numpy()
+
+    def suggest(self, X: Any, n: int = 10) -> np.ndarray:
+        """Positions of ``n`` varied and typical rows to label first, the best first."""
+        check_count("n", n, 0)
+        rows = self._encode(X)
+        order = np.random.default_rng(self._seed()).permutation(len(rows))
+        return varied_rows(self.network_, rows, order, order[:0], n)
+
+    @property
+    def _n_features_out(self) -> int:
+        return run(self.network_, np.zeros((1, len(self._encoder.columns)))).shape[1]
