@@ -193,6 +193,6 @@ def _constructed_head(body: Chain, task: Task) -> Dense:
     features = run(body, task.rows).numpy()
     if task.regression:
         return ridge_head(features, task)
-    spread = float(np.sqrt(run(body, task.pool[:1000]).var(dim=0, correction=0).sum())) or 1.0
+    spread = float(run(body, task.pool[:1000]).var(dim=0, correction=0).sum().sqrt()) or 1.0
     head = logistic_head(features / spread, task, HEAD_C)
     return Dense(head.weight / spread, head.bias)
