@@ -1,0 +1,96 @@
+"""Networks made of separating planes, as in section 2 of Duch and Adamczak."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+from scipy.special import expit
+
+from headstart.networks.dense import Activation, Dense
+from headstart.networks.layer import Layer
+from headstart.starts.base import Plan, Start, check_choice, check_count
+from headstart.starts.clusters import Clusters
+from headstart.starts.construction import labeled_features, plane_layer, refinement, tempered
+from headstart.starts.planes import Borders, against_rest, heights
+from headstart.starts.task import Task
+
+LEARNING_RATE = 3e-3
+# The logit that a cluster loses, against the others, for each plane that it is outside of.
+AND_SLOPE = 4.0
+
+
+class Discriminant(Start):
+    """A start that knows how to part two sets of rows by a plane.
+
+    With a plane for each class, those units are the outputs. With several, they are a hidden
+    layer of sigmoids, which each class adds up with weights of 1.
+    """
+
+    pairwise: bool
+    clusters_per_class: int
+    output_bias: Literal["smallest", "zero"]
+
+    #: What a plane is multiplied by to serve as a hidden sigmoid's input.
+    hidden_slope: ClassVar[float] = 1.0
+
+    def plane(self, features: np.ndarray, inside: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """A plane (d + 1,) that is positive on the rows ``inside``; its last entry is the bias."""
+        raise NotImplementedError
+
+    def plan(self, task: Task) -> Plan:
+        self._check(task)
+        inputs = task.inputs("standard")
+        layers = self._layers(labeled_features([inputs], task), task)
+        return Plan(tempered([inputs, *layers], task), refinement(task, LEARNING_RATE))
+
+    @property
+    def _has_hidden_layer(self) -> bool:
+        return self.pairwise or self.clusters_per_class > 1
+
+    def _layers(self, features: np.ndarray, task: Task) -> list[Layer]:
+        if not self._has_hidden_layer:
+            return [plane_layer(against_rest(self.plane, features, task.y, task.weights))]
+        seed = task.seed_for("clusters")
+        clusters = Clusters.fit(features, task.y, task.weights, self.clusters_per_class, seed)
+        borders = Borders.fit(self.plane, features, clusters, task.weights, pairwise=self.pairwise)
+        planes = self.hidden_slope * borders.planes
+        if self.pairwise and len(clusters) > task.n_outputs:
+            return and_or_layers(planes, borders.sides, clusters)
+        votes = _votes(borders.sides) if self.pairwise else _any_of(borders.sides, clusters)
+        if self.output_bias == "smallest":
+            votes[:, -1] -= _smallest(heights(votes, expit(heights(planes, features))), task.y)
+        return [plane_layer(planes), Activation("logistic"), plane_layer(votes)]
+
+    def _check(self, task: Task) -> None:
+        check_choice("pairwise", self.pairwise, (False, True))
+        check_count("clusters_per_class", self.clusters_per_class)
+        check_choice("output_bias", self.output_bias, ("smallest", "zero"))
+
+
+def and_or_layers(planes: np.ndarray, sides: np.ndarray, clusters: Clusters) -> list[Layer]:
+    """A sigmoid a plane, an AND unit a cluster and an OR unit a class.
+
+    The AND units compete through a softmax, so that a row outside of every cluster still goes to
+    the one whose borders it crosses least.
+    """
+    return [
+        plane_layer(planes),
+        Activation("logistic"),
+        plane_layer(AND_SLOPE * _votes(sides)),
+        Activation("softmax"),
+        Dense(clusters.membership, np.zeros(len(clusters.membership))),
+    ]
+
+
+def _votes(sides: np.ndarray) -> np.ndarray:
+    """For each cluster a plane over the sigmoids: 0 within all its borders, -1 for each crossed."""
+    return np.column_stack([sides, -(sides > 0).sum(axis=1)])
+
+
+def _any_of(sides: np.ndarray, clusters: Clusters) -> np.ndarray:
+    """For each class a plane over the sigmoids: the sum of its clusters' units."""
+    return np.pad(clusters.membership @ sides, ((0, 0), (0, 1)))
+
+
+def _smallest(activations: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Each output's smallest activation on the rows of its own class."""
+    return np.array([activations[y == label, label].min() for label in range(y.max() + 1)])
