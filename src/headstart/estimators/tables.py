@@ -1,5 +1,6 @@
 """What all estimators share: the way from a table to a task, and saving."""
 
+from importlib.util import find_spec
 from numbers import Integral
 from os import PathLike
 from typing import Any
@@ -51,6 +52,15 @@ class TableEstimator(BaseEstimator):
 
         check_is_fitted(self)
         save(self, path)
+
+    def to_onnx(self, path: str | PathLike[str]) -> None:
+        """Write the fitted model, encoding included, as an ONNX file with an input a column."""
+        check_is_fitted(self)
+        if find_spec("onnx") is None:
+            raise ImportError("Writing ONNX needs the onnx extra: pip install 'headstart[onnx]'")
+        from headstart.estimators.export import export
+
+        export(self, path)
 
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
         frame = as_frame(X)
