@@ -99,7 +99,7 @@ def test_every_regressing_start_gives_the_same_values(name, tmp_path):
 
 def test_gates_and_a_member_of_no_weight_are_exported(tmp_path):
     model = HeadstartClassifier("he", epochs=0, **QUICK).fit(X, CLASS)
-    gates = Gates.at([0, 1, 2], [0.1, 1.5, 1e9 + 0.5], rank_maps(model._encode(X)), slope=2.0)
+    gates = Gates.at([2, 4, 2], [1e9 + 0.1, 0.5, 1e9 + 0.5], rank_maps(model._encode(X)), slope=2.0)
     members = [Chain([gates, Dense(torch.eye(3), torch.zeros(3))]), model.network_]
     for weights in ([0.7, 0.3], [0.0, 1.0]):
         model.network_ = Mixture(members, weights)

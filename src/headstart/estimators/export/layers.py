@@ -2,6 +2,7 @@
 
 from functools import reduce, singledispatch
 
+import numpy as np
 from torch import nn
 
 from headstart.estimators.export.graph import Graph, as_array
