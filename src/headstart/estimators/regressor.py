@@ -1,5 +1,6 @@
 """The regressor."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -99,7 +100,7 @@ class HeadstartRegressor(RegressorMixin, StartedEstimator):
         task = self._task(
             frame, X_unlabeled, labeled, groups, y=standardized, weights=weights, classes=None
         )
-        held_out = self._fit(start, task).held_out
+        held_out = self._fit(start, replace(task, target_units=(mean, deviation))).held_out
         self.network_ = Chain([self.network_, Affine(np.array([deviation]), np.array([mean]))])
         self.network_.eval()
         self.evaluation_ = evaluate_residuals(held_out, task, representative, (mean, deviation))

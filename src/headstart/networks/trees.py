@@ -17,7 +17,7 @@ TRAINING_FLOOR = 0.02
 MIN_FLOW = 0.02
 # Pairs of a row and a tree that descend together: their indices then stay in the cache.
 PAIRS_AT_ONCE = 32_768
-# Levels descended between two sweeps for the pairs that have reached a leaf.
+# Levels descended between two looks for the pairs that have reached a leaf.
 STRIDE = 3
 
 
@@ -25,7 +25,7 @@ class _Route(NamedTuple):
     """The splits in the form that is quickest to descend: go right if a feature is above a cut."""
 
     column: Tensor  # (features,)
-    equals: Tensor  # (features,) the value that the feature indicates; NaN for the column itself
+    equals: Tensor  # (features,) the value that the feature indicates; inf for the column itself
     fill: Tensor  # (features,) for a missing value
     feature: Tensor  # (nodes,)
     cut: Tensor  # (nodes,)
@@ -90,35 +90,39 @@ class Trees(Layer):
     def _descend(self, x: Tensor) -> Tensor:
         if self._route is None or self._route.cut.device != x.device:
             self._route = self._plan_route()
-        route, values = self._route, x[:, self._route.column]
-        features = torch.where(route.equals.isnan(), values, values == route.equals)
-        features = torch.where(values.isnan(), route.fill, features).contiguous()
-        parts = self.roots.flatten().split(max(PAIRS_AT_ONCE // max(len(x), 1), 1))
-        leaves = torch.cat([self._leaves(features, route, roots) for roots in parts])
-        bags = leaves.T.reshape(-1, self.roots.shape[1])
+        route, features = self._route, x.T.contiguous().index_select(0, self._route.column)
+        missing, indicators = features.isnan(), route.equals.isfinite().nonzero().flatten()
+        features[indicators] = (features[indicators] == route.equals[indicators, None]).double()
+        if missing.any():
+            features = torch.where(missing, route.fill[:, None], features)
+        parts = self.roots.flatten().int().split(max(PAIRS_AT_ONCE // max(len(x), 1), 1))
+        leaves = torch.cat([self._leaves(features, route, roots).T for roots in parts], dim=1)
+        bags = leaves.view(-1, self.roots.shape[1])
         sums = functional.embedding_bag(bags, self.values, mode="sum")
-        return sums.reshape(len(x), len(self.roots) * self.values.shape[1])
+        return sums.view(len(x), len(self.roots) * self.values.shape[1])
 
     def _leaves(self, features: Tensor, route: _Route, roots: Tensor) -> Tensor:
-        """The leaf that each row reaches from each root, of shape (roots, rows)."""
-        rows, width = features.shape
-        flat, node = features.flatten(), roots.repeat_interleave(rows)
-        start = (torch.arange(rows, device=node.device) * width).repeat(len(roots))
-        reached, live = node.clone(), torch.arange(len(node), device=node.device)
-        while len(live) and width:
+        """The leaf that each row of ``features.T`` reaches from each root: (roots, rows)."""
+        flat, rows, splits = features.flatten(), features.shape[1], len(self.branches)
+        row = torch.arange(rows, dtype=torch.int32, device=roots.device).repeat(len(roots))
+        node = roots.repeat_interleave(rows)
+        sweeps: list[tuple[Tensor, Tensor]] = []
+        while (unfinished := int((node < splits).count_nonzero())) > 0:
+            if unfinished < len(node) // 2:
+                going = (node < splits).nonzero().flatten()
+                sweeps.append((node, going))
+                node, row = node.index_select(0, going), row.index_select(0, going)
             for _ in range(STRIDE):
-                value = flat.gather(0, route.feature.gather(0, node).add_(start))
-                right = value > route.cut.gather(0, node)
-                node = route.next.gather(0, right.long().add_(node, alpha=2))
-            reached.scatter_(0, live, node)
-            going = (node < len(self.branches)).nonzero().flatten()
-            live, node, start = (kept.gather(0, going) for kept in (live, node, start))
-        return reached.view(len(roots), rows) - len(self.branches)
+                cell = torch.add(row, route.feature.index_select(0, node), alpha=rows)
+                right = flat.index_select(0, cell) > route.cut.index_select(0, node)
+                node = route.next.index_select(0, right.int().add_(node, alpha=2))
+        for earlier, going in reversed(sweeps):
+            node = earlier.scatter_(0, going, node)
+        return node.view(len(roots), rows) - splits
 
     def _plan_route(self) -> _Route:
         cuts, count = self.cuts(), len(self.values)
         indicated, which = torch.where(self.equals, cuts, torch.inf).unique(return_inverse=True)
-        indicated[indicated.isinf()] = torch.nan
         kinds = max(len(indicated), 1)
         keys = (self.gates.column * kinds + which) * 2 + self.missing_right
         keys, feature = keys.unique(return_inverse=True)
@@ -127,9 +131,9 @@ class Trees(Layer):
             column=keys // 2 // kinds,
             equals=indicated[keys // 2 % kinds],
             fill=torch.where(keys % 2 == 1, torch.inf, -torch.inf).double(),
-            feature=functional.pad(feature, (0, count)),
+            feature=functional.pad(feature, (0, count)).int(),
             cut=functional.pad(torch.where(self.equals, 0.5, cuts), (0, count)),
-            next=torch.cat([self.branches.flatten(), leaves.repeat_interleave(2)]),
+            next=torch.cat([self.branches.flatten(), leaves.repeat_interleave(2)]).int(),
         )
 
     def _flow(self, x: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 from headstart.starts.auto import Auto
 from headstart.starts.dipol import Dipol
 from headstart.starts.fisher import Fisher
+from headstart.starts.forest import Forest
 from headstart.starts.glorot import Glorot
 from headstart.starts.he import He
 from headstart.starts.ho_kashyap import HoKashyap
@@ -15,12 +16,14 @@ from headstart.starts.prototypes import Prototypes
 from headstart.starts.quadratic import Quadratic
 from headstart.starts.restarts import Restarts
 from headstart.starts.shuffle import Shuffle
+from headstart.starts.tree import Tree
 from headstart.starts.uniform import Uniform
 
 __all__ = [
     "Auto",
     "Dipol",
     "Fisher",
+    "Forest",
     "Glorot",
     "He",
     "HoKashyap",
@@ -33,5 +36,6 @@ __all__ = [
     "Quadratic",
     "Restarts",
     "Shuffle",
+    "Tree",
     "Uniform",
 ]

@@ -6,6 +6,7 @@ from headstart.starts.auto import Auto
 from headstart.starts.base import Start, check_choice
 from headstart.starts.dipol import Dipol
 from headstart.starts.fisher import Fisher
+from headstart.starts.forest import Forest
 from headstart.starts.glorot import Glorot
 from headstart.starts.he import He
 from headstart.starts.ho_kashyap import HoKashyap
@@ -18,6 +19,7 @@ from headstart.starts.prototypes import Prototypes
 from headstart.starts.quadratic import Quadratic
 from headstart.starts.restarts import Restarts
 from headstart.starts.shuffle import Shuffle
+from headstart.starts.tree import Tree
 from headstart.starts.uniform import Uniform
 
 STARTS: dict[str, type[Start]] = {
@@ -37,6 +39,8 @@ STARTS: dict[str, type[Start]] = {
     "quadratic": Quadratic,
     "dipol": Dipol,
     "prototypes": Prototypes,
+    "tree": Tree,
+    "forest": Forest,
 }
 
 

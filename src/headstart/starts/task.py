@@ -53,6 +53,7 @@ class Task:
     y : (n,) positions in ``classes``, or standardized values where ``classes`` is None. Every
         class has a row, unless the start itself named it.
     weights : (n,) positive: the sample weights times ``class_weights`` (classes,).
+    target_units : the mean and deviation that standardized a numeric target.
     groups : (n,) rows with the same number stay in one fold.
     pool : (m, columns) a uniform sample of all rows, the same whichever of them are labeled.
     unlabeled : (m,) marks the rows of the pool that are not among ``rows``.
@@ -68,6 +69,7 @@ class Task:
     unlabeled: np.ndarray
     classes: np.ndarray | None
     class_weights: np.ndarray | None = None
+    target_units: tuple[float, float] = (0.0, 1.0)
     settings: Settings = field(default_factory=Settings)
     runtime: Runtime = field(default_factory=Runtime)
     seed: int = 0

@@ -1,0 +1,83 @@
+"""A decision tree as a network: a unit a split, a unit a leaf, and outputs from the leaves."""
+
+import math
+from copy import copy
+from typing import Any, ClassVar, Self
+
+from sklearn.base import is_classifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from headstart.networks.training import Schedule
+from headstart.starts.base import Plan, Start
+from headstart.starts.grown import grow
+from headstart.starts.supplied import adopt
+from headstart.starts.task import Task
+
+# Pruning takes time in the square of the leaves.
+MAX_LEAVES = 4096
+
+
+class TreeStart(Start):
+    """What ``Tree`` and ``Forest`` share: a scikit-learn model, grown here or elsewhere."""
+
+    regresses = True
+    kinds: ClassVar[tuple[type, ...]]
+    schedule: ClassVar[Schedule]
+
+    def __init__(self, model: Any = None) -> None:
+        self.model = model
+
+    def __sklearn_clone__(self) -> Self:
+        """The model is never changed, and a clone of it would have lost its trees."""
+        return copy(self)
+
+    def own_classes(self) -> list[Any]:
+        single = getattr(self.model, "n_outputs_", 1) == 1
+        return self.model.classes_.tolist() if single and hasattr(self.model, "classes_") else []
+
+    def may_know_labels(self) -> bool:
+        return hasattr(self.model, "n_features_in_")
+
+    def plan(self, task: Task) -> Plan:
+        if self.model is not None and not isinstance(self.model, self.kinds):
+            raise ValueError(
+                f"{type(self).__name__} takes a {' or a '.join(k.__name__ for k in self.kinds)}; "
+                f"got {type(self.model).__name__}"
+            )
+        if self.model is not None and is_classifier(self.model) == task.regression:
+            needed = "HeadstartClassifier" if task.regression else "HeadstartRegressor"
+            raise ValueError(f"A {type(self.model).__name__} is a start for {needed}")
+        if self.may_know_labels():
+            layer = adopt(self.model, task)
+        else:
+            layer = grow(self._default(task) if self.model is None else self.model, task)
+        return Plan(layer, self.schedule, frozen=[layer.values])
+
+    def _default(self, task: Task) -> Any:
+        raise NotImplementedError
+
+
+class Tree(TreeStart):
+    """A decision tree, whose thresholds training moves to where their neighborhood agrees.
+
+    Parameters
+    ----------
+    model : a scikit-learn decision tree. A fitted one is taken as it is, with its float32
+        comparison and its direction for missing values; an unfitted one is grown on the
+        labeled rows. By default a pruned tree is grown.
+    """
+
+    kinds = (DecisionTreeClassifier, DecisionTreeRegressor)
+    # Leaves wait until the gates are steep: under soft gates they would learn to undo the blur.
+    schedule = Schedule(
+        steps=60, learning_rate=0.01, decay="cosine", slopes=(10, 100), frozen_epochs=20
+    )
+
+    def _default(self, task: Task) -> Any:
+        # The Bayesian information criterion: each leaf has to save log2(n) / 2 bits.
+        bits = math.log2(len(task.y)) / 2
+        if task.regression:
+            return DecisionTreeRegressor(min_samples_leaf=max(round(bits), 1))
+        return DecisionTreeClassifier(
+            criterion="entropy", ccp_alpha=bits / len(task.y), max_leaf_nodes=MAX_LEAVES
+        )
