@@ -1,0 +1,8 @@
+"""The command line: a file a command, which only parses and prints.
+
+A command imports its workflow when it runs, so that ``--help`` loads neither torch nor pandas.
+"""
+
+from headstart.cli.app import main
+
+__all__ = ["main"]

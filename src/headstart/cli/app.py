@@ -1,0 +1,67 @@
+"""The commands under one name, and what happens when one fails."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from headstart import __version__
+from headstart.cli.demo import demo
+from headstart.cli.export import export
+from headstart.cli.label import label
+from headstart.cli.predict import predict
+from headstart.cli.printing import notify, warning
+
+USER_ERROR = 2
+# What a shell reports for a program that Ctrl-C ended.
+INTERRUPTED = 130
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (label, predict, export, demo):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def headstart(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Label a table from a few labeled rows, with an honest estimate of the accuracy.
+
+    Example: headstart label patients.xlsx --target diagnosis
+    """
+    if version or context.invoked_subcommand is None:
+        typer.echo(f"headstart {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. A user's error is one line."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("default", UserWarning)
+        try:
+            status = app(arguments, prog_name="headstart", standalone_mode=False) or 0
+        except typer.TyperException as error:
+            return _fail(f"{error.format_message()} See --help.")
+        except OSError as error:
+            named = error.filename and error.strerror
+            return _fail(f"{error.filename}: {error.strerror}." if named else str(error))
+        except (ValueError, ModuleNotFoundError) as error:
+            return _fail(str(error))
+        except MemoryError:
+            return _fail("There is not enough memory for this table.")
+    if status == INTERRUPTED:
+        notify("Interrupted. No file is left half-written.")
+    for text in dict.fromkeys(str(found.message) for found in caught):
+        notify(warning(text))
+    return status
+
+
+def _fail(text: str) -> int:
+    notify(f"Error: {text}")
+    return USER_ERROR

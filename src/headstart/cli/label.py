@@ -1,0 +1,117 @@
+"""`headstart label`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from headstart.cli import options as o
+from headstart.cli.printing import show, table, warning
+from headstart.workflows.options import Columns, File, Fitting, Outputs
+
+if TYPE_CHECKING:
+    from headstart.workflows.summary import Summary
+
+# What a screen has room for. --json and the report list everything.
+SHOWN_CLASSES = 8
+SHOWN_COLUMNS = 6
+
+
+def label(
+    file: o.TableFile,
+    target: o.Target,
+    out: o.Out = None,
+    save_model: Annotated[
+        Path | None, Option(metavar="FILE", help="Also save the model, for predict and export.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write a report, as one HTML file.")
+    ] = None,
+    suggest: Annotated[
+        int | None, Option(metavar="N", min=0, help="Rows to label next: 10, or 20 at first.")
+    ] = None,
+    ignore: o.Ignore = None,
+    use: o.Use = None,
+    categorical: o.Categorical = None,
+    group: o.Group = None,
+    task: o.Task = None,
+    start: o.StartName = "auto",
+    class_weight: o.ClassWeight = None,
+    seed: o.Seed = 0,
+    device: o.Device = "auto",
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    decimal: o.Decimal = None,
+    header: o.Header = None,
+    quiet: o.Quiet = False,
+    as_json: o.Json = False,
+) -> None:
+    """Label every row of a table from the few that you labeled, and suggest the next ones.
+
+    Example: headstart label patients.xlsx --target diagnosis --report report.html
+    """
+    from headstart.workflows import label as workflow
+
+    summary = workflow.label(
+        File(file, sheet, encoding, decimal, header),
+        Columns(target, ignore or (), use or (), categorical or (), group, task),
+        Fitting(start, seed, class_weight and class_weight.value, device, False if quiet else None),
+        Outputs(out, save_model, report),
+        suggest,
+    )
+    show(summary, _lines(summary), quiet=quiet, as_json=as_json)
+
+
+def _lines(summary: "Summary") -> Iterator[str]:
+    yield (
+        f"{summary.rows:,} rows: {summary.labeled:,} labeled, {summary.unlabeled:,} unlabeled. "
+        f"Columns used: {len(summary.columns):,}."
+    )
+    yield from left_out_lines(summary.left_out)
+    yield ""
+    yield from summary.verdict
+    if len(summary.classes) > 1:
+        yield ""
+        yield from _class_lines(summary)
+    if summary.unfamiliar or summary.warnings:
+        yield ""
+    if summary.unfamiliar:
+        yield f"Rows unlike any labeled one: {summary.unfamiliar:,}. Each has a note."
+    yield from map(warning, summary.warnings)
+    yield ""
+    if summary.model:
+        yield f"Saved the model as {summary.model}"
+    if summary.report:
+        yield f"Wrote the report to {summary.report}"
+    yield f"Wrote {summary.out}"
+    yield f"Next: {summary.next_step}"
+
+
+def left_out_lines(left_out: dict[str, str]) -> Iterator[str]:
+    """One line, with the columns gathered by their reason."""
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in left_out.items():
+        by_reason.setdefault(reason, []).append(repr(name))
+    parts = [
+        ", ".join(names[:SHOWN_COLUMNS])
+        + (f" and {len(names) - SHOWN_COLUMNS:,} more" if names[SHOWN_COLUMNS:] else "")
+        + f" ({reason})"
+        for reason, names in by_reason.items()
+    ]
+    if parts:
+        yield f"Left out: {'; '.join(parts)}. --use keeps a column."
+
+
+def _class_lines(summary: "Summary") -> Iterator[str]:
+    rows = [["class", "labeled", "predicted", "recall"]]
+    for line in summary.classes[:SHOWN_CLASSES]:
+        recall = "-" if line.recall is None else f"{line.recall:.0%}"
+        rows.append([line.label, f"{line.labeled:,}", f"{line.predicted:,}", recall])
+    if rest := summary.classes[SHOWN_CLASSES:]:
+        labeled, predicted = (
+            sum(line.labeled for line in rest),
+            sum(line.predicted for line in rest),
+        )
+        rows.append([f"({len(rest)} more)", f"{labeled:,}", f"{predicted:,}", ""])
+    yield from table(rows if summary.estimate else [row[:-1] for row in rows])

@@ -1,0 +1,99 @@
+"""Arguments and options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+class TaskName(StrEnum):
+    classification = "classification"
+    regression = "regression"
+
+
+class Weighting(StrEnum):
+    balanced = "balanced"
+
+
+def _option(name: str, metavar: str | None, text: str, panel: str | None = None) -> object:
+    return Option(name, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+
+
+_READING, _COLUMNS, _FITTING, _PRINTING = "Reading the file", "Columns", "Fitting", "Printing"
+
+TableFile = Annotated[
+    Path,
+    Argument(metavar="FILE", help="CSV or other delimited text, xlsx, Parquet, ARFF or JSONL."),
+]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model saved by --save-model.")]
+Target = Annotated[str, _option("--target", "COLUMN", "The column of labels. Blank is unlabeled.")]
+Out = Annotated[
+    Path | None,
+    _option("--out", "FILE", "Where to write. By default a free name beside the input."),
+]
+
+Sheet = Annotated[
+    str | None, _option("--sheet", "NAME", "A workbook's sheet, by name or number.", _READING)
+]
+Encoding = Annotated[
+    str | None, _option("--encoding", "NAME", "The text's encoding, such as cp1250.", _READING)
+]
+Decimal = Annotated[
+    str | None, _option("--decimal", "MARK", "The decimal mark: a point or a comma.", _READING)
+]
+Header = Annotated[
+    bool | None, _option("--header/--no-header", None, "Whether a row names the columns.", _READING)
+]
+
+Ignore = Annotated[
+    list[str] | None, _option("--ignore", "COLUMNS", "Leave these out: a,b or repeated.", _COLUMNS)
+]
+Use = Annotated[
+    list[str] | None,
+    _option("--use", "COLUMNS", "Keep these, even if they look like IDs.", _COLUMNS),
+]
+Categorical = Annotated[
+    list[str] | None, _option("--categorical", "COLUMNS", "These numbers are codes.", _COLUMNS)
+]
+Group = Annotated[
+    str | None,
+    _option(
+        "--group", "COLUMN", "Rows of one subject, held out together for the estimate.", _COLUMNS
+    ),
+]
+Task = Annotated[
+    TaskName | None,
+    _option(
+        "--task", "KIND", "classification or regression. By default the labels tell.", _COLUMNS
+    ),
+]
+
+StartName = Annotated[
+    str,
+    Option(
+        "--start",
+        metavar="NAME",
+        help="How to make the network, such as logistic, forest or shuffle.",
+        rich_help_panel=_FITTING,
+    ),
+]
+Seed = Annotated[
+    int,
+    Option(
+        "--seed",
+        metavar="N",
+        min=0,
+        max=2**32 - 1,
+        help="The same seed gives the same result.",
+        rich_help_panel=_FITTING,
+    ),
+]
+ClassWeight = Annotated[
+    Weighting | None,
+    _option("--class-weight", "balanced", "Give rare classes the weight of common ones.", _FITTING),
+]
+Device = Annotated[str, _option("--device", "NAME", "auto (the default), cpu or cuda.", _FITTING)]
+
+Quiet = Annotated[bool, _option("--quiet", None, "Print only warnings and errors.", _PRINTING)]
+Json = Annotated[bool, _option("--json", None, "Print the result as JSON.", _PRINTING)]

@@ -1,0 +1,40 @@
+"""`headstart predict`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from headstart.cli import options as o
+from headstart.cli.label import SHOWN_CLASSES
+from headstart.cli.printing import show, table
+from headstart.workflows.options import File
+
+
+def predict(
+    model: o.ModelFile,
+    file: o.TableFile,
+    out: o.Out = None,
+    target: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Names the added columns. By default the model's target."),
+    ] = None,
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    decimal: o.Decimal = None,
+    header: o.Header = None,
+    quiet: o.Quiet = False,
+    as_json: o.Json = False,
+) -> None:
+    """Predict every row of a table with a saved model. Columns are found by name.
+
+    Example: headstart predict model.headstart new_patients.csv --out answers.csv
+    """
+    from headstart.workflows import predict as workflow
+
+    result = workflow.predict(model, File(file, sheet, encoding, decimal, header), out, target)
+    counts = [[label, f"{count:,}"] for label, count in result.counts.items()]
+    lines = table([["class", "predicted"], *counts[:SHOWN_CLASSES]]) if counts else []
+    if rest := counts[SHOWN_CLASSES:]:
+        lines.append(f"  ({len(rest)} more)")
+    lines.append(f"Wrote {result.rows:,} rows to {result.out}")
+    show(result, lines, quiet=quiet, as_json=as_json)

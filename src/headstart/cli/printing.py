@@ -1,0 +1,73 @@
+"""Results to standard output and notices to standard error, all as plain text."""
+
+import json
+import re
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import Any, TextIO
+
+# Longer lines are hard to read, however wide the terminal is.
+MAX_WIDTH = 100
+# A cell of a printed table is cut to this.
+MAX_CELL = 45
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def notify(text: str) -> None:
+    """One line on standard error."""
+    _print(" ".join(text.splitlines()), sys.stderr)
+
+
+def show(result: Any, lines: Iterable[str], *, quiet: bool, as_json: bool) -> None:
+    """Print a workflow's result, a dataclass: as JSON, or as `lines` and its warnings.
+
+    Its `notices` and `warnings`, where it has them, go to standard error, but for any warning
+    that `lines` already hold.
+    """
+    lines = [] if quiet or as_json else list(lines)
+    for text in () if quiet else getattr(result, "notices", ()):
+        notify(text)
+    for text in map(warning, getattr(result, "warnings", ())):
+        if text not in lines:
+            notify(text)
+    if as_json:
+        print(json.dumps(asdict(result), indent=2))
+    width = min(shutil.get_terminal_size().columns, MAX_WIDTH)
+    for line in lines:
+        # A script that searches the output should find each sentence on one line.
+        fits = len(line) <= width or not sys.stdout.isatty()
+        for part in [line] if fits else _wrap(line, width):
+            _print(part, sys.stdout)
+
+
+def warning(text: str) -> str:
+    return f"Warning: {text}"
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Aligned lines: the first column to the left and the others to the right."""
+    rows = [[_cut(cell) for cell in row] for row in rows]
+    first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return [
+        "  ".join(["", name.ljust(first), *map(str.rjust, cells, rest)]) for name, *cells in rows
+    ]
+
+
+def _cut(cell: str) -> str:
+    return cell if len(cell) <= MAX_CELL else cell[: MAX_CELL - 3] + "..."
+
+
+def _wrap(line: str, width: int) -> list[str]:
+    return textwrap.wrap(
+        line, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+
+
+def _print(text: str, stream: TextIO) -> None:
+    """Her text may hold a terminal's control codes, or letters that the stream cannot encode."""
+    encoding = stream.encoding or "utf-8"
+    plain = _CONTROL.sub(" ", text).encode(encoding, "backslashreplace").decode(encoding)
+    print(plain, file=stream)

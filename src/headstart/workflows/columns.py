@@ -1,0 +1,99 @@
+"""Columns that would only mislead a model: IDs, row numbers, free text and leaks."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype, is_string_dtype
+
+# With fewer cells, a measurement or a category can look like an ID by chance.
+MIN_CELLS = 20
+# A measurement would repeat a value so often, where an ID of the same range never does.
+EXPECTED_REPEATS = 10
+# A count that starts again is a row number if it gets further than days, weeks or minutes do.
+LONGEST_CYCLE = 60
+# The distinct texts of a remark average at least so many words.
+PROSE_WORDS = 4
+# How unlikely it must be that a column is constant on the unlabeled rows by chance.
+LEAK_CHANCE = 1e-4
+
+_ID_WORDS = {"id", "uuid", "guid"}
+_LAST_ID_WORDS = {"code", "index", "key", "no", "nr", "number", "ref", "row", "serial"}
+_REMARK_WORDS = {"comment", "comments", "description", "note", "notes", "remark", "remarks"}
+
+
+def reason_to_leave_out(values: pd.Series, labeled: np.ndarray) -> str | None:
+    """Why a column is of no use, in a few words. `labeled` masks the rows that have a label."""
+    filled = values.dropna()
+    if filled.empty:
+        return "empty"
+    if values.nunique(dropna=False) == 1:
+        return "constant"
+    if leak := _leak(values[labeled], values[~labeled]):
+        return leak
+    if is_string_dtype(filled) or isinstance(filled.dtype, pd.CategoricalDtype):
+        return _text_role(filled.astype(str))
+    if is_numeric_dtype(filled) and not is_bool_dtype(filled) and not (filled % 1).any():
+        return _whole_number_role(filled)
+    return None
+
+
+def _leak(labeled: pd.Series, unlabeled: pd.Series) -> str | None:
+    """A column that varies only where there is a label was made along with the labels."""
+    if labeled.empty or unlabeled.empty:
+        return None
+    # She may also have filled it on a few rows that she looked at and then passed over.
+    if unlabeled.notna().mean() <= 0.01 * (labeled.notna().mean() > 0.5):
+        alike, reason = labeled.isna(), "filled on labeled rows only"
+    elif unlabeled.nunique(dropna=False) == 1:
+        alike = labeled.isin(unlabeled.iloc[:1])
+        reason = "varies on labeled rows only, as if computed from the target"
+    else:
+        return None
+    differing = len(labeled) - alike.sum()
+    total = len(labeled) + len(unlabeled)
+    # The chance that every differing cell falls on a labeled row, or the reverse.
+    chance = min((len(labeled) / total) ** differing, (1 - differing / total) ** len(unlabeled))
+    return reason if chance < LEAK_CHANCE else None
+
+
+def _words(name: object) -> list[str]:
+    """``MouseID`` and ``mouse_id`` are both ``mouse``, ``id``."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower())
+
+
+def _named_like_an_id(filled: pd.Series) -> bool:
+    words, distinct = _words(filled.name), filled.nunique()
+    if _ID_WORDS.intersection(words):
+        # One that many rows share, such as a store's, is a category like any other.
+        return distinct == len(filled) or distinct >= max(MIN_CELLS, len(filled) / 20)
+    unique = distinct >= max(MIN_CELLS, 0.99 * len(filled))
+    return unique and bool(_LAST_ID_WORDS.intersection(words[-1:]))
+
+
+def _text_role(filled: pd.Series) -> str | None:
+    counts = filled.value_counts()
+    prose = np.mean(counts.index.str.split().str.len()) >= PROSE_WORDS
+    mostly_distinct = len(filled) >= MIN_CELLS and len(counts) > len(filled) / 2
+    if prose and (mostly_distinct or _REMARK_WORDS.intersection(_words(filled.name))):
+        return "free text"
+    if _named_like_an_id(filled):
+        return "an ID"
+    return "an ID or a name" if mostly_distinct else None
+
+
+def _whole_number_role(filled: pd.Series) -> str | None:
+    if _named_like_an_id(filled):
+        return "an ID"
+    numbers = filled.to_numpy(np.float64)
+    count, distinct, steps = len(numbers), filled.nunique(), np.diff(numbers)
+    if count < MIN_CELLS or 1800 <= numbers.min() <= numbers.max() <= 2100:  # years
+        return None
+    counting = np.mean(np.abs(steps) == np.diff(filled.index)) > 0.9
+    if counting and (distinct == count or distinct > LONGEST_CYCLE):
+        return "a row number"
+    if distinct == count and count**2 / (2 * np.ptp(numbers) + 2) > EXPECTED_REPEATS:
+        return "an ID"
+    # Without a header, all that tells is long numbers in the first column that tend to rise.
+    serial = numbers.min() >= 10_000 and distinct > 0.9 * count and np.mean(steps >= 0) > 0.6
+    return "an ID" if serial and filled.name == "1" else None

@@ -1,0 +1,34 @@
+"""Columns by the names that she types."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from headstart.files.source import listing
+
+# How alike two names are, from 0 to 1, when one is more likely a misspelling than a new name.
+MISSPELLED = 0.7
+
+
+def nearest_names(name: str, columns: Sequence[str], cutoff: float = MISSPELLED) -> list[str]:
+    folded = {column.casefold(): column for column in columns}
+    return [folded[match] for match in get_close_matches(name.casefold(), folded, cutoff=cutoff)]
+
+
+def quoted(names: Sequence[object]) -> str:
+    """The first few names, for a message."""
+    return listing([repr(name) for name in names], len(names))
+
+
+def find_column(option: str, name: str, columns: Sequence[str]) -> str:
+    """The column that `option` names, or an error with the nearest names."""
+    if (trimmed := " ".join(name.split())) in columns or name in columns:
+        return name if name in columns else trimmed
+    near = nearest_names(trimmed, columns, cutoff=0.5)
+    hint = f"Did you mean {' or '.join(map(repr, near))}?" if near else f"It has {quoted(columns)}."
+    raise ValueError(f"{option} {name!r} is not a column of the file. {hint}")
+
+
+def find_columns(option: str, names: Sequence[str], columns: Sequence[str]) -> list[str]:
+    """Each of `names` is one column, or several with commas between them."""
+    parts = (part for name in names for part in ([name] if name in columns else name.split(",")))
+    return [find_column(option, part, columns) for part in parts]

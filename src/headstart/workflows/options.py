@@ -1,0 +1,48 @@
+"""What the commands can be told. Importing this loads neither torch nor pandas."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class File:
+    """A table and how to read it. The options are those of `read_table`."""
+
+    path: Path
+    sheet: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Which column holds the labels, and her word on the others."""
+
+    target: str
+    ignore: Sequence[str] = ()
+    use: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    group: str | None = None
+    task: str | None = None
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """How to fit. The options are those of the estimators."""
+
+    start: str = "auto"
+    seed: int = 0
+    class_weight: str | None = None
+    device: str = "auto"
+    verbose: bool | None = None
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """Where `label` writes. Without `table` it picks a free name beside the input."""
+
+    table: Path | None = None
+    model: Path | None = None
+    report: Path | None = None

@@ -1,0 +1,20 @@
+"""The plain models that `compare` and `demo` set beside the starts."""
+
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LogisticRegression, RidgeCV
+
+TREES = 200
+
+
+def peers(seed: int, *, numeric: bool = False) -> dict[str, BaseEstimator]:
+    """scikit-learn's models by name, for the points of a standardizing `RowSpace`."""
+    if numeric:
+        return {
+            "ridge regression": RidgeCV(alphas=(0.1, 1, 10, 100, 1000)),
+            "random forest": RandomForestRegressor(TREES, random_state=seed),
+        }
+    return {
+        "logistic regression": LogisticRegression(max_iter=500),
+        "random forest": RandomForestClassifier(TREES, random_state=seed),
+    }

@@ -1,0 +1,110 @@
+"""`headstart predict`: a saved model on another file."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from headstart.encoding import Column
+from headstart.estimators import HeadstartClassifier, load
+from headstart.files import Document, Kind, Rows, check_writable
+from headstart.workflows.added import Added
+from headstart.workflows.models import Model, predicted_columns
+from headstart.workflows.names import nearest_names, quoted
+from headstart.workflows.options import File
+from headstart.workflows.table import open_file
+
+KINDS: dict[str, Kind] = {"number": "number", "date": "date", "category": "text", "empty": "text"}
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Its fields are the keys of ``--json``."""
+
+    rows: int
+    counts: dict[str, int]
+    warnings: list[str]
+    notices: list[str]
+    out: str
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """Turns any block of rows into the columns that `predict` adds."""
+
+    model: Model
+    columns: list[str]
+    added: Added
+
+    def __call__(self, rows: Rows) -> pd.DataFrame:
+        X = rows.frame.reindex(columns=self.columns)
+        if not hasattr(self.model, "feature_names_in_"):
+            X = X.set_axis(range(X.shape[1]), axis=1)
+        return predicted_columns(self.model, X, self.added)
+
+    def tally(self, rows: Rows, frame: pd.DataFrame) -> Counter:
+        if not isinstance(self.model, HeadstartClassifier):
+            return Counter()
+        return Counter(frame[self.added.predicted].astype(str).value_counts().to_dict())
+
+
+def predict(model_path: Path, file: File, out: Path | None, target: str | None) -> Predictions:
+    """`target` names the added columns; by default it is the one that the model was fitted to."""
+    model = load_predictor(model_path)
+    document = open_file(file)
+    out = document.output(out, "predicted")
+    check_writable(out, model_path, folder=out.is_dir())
+    added = Added.of(target or getattr(model, "target_name_", None) or "label")
+    beside = [added.confidence] if hasattr(model, "classes_") else [added.low, added.high]
+    added.check_free([added.predicted, *beside], document.columns)
+    columns = _match_columns(model, document)
+    document = document.read_as(_kinds(document, columns))
+    notices = [notice for notice in document.notices if notice.column in (None, *columns)]
+    predictor = Predictor(model, list(columns), added)
+    counts = document.write(out, predictor, tally=predictor.tally)
+    return Predictions(
+        rows=len(document),
+        counts=dict(counts.most_common()),
+        warnings=[notice.text for notice in notices if notice.warn],
+        notices=[notice.text for notice in notices if not notice.warn],
+        out=str(out),
+    )
+
+
+def load_predictor(path: Path) -> Model:
+    model = load(path)
+    if not isinstance(model, Model):
+        raise ValueError(f"{path} holds features and not a model that predicts.")
+    return model
+
+
+def _match_columns(model: Model, document: Document) -> dict[str, Column]:
+    """The model's columns, each under the name that it has in the file."""
+    columns, names = model._encoder.columns, document.columns
+    if not hasattr(model, "feature_names_in_"):
+        if len(names) != len(columns):
+            raise ValueError(
+                f"The model was fitted on {len(columns)} columns without names, so the file must "
+                f"have just those, in order. It has {len(names)}."
+            )
+        return dict(zip(names, columns, strict=True))
+    needed = [column.name for column in columns if column.kind != "empty"]
+    if absent := [name for name in needed if name not in names]:
+        near = nearest_names(absent[0], [name for name in names if name not in needed])
+        hint = f" Is {near[0]!r} meant to be {absent[0]!r}?" if near else ""
+        raise ValueError(
+            f"{document.path.name} lacks {quoted(absent)}, which the model uses.{hint}"
+        )
+    return {column.name: column for column in columns}
+
+
+def _kinds(document: Document, columns: dict[str, Column]) -> dict[str, Kind]:
+    """The model's columns are read as they were in fitting, whatever they look like here."""
+    kinds: dict[str, Kind] = dict.fromkeys(document.columns, "text")
+    for name in columns.keys() & kinds.keys():
+        kinds[name] = KINDS[columns[name].kind]
+        tally = document.survey.evidence[name].tally
+        if kinds[name] == "number" and tally["boolean"]:
+            kinds[name] = "boolean"  # which the model holds as 0 and 1
+    return kinds
