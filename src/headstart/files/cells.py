@@ -16,8 +16,9 @@ MISSING = frozenset(
     {"", "?", "NA", "na", "N/A", "N/a", "n/a", "#N/A", "<NA>", r"\N"}
     | {"null", "Null", "NULL", "NaN", "nan", "NAN", "NaT"}
 )
+_MISSING, _NULL = pa.array(MISSING), pa.scalar(None, pa.string())
 _INVISIBLE = str.maketrans(
-    dict.fromkeys("\u00a0\u2007\u2009\u202f", " ") | dict.fromkeys("\0\u200b\ufeff", "")
+    dict.fromkeys("\u00a0\u2007\u2009\u202f", " ") | dict.fromkeys("\u200b\ufeff", "")
 )
 _FORMULA = re.compile(r"'*\s*[=+@-]")
 _HARMLESS = re.compile(
@@ -38,17 +39,26 @@ def defuse(cell: str) -> str:
 
 def tidy(cell: str) -> str:
     """The cell without padding, invisible characters or a protective apostrophe."""
-    cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE)).strip()
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE))
+    cell = cell.strip("\0").strip()
     return cell[1:].strip() if cell.startswith("'") and would_run(cell) else cell
 
 
 def holds(mask: pa.Array) -> np.ndarray:
     """A boolean array for NumPy, false where `mask` is null."""
-    return mask.fill_null(False).to_numpy(zero_copy_only=False)
+    return (mask.fill_null(False) if mask.null_count else mask).to_numpy(zero_copy_only=False)
 
 
 def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    if not len(text):
+        # Compiling the pattern is most of the cost on a short column.
+        return np.zeros(0, bool)
     return holds(pc.match_substring_regex(text, f"^(?:{pattern})$"))
+
+
+def contains(text: pa.Array, part: str) -> np.ndarray:
+    return holds(pc.match_substring(text, part))
 
 
 def map_where(text: pa.Array, mask: np.ndarray, function: Callable[[str], str | None]) -> pa.Array:
@@ -79,7 +89,7 @@ def clean(column: pa.Array) -> pa.Array:
     text = pc.ascii_trim(to_text(column), " \t\r\n\0")
     unusual = pc.or_(pc.invert(pc.string_is_ascii(text)), pc.starts_with(text, "'"))
     text = map_where(text, holds(unusual), tidy)
-    return pc.if_else(pc.is_in(text, pa.array(MISSING)), None, text)
+    return pc.if_else(pc.is_in(text, _MISSING), _NULL, text)
 
 
 def show(value: object) -> str:

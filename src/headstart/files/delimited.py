@@ -45,7 +45,7 @@ class Delimited(Source):
         grid = [cells for cells, _ in islice(self._records(), HEAD_ROWS)]
         self.layout = find_layout(grid, header, ragged=True)
         self.names = self.layout.names
-        self.unnamed = {n for n, w in zip(self.names, self.layout.written, strict=True) if not w}
+        self.unnamed = self.layout.unnamed
         self.notices = file.notices + self.layout.notices
 
     def _records(self) -> Iterator[tuple[list[str], str]]:

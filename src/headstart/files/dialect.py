@@ -15,6 +15,8 @@ from headstart.files.cells import defuse, to_text, would_run
 # CleverCSV's time grows with the sample, and this much shows the pattern.
 _SAMPLE_CHARACTERS = 6_000
 _SAMPLE_LINES = 4
+# Leaves room for titles above a short table.
+_MOST_LINES = 0.7
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class Dialect:
 
     @cached_property
     def _quoted(self) -> str:
-        return f"{self.quote}[^{self.quote}]*(?:{self.quote}{self.quote}[^{self.quote}]*)*{self.quote}"
+        mark = self.quote
+        return f"{mark}[^{mark}]*(?:{mark}{mark}[^{mark}]*)*{mark}"
 
     @cached_property
     def _field(self) -> re.Pattern[str]:
@@ -98,7 +101,7 @@ class Dialect:
 
 def detect_dialect(head: Sequence[str]) -> Dialect:
     """The dialect of a file that starts with these lines."""
-    lines = [line.rstrip("\r\n") for line in head if line.strip()]
+    lines = [line.rstrip("\r\n").replace("\0", "") for line in head if line.strip()]
     sample: list[str] = []
     # The last lines are the least likely to be titles.
     for line in reversed(lines):
@@ -106,19 +109,18 @@ def detect_dialect(head: Sequence[str]) -> Dialect:
             break
         sample.insert(0, line)
     found = Detector().detect("\n".join(sample), delimiters=[",", ";", "\t", "|"])
-    dialect = Dialect(found.delimiter) if found and found.delimiter else _spaces(lines)
+    dialect = Dialect()
+    if found and found.delimiter:
+        dialect = Dialect(found.delimiter, "'" if found.quotechar == "'" else '"')
+    # Spaces are common inside cells, so they separate only where nothing else does it as well.
+    spaces = max(Dialect(" ", aligned=True), Dialect(" "), key=lambda d: _regularity(d, lines))
+    if _regularity(spaces, lines) > max(_regularity(dialect, lines), _MOST_LINES):
+        dialect = spaces
     fields = [field for line in sample for field in dialect.split(line)]
-    if found and found.quotechar == "'":
-        dialect = replace(dialect, quote="'")
     return replace(dialect, quote_all=all(field.startswith(dialect.quote) for field in fields))
 
 
-def _spaces(lines: Sequence[str]) -> Dialect:
-    """Spaces separate cells if they cut most lines equally; otherwise there is one column."""
-
-    def regular(dialect: Dialect) -> int:
-        lengths = Counter(len(dialect.split(line)) for line in lines)
-        return max((count for length, count in lengths.items() if length > 1), default=0)
-
-    best = max(Dialect(" ", aligned=True), Dialect(" "), key=regular)
-    return best if regular(best) > 0.7 * len(lines) else Dialect()
+def _regularity(dialect: Dialect, lines: Sequence[str]) -> float:
+    """The share of lines that are cut into the same number of cells, more than one."""
+    lengths = Counter(len(dialect.split(line)) for line in lines)
+    return max((count / len(lines) for length, count in lengths.items() if length > 1), default=0)

@@ -88,13 +88,12 @@ class Document:
         # The first `size` of these that are not kept anyway are a uniform draw from the others.
         spare = sum(self.survey.evidence[name].tally["filled"] for name in keep)
         drawn = rng.choice(len(self), min(size + spare, len(self)), replace=False)
-        ordered = np.sort(drawn)
         positions, kept, blocks = [], [], []
         for rows, block in self._blocks():
             filled = np.zeros(len(rows), bool)
             for name in keep:
                 filled |= holds(clean(block.columns[name]).is_valid())
-            wanted = filled | np.isin(rows, ordered, kind="table")
+            wanted = filled | np.isin(rows, drawn)
             positions.append(rows[wanted])
             kept.append(rows[filled])
             blocks.append({name: block.columns[name].filter(wanted) for name in self.columns})

@@ -162,5 +162,5 @@ def _mostly(evidence: Evidence, kind: str) -> bool:
         return True
     if kind == "number" and len(evidence.numbers) <= MANY_VALUES:
         return False
-    varied = len(evidence.misfits[kind].spellings) > MANY_VALUES or kind == "date"
+    varied = evidence.misfits[kind].varied or kind == "date"
     return misfits <= (_VARIED_MISFITS if varied else _REPEATED_MISFITS) * filled

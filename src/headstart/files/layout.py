@@ -15,6 +15,7 @@ from headstart.files.source import Notice
 
 # Room for a long preamble, with enough rows below it to show what each column holds.
 HEAD_ROWS = 120
+_PREAMBLE_ROWS = 30
 # Enough columns to tell a header by; a wide table is judged on its first and last ones.
 _JUDGED_COLUMNS = 60
 # A header may leave a few names blank or repeat them; a row of group names leaves most.
@@ -30,6 +31,8 @@ class Layout:
     names: list[str]
     written: list[str]
     """The header's own cells: blank where a column has no name."""
+    unnamed: set[str]
+    """The columns that are no part of the table unless they have cells."""
     valued: frozenset[int]
     """The columns that hold numbers or dates."""
     units: int | None
@@ -54,6 +57,10 @@ class _Head:
         limits.check_columns(self.width)
         self.typical = median_high(len(self.rows[i]) for i in below)
         self.seen = Counter(cell for row in _distinct(self.rows) for cell in row.items())
+        # A survey marks a ticked box with the column's own name, and leaves the others blank.
+        distinct = Counter(j for j, _ in self.seen)
+        filled = Counter(j for row in self.rows.values() for j in row)
+        self.ticks = {j for j in distinct if distinct[j] == 1 and filled[j] < len(self.rows)}
         self.valued: set[int] = set()
         self.levels: set[int] = set()
         half = _JUDGED_COLUMNS // 2
@@ -67,7 +74,15 @@ class _Head:
     def wide(self) -> list[int]:
         """The rows that have too many cells for a title."""
         least = max(self.typical // 2 + 1, min(2, max(map(len, self.rows.values()))))
-        return [i for i, row in self.rows.items() if len(row) >= least]
+        wide = [i for i, row in self.rows.items() if len(row) >= least]
+        # Export details such as "Rows,120" can pass for data, but a fuller row of words follows.
+        fullest = max(wide[:_PREAMBLE_ROWS], key=lambda i: len(self.rows[i]))
+        values = self.values(fullest)
+        return (
+            wide[wide.index(fullest) :]
+            if values and not any(values) and fullest - 1 not in self.rows
+            else wide
+        )
 
     def values(self, i: int) -> list[bool]:
         """For each cell of the row in a column of values, whether it is one."""
@@ -75,7 +90,8 @@ class _Head:
         return [is_value(cell.lstrip("<>=~ ")) for cell in cells if cell not in MISSING]
 
     def recurring(self, i: int) -> int:
-        return sum(self.seen[cell] > 1 for cell in self.rows[i].items())
+        """How many cells of the row are found again in their column."""
+        return sum(self.seen[j, c] > 1 and j not in self.ticks for j, c in self.rows[i].items())
 
     def is_data(self, i: int) -> bool:
         if values := self.values(i):
@@ -103,7 +119,7 @@ class _Head:
     def best_header(self, rows: list[int]) -> int:
         """The fullest of these rows; of equally full ones, the first after the last blank row."""
 
-        def names(i: int) -> int:
+        def names(i: int) -> float:
             return len(set(self.rows[i].values())) + (0 not in self.rows[i]) / 2
 
         rows = [i for i in rows if max(self.rows[i]) < self.width] or rows
@@ -145,8 +161,13 @@ def find_layout(grid: Sequence[Sequence[str]], header: bool | None, *, ragged: b
     written = [" ".join(tidy(cell).split()) for cell in grid[top]] if named else [""] * width
     units = top + 1 if named and top + 1 in head.rows and _is_units(head, top + 1) else None
     names = unique_names(written, notices)
+    used = [j for row in head.rows.values() for j in row]
+    inside = range(0) if named else range(min(used), max(used))
+    unnamed = {name for j, name in enumerate(names) if not written[j] and j not in inside}
     valued = frozenset(head.valued)
-    return Layout(top if named else None, top + named, names, written, valued, units, notices)
+    return Layout(
+        top if named else None, top + named, names, written, unnamed, valued, units, notices
+    )
 
 
 def _is_our_header(cells: list[str]) -> bool:

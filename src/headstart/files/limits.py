@@ -15,7 +15,7 @@ BLOCK_CELLS = 500_000
 
 def block_rows(n_columns: int) -> int:
     """How many rows to read at a time."""
-    return max(BLOCK_CELLS // max(n_columns, 1), 500)
+    return max(BLOCK_CELLS // max(n_columns, 1), 1_000)
 
 
 def check_columns(count: int) -> None:

@@ -7,16 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from headstart.files.cells import map_where, matches
+from headstart.files.cells import contains, holds, map_where, matches
 
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 # Groups of two as well as three, as in the Indian 12,34,567.
-_WITH_POINT = (
-    rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:,\d{{2,3}})*,\d{{3}})(?:\.\d*)?|\.\d+){_EXPONENT}"
-    r"|[-+]?(?i:inf|infinity)"
-)
+_WITH_POINT = rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:,\d{{2,3}})*,\d{{3}})(?:\.\d*)?|\.\d+){_EXPONENT}"
 _WITH_COMMA = rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:\.\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}"
-_SPELLING = {".": _WITH_POINT, ",": _WITH_COMMA}
+_INFINITY = r"[-+]?(?i:inf|infinity)"
+_SPELLING = {".": f"{_WITH_POINT}|{_INFINITY}", ",": f"{_WITH_COMMA}|{_INFINITY}"}
 _BARE = rf"[-+]?[\d.,]+{_EXPONENT}"
 _UNIT = r"(?:(?:US|R|A|C|NZ|HK)?\$|[€£¥₹₩₽₺₪฿¢%]|USD|EUR|GBP|CHF|JPY|INR|kr\.?|zł|Kč)"
 _DECORATED = re.compile(
@@ -27,8 +25,8 @@ _DECORATED = re.compile(
 )
 _TYPOGRAPHIC = {0x2212: "-", 0x2013: "-"} | {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 # A cheap test that spares most text the slower one above.
-_MAY_BE_DECORATED = r"\PN{0,7}\pN[\PL]*(?:[eE][-+]?\d+)?\PN{0,6}"
-_ANY_SPELLING = re.compile(f"{_WITH_POINT}|{_WITH_COMMA}", re.ASCII)
+_MAY_BE_DECORATED = r"\D{0,7}[\d\x{FF10}-\x{FF19}][^A-Za-z]*(?:[eE][-+]?\d+)?\D{0,6}"
+_ANY_SPELLING = re.compile("|".join(_SPELLING.values()), re.ASCII)
 
 
 def _undecorate(cell: str) -> str | None:
@@ -45,9 +43,28 @@ def _undecorate(cell: str) -> str | None:
 
 
 def _bare(text: pa.Array) -> pa.Array:
-    others = ~matches(text, _BARE)
+    others = holds(pc.greater(pc.binary_length(pc.ascii_trim(text, "0123456789.,")), 0))
+    others[others] = ~matches(text.filter(others), _BARE)
     others[others] = matches(text.filter(others), _MAY_BE_DECORATED)
     return map_where(text, others, _undecorate)
+
+
+def _spelled(bare: pa.Array, decimal: str) -> np.ndarray:
+    fits = holds(pc.ascii_is_decimal(bare))
+    others = ~fits
+    fits[others] = matches(bare.filter(others), _SPELLING[decimal])
+    return fits
+
+
+def _is_whole(bare: pa.Array, thousands: str) -> np.ndarray:
+    digits = pc.replace_substring(pc.ascii_ltrim(bare, "+-"), thousands, "")
+    return holds(pc.ascii_is_decimal(digits)) & ~_too_long(digits)
+
+
+def _too_long(digits: pa.Array) -> np.ndarray:
+    """Whether these digits may not fit 64 bits."""
+    length = pc.binary_length(digits).fill_null(0).to_numpy()
+    return (length > 19) | ((length == 19) & holds(pc.starts_with(digits, "9")))
 
 
 def is_number(cell: str) -> bool:
@@ -61,27 +78,22 @@ def tally_numbers(text: pa.Array, counts: np.ndarray) -> tuple[np.ndarray, Count
     ``1,234`` count those of that shape, which both marks explain.
     """
     bare = _bare(text)
-    point, comma = matches(bare, _WITH_POINT), matches(bare, _WITH_COMMA)
-    number = point | comma
-
-    def count(among: np.ndarray, pattern: str, cells: pa.Array = bare) -> int:
-        return int(counts[among][matches(cells.filter(among), pattern)].sum())
-
-    both = point & comma
-    return number, Counter(
-        {
-            "number": int(counts[number].sum()),
-            ".": int(counts[point & ~comma].sum()),
-            ",": int(counts[comma & ~point].sum()),
-            "1.234": count(both, r".*\..*"),
-            "1,234": count(both, ".*,.*"),
-            "whole.": count(point, r"[-+]?[\d,]{1,18}|[-+]?[1-8]\d{18}"),
-            "whole,": count(comma, r"[-+]?[\d.]{1,18}|[-+]?[1-8]\d{18}"),
-            "digits": count(both, r"\d+", text),
-            "code": count(both, r"0\d+|9\d{18}|\d{20,}", text),
-            "percent": int(counts[number & pc.match_substring(text, "%").to_numpy(False)].sum()),
-        }
-    )
+    point, comma = _spelled(bare, "."), _spelled(bare, ",")
+    digits = holds(pc.ascii_is_decimal(text))
+    padded = holds(pc.starts_with(text, "0")) & (pc.binary_length(text).to_numpy() > 1)
+    spellings = {
+        "number": point | comma,
+        ".": point & ~comma,
+        ",": comma & ~point,
+        "1.234": point & comma & contains(bare, "."),
+        "1,234": point & comma & contains(bare, ","),
+        "whole.": point & _is_whole(bare, ","),
+        "whole,": comma & _is_whole(bare, "."),
+        "digits": digits,
+        "code": digits & (padded | _too_long(text)),
+        "percent": (point | comma) & contains(text, "%"),
+    }
+    return point | comma, Counter({key: int(counts @ mask) for key, mask in spellings.items()})
 
 
 def parse_numbers(text: pa.Array, decimal: str, *, whole: bool = False) -> pa.Array:
@@ -93,7 +105,7 @@ def parse_numbers(text: pa.Array, decimal: str, *, whole: bool = False) -> pa.Ar
     result = pa.nulls(len(text), pa.string())
     left = bare.is_valid().to_numpy(zero_copy_only=False)
     for mark in (decimal, ".,".replace(decimal, "")):
-        fits = left & matches(bare, _SPELLING[mark])
+        fits = left & _spelled(bare, mark)
         plain = pc.replace_substring(bare, ".,".replace(mark, ""), "")
         if mark == ",":
             plain = pc.replace_substring(plain, ",", ".")

@@ -74,7 +74,7 @@ class Parquet(Source):
         return source
 
     def writes(self, suffix: str) -> bool:
-        return suffix == ".parquet" or super().writes(suffix)
+        return not self.path.is_dir() and (suffix == ".parquet" or super().writes(suffix))
 
     def rewrite(self, out: Path, annotate: Annotate, decimal: str) -> None:
         (part,) = self.parts

@@ -26,6 +26,8 @@ _TOTALS = frozenset(
 _REMARK = re.compile(r"#\s|```|(source|notes?)\s?:", re.IGNORECASE)
 # In a narrower table, a row with one filled cell is ordinary data.
 _COLUMNS_FOR_NOTES = 3
+# A repeated header may spell a few names differently.
+_ALIKE = 0.75
 
 
 def roles(rows: Iterable[Sequence[Any]], layout: Layout) -> Iterator[Notice]:
@@ -73,19 +75,23 @@ class _Judge:
             after = _filled(following)
             if column in self.valued or len(after) < 2 or self._sums(after):
                 return TOTAL
-        if len(cells) > 1 or column > self.first or is_value(lead):
+        if len(cells) > 1 or is_value(lead):
             return DATA
         if self._repeats_header(_filled(following)):
             return TITLE
+        if column > self.first:
+            return DATA
         apart = previous in (BLANK, NOTE, TOTAL) or column in self.valued
         aside = _REMARK.match(lead) or (apart and self.width >= _COLUMNS_FOR_NOTES)
         return NOTE if aside and self.width > 1 else DATA
 
     def _repeats_header(self, cells: dict[int, str]) -> bool:
         # Added columns are named in the first header only, so a repeat may be shorter.
-        same = (self.header.get(j) == " ".join(cell.lower().split()) for j, cell in cells.items())
-        numbers = all(map(is_value, cells.values())) and len(cells) < len(self.header)
-        return len(cells) >= min(2, self.width) and all(same) and not numbers
+        names = {j: name for j, name in self.header.items() if j <= max(cells, default=-1)}
+        same = [c for j, c in cells.items() if names.get(j) == " ".join(c.lower().split())]
+        if all(map(is_value, same)):
+            return len(same) == len(self.header) > 0
+        return len(same) >= max(min(2, self.width), _ALIKE * len(names))
 
     def _sums(self, cells: dict[int, str]) -> bool:
         lead, *rest = cells.values()

@@ -29,8 +29,14 @@ class Misfits:
     first: list[tuple[int, str]] = field(default_factory=list)
     spellings: set[str] = field(default_factory=set)
 
+    @property
+    def varied(self) -> bool:
+        return len(self.spellings) > MANY_VALUES
+
     def add(self, coded: pa.DictionaryArray, fits: np.ndarray, lines: np.ndarray) -> None:
-        if len(self.spellings) <= MANY_VALUES:
+        if fits.all() or (len(self.first) == NAMED_IN_A_NOTICE and self.varied):
+            return
+        if not self.varied:
             self.spellings.update(coded.dictionary.filter(~fits)[: MANY_VALUES + 1].to_pylist())
         rows = np.flatnonzero(holds(pa.array(~fits).take(coded.indices)))
         for row in rows[: NAMED_IN_A_NOTICE - len(self.first)]:
@@ -52,7 +58,7 @@ class Evidence:
         self.stored = column.type
         self.tally["rows"] += len(column)
         if not is_text(column):
-            self.tally["filled"] += len(column) - column.null_count
+            self.tally["filled"] += column.is_null(nan_is_null=True).false_count
             return
         coded = clean(column).dictionary_encode()
         text = coded.dictionary

@@ -20,6 +20,10 @@ from headstart.files.source import Notice
 _SAMPLE_BYTES = 32_000_000
 # Compresses five times faster than gzip's default of 9, to nearly the same size.
 _GZIP_LEVEL = 5
+# In order of preference: bytes that are valid UTF-8 are hardly ever meant as anything else.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Tables are no prose, so an encoding is not ruled out for the look of the text.
+_ANY_MESS = 100.0
 _BOM = "\ufeff"
 _NAME_IT = "Name its encoding with --encoding (encoding= in Python), or save it as UTF-8."
 
@@ -48,10 +52,11 @@ class TextFile:
             sample = sample.rstrip(bytes(range(128, 256)))
         notices = []
         if encoding is None:
-            best = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-            if best is None:
+            found = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=_ANY_MESS)
+            possible = {name for match in found for name in match.could_be_from_charset}
+            encoding = next((name for name in _ENCODINGS if name in possible), None)
+            if encoding is None:
                 raise ValueError(f"{path.name} cannot be read as text. {_NAME_IT}")
-            encoding = best.encoding
             if encoding == "cp1252":
                 text = f"{path.name} is read as Windows-1252. If letters look wrong, name its "
                 notices.append(Notice(text + "encoding with --encoding.", warn=True))

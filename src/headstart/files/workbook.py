@@ -39,7 +39,7 @@ class Workbook(Source):
         head = [[show(cell) for cell in row] for row in grid[: first + HEAD_ROWS]]
         self.layout = find_layout(head, header, ragged=False)
         self.names = self.layout.names
-        self.unnamed = {n for n, w in zip(self.names, self.layout.written, strict=True) if not w}
+        self.unnamed = self.layout.unnamed
         self.notices += self.layout.notices
         for reason, cells in unread.items():
             text = f"{reason} count as missing: {listing(cells, len(cells))}."

@@ -30,7 +30,7 @@ def run_here(writer: "Writer", tasks: Sequence[Task]) -> list[Counter]:
 
 
 def _into_folder(source: Source, out: Path) -> bool:
-    return source.path.is_dir() and format_suffix(out) not in WRITERS.keys() - {".parquet"}
+    return source.path.is_dir() and format_suffix(out) not in WRITERS
 
 
 def choose_output(source: Source, n_rows: int, out: Path | None, tag: str) -> Path:

@@ -1,0 +1,88 @@
+"""The table is found among titles, notes and totals, and rows keep the numbers she sees."""
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from headstart import read_table
+from headstart.files import open_table
+
+HEADER = "city,income,age,joined,active,grade\n"
+
+
+@pytest.mark.parametrize(
+    ("position", "lines", "notice"),
+    [
+        (0, "Members\n\n", "title: row 1."),
+        (0, "Members,,,,,\n,,,,,\n", "title: row 1."),
+        (0, "Exported by,Ann\nDate,2024-01-05\nRows,24\n\n", "title: rows 1, 2, 3."),
+        (0, "sep=,\n", "title: row 1."),
+        (0, "Person,Person,Person,Status,Status,Status\n", "title: row 1."),
+        (0, "\n\n", "empty: rows 1, 2."),
+        (1, ",EUR,years,,,\n", "units: row 2."),
+        (9, "\n   \n,,,,,\n", "empty: rows 10, 11, 12."),
+        (9, HEADER.upper(), "repeated header: row 10."),
+        (9, "Second region\n" + HEADER, "title: row 10."),
+        (25, "Total,123456.5,812,,,\n", "total: row 26."),
+        (25, "\nSource: the register\n", "note: row 27."),
+    ],
+)
+def test_rows_that_are_not_data_are_skipped_and_named(clean, save, position, lines, notice):
+    text = clean.to_csv(index=False).splitlines(keepends=True)
+    document = open_table(save("".join([*text[:position], lines, *text[position:]])))
+    assert_frame_equal(document.read().frame, clean)
+    assert any(str(found).endswith(notice) for found in document.notices)
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "n_rows"),
+    [
+        ("1,5.5,a\n2,6.5,b\n7,1.5,a\n", ["1", "2", "3"], 3),
+        ("Title\n\n9,5.5,a\n2,6.5,b\n7,1.5,a\n", ["1", "2", "3"], 3),
+        ("x,s,p\nx,y,e\nb,s,e\nb,y,p\n", ["1", "2", "3"], 4),
+        ("cap,stem,kind\nx,y,e\nb,s,e\nb,y,p\n", ["cap", "stem", "kind"], 3),
+        ("Fungi\ncap,stem,kind\nq,r,s\nx,y,e\nb,s,e\nb,y,p\n", ["cap", "stem", "kind"], 4),
+        ("x,y\n1.5,\n2.5,\n3.5,a\n4.5,\n", ["x", "y"], 4),
+        ("Title\nx,y\n1.5,\n2.5,\n3.5,a\n4.5,\n", ["x", "y"], 4),
+        ("By,Ann\nRows,3\n\nx,z,y\n1.5,2,\n2.5,7,\n3.5,1,\n", ["x", "z", "y"], 3),
+        ("size,kind\n1.5,a\n", ["size", "kind"], 1),
+        ("size,kind\nsee note,a\n", ["size", "kind"], 1),
+        ("name,kind\nAnn,a\n", ["name", "kind"], 1),
+        (",x,y\n0,1.5,a\n1,2.5,b\n", ["1", "x", "y"], 2),
+        (" x , y  z ,x,\n1,2,3,\n4,5,7,\n", ["x", "y z", "x_2"], 2),
+        ("0,1,2,y\n.5,.2,.1,1\n.3,.7,.9,0\n", ["0", "1", "2", "y"], 2),
+        ("x,y\n<1,<2\n" + "3,4\n5,7\n" * 4, ["x", "y"], 9),
+        ("kind,x,y\ntotal,1,a\npart,2,b\ntotal,3,a\n", ["kind", "x", "y"], 3),
+        ("id,x,y\nP1,1,a\nP2,,\nP3,3,a\n", ["id", "x", "y"], 3),
+        ("red,green,blue\nred,,blue\n,green,\nred,,\n,,blue\n", ["red", "green", "blue"], 4),
+    ],
+)
+def test_the_header_is_found(save, text, names, n_rows):
+    document = open_table(save(text))
+    assert (document.columns, len(document)) == (names, n_rows)
+
+
+def test_a_header_of_years_is_taken_with_a_warning(save):
+    path = save("country,2019,2020\nChad,5.5,6\nPeru,7,8.5\nFiji,1,3\n")
+    with pytest.warns(UserWarning, match="--no-header"):
+        assert list(read_table(path)) == ["country", "2019", "2020"]
+    assert read_table(path, header=True).shape == (3, 3)
+    assert read_table(path, header=False).shape == (4, 3)
+
+
+def test_no_header_can_be_declared_where_it_cannot_be_told(save):
+    table = read_table(save("Ann,Oslo\nBob,Rome\n"), header=False)
+    assert_frame_equal(table, pd.DataFrame({"1": ["Ann", "Bob"], "2": ["Oslo", "Rome"]}))
+
+
+def test_a_row_that_is_cut_short_is_named(save):
+    with pytest.warns(UserWarning, match="Fewer cells.*row 4"):
+        assert len(read_table(save("a,b,c,d\n1,2,5,4\n5,6,9,8\n9,1"))) == 3
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_places_are_those_of_her_sheet(save):
+    rows = [f'{i * i},"two\nlines"\n' + "\n" * (i % 5 == 4) for i in range(20)]
+    document = open_table(save("Title\n\nx,note\n" + "".join(rows)))
+    assert [document.line(row) for row in (0, 4, 5, 19)] == [4, 8, 10, 26]
+    assert document.place(5, "x") == "row 10, column 'x'"

@@ -1,0 +1,155 @@
+"""Numbers, dates and missing cells in their usual spellings."""
+
+import csv
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from headstart import read_table
+from headstart.files import open_table
+
+
+def table_of(*columns, separator=","):
+    text = io.StringIO()
+    rows = zip(range(10, 999), *columns, strict=False)
+    csv.writer(text, delimiter=separator).writerows([["row", *"xyz"[: len(columns)]], *rows])
+    return text.getvalue()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1234.5", "-0.25", "1000000"],
+        ["1,234.50", "-.25", "1,000,000"],
+        ["1.234,5", "-0,25", "1.000.000"],
+        ["1 234,5", "\u22120,25", "1\u00a0000\u202f000"],
+        ["1'234.5", "0.25-", "1'000'000"],
+        ["1,234.5", "-0.25", "10,00,000"],
+        ["$1,234.50", "($0.25)", "$ 1,000,000"],
+        ["1.234,50 €", "-0,25 €", "1.000.000 €"],
+        ["EUR 1234.5", "-£0.25", "£+1000000"],
+        ["123450%", "-25 %", "100000000%"],
+        ["1.2345E+03", "-2.5e-1", "+1e6"],
+        ["\uff11234.5", " -0.25 ", "1000000."],
+    ],
+    ids=lambda cells: ascii(cells[0]),
+)
+def test_number_spellings(save, cells):
+    assert read_table(save(table_of(cells)))["x"].tolist() == [1234.5, -0.25, 1e6]
+
+
+@given(st.lists(st.floats(allow_nan=False), min_size=1, max_size=9))
+def test_floats_are_read_to_the_last_bit(tmp_path_factory, values):
+    path = tmp_path_factory.mktemp("floats") / "t.csv"
+    path.write_text(table_of(map(repr, values)))
+    assert read_table(path)["x"].tolist() == values
+
+
+def test_the_whole_file_settles_the_decimal_mark(save):
+    unsure = ["1,234", "5,678"]
+    assert read_table(save(table_of(unsure, ["0.5", "1"])))["x"].tolist() == [1234, 5678]
+    assert read_table(save(table_of(unsure, ["0,5", "1"])))["x"].tolist() == [1.234, 5.678]
+    with pytest.raises(ValueError, match=r"'x'.*--decimal"):
+        read_table(save(table_of(unsure)))
+    assert read_table(save(table_of(unsure)), decimal=",")["x"].tolist() == [1.234, 5.678]
+    assert read_table(save(table_of(unsure)), text="x")["x"].tolist() == unsure
+
+
+def test_three_digits_after_a_point_are_doubted_only_among_semicolons(save):
+    assert read_table(save(table_of(["1.234", "5.678"])))["x"][0] == 1.234
+    with pytest.warns(UserWarning, match="--decimal"):
+        read_table(save(table_of(["1.234", "5.678"], separator=";")))
+
+
+def test_a_stored_number_keeps_its_value_among_text_with_decimal_commas(tmp_path):
+    pd.DataFrame({"x": [1.234, "2,5", "3,5"]}).to_excel(tmp_path / "t.xlsx", index=False)
+    assert open_table(tmp_path / "t.xlsx").read().frame["x"].tolist() == [1.234, 2.5, 3.5]
+
+
+def test_a_few_remarks_leave_a_column_numeric_and_are_named(save):
+    cells = [f"{i}.5" for i in range(30)]
+    cells[3], cells[20] = "<0.1", "see note"
+    with pytest.warns(UserWarning, match=r"'x'.*'<0.1' \(row 5\), 'see note' \(row 22\)"):
+        column = read_table(save(table_of(cells)))["x"]
+    assert np.flatnonzero(column.isna()).tolist() == [3, 20]
+    assert column[4] == 4.5
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["<0", ">=7", "1-3", "0<=X<200"],
+        ["0", "1", "2", "0", "1", "2", "0", "1", "2", "3+"] * 5,
+        ["2", "4", "more"] * 9,
+        ["01", "02", "10"],
+        ["1" * 25, "2" * 25],
+        ["10-14", "5-9", "15-19"],
+        ["1.2.3", "1.10.2"],
+        ["None", "Na", "none"],
+        ["yes", "no"],
+    ],
+    ids=lambda cells: cells[0],
+)
+def test_text_that_resembles_numbers_stays_text(save, cells):
+    assert read_table(save(table_of(cells)))["x"].tolist() == cells
+
+
+def test_long_whole_numbers_keep_every_digit(save):
+    column = read_table(save(table_of(["1234567890123456789", ""])))["x"]
+    assert column[0] == 1234567890123456789
+
+
+@pytest.mark.parametrize("marker", ["", " ", "?", "NA", "N/A", "null", "NULL", "NaN", "#N/A"])
+def test_missing_markers_in_any_column(save, marker):
+    table = read_table(save(table_of(["1", marker], ["a", marker], ["2024-01-31", marker])))
+    assert table[["x", "y", "z"]].isna().to_numpy().tolist() == [[False] * 3, [True] * 3]
+    assert table.dtypes.astype(str).tolist()[1:] == ["Int64", "str", "datetime64[us]"]
+
+
+def test_cells_are_kept_as_typed_and_kinds_can_be_given(save):
+    document = open_table(save(table_of([" 1 ", "", "2.50"], ["see note", "", "x"])))
+    assert document.read().cells("x").fillna("-").tolist() == ["1", "-", "2.50"]
+    frame = document.read_as({"x": "text", "y": "number", "absent": "text"}).read().frame
+    assert frame["x"][2] == "2.50"
+    assert frame["y"].dtype == float
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%y", "%m/%d/%y"],
+        *["%d %b %Y", "%d-%b-%y", "%B %d, %Y", "%a, %d %b %Y", "%d%b%Y", "%Y-%m-%dT00:00:00Z"],
+        *["%m/%d/%Y 12:00 AM", "%Y-%m-%d 02:30:00.000+02:30", "%d.%m.%Y 00:00"],
+    ],
+)
+def test_date_spellings(save, clean, spelling):
+    column = read_table(save(table_of(clean["joined"].dt.strftime(spelling))))["x"]
+    assert column.tolist() == clean["joined"].tolist()
+
+
+def test_month_names_in_other_languages(save):
+    cells = ["3. März 2024", "3 mars 2024", "3 de marzo de 2024", "March 3rd, 2024"]
+    assert set(read_table(save(table_of(cells)))["x"]) == {pd.Timestamp("2024-03-03")}
+
+
+def test_day_and_month_that_cannot_be_told_apart_give_a_notice(save):
+    unsure = ["03/04/2024", "05/06/2024"]
+    with pytest.warns(UserWarning, match="'x' does not tell day from month"):
+        assert read_table(save(table_of(unsure)))["x"][0].month == 3
+    assert read_table(save(table_of(unsure, ["31/01/2024"] * 2)))["x"][0].month == 4
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_a_type_is_decided_for_the_whole_file(save):
+    late = [["1"] * 60 + ["2.5"], ["7"] * 30 + list("abc") * 10 + ["d"], ["1,234"] * 60 + [""]]
+    document = open_table(save(table_of(*late)))
+    seen = set()
+    document.write(
+        document.output(None),
+        lambda rows: seen.add(tuple(rows.frame.dtypes.astype(str))) or rows.frame[["x"]],
+    )
+    assert seen == {("int64", "float64", "str", "Int64")}
