@@ -90,7 +90,7 @@ class TableEstimator(BaseEstimator):
         return Task(
             columns=self._encoder.columns,
             rows=rows,
-            groups=_fold_groups(rows, row_values("groups", groups, labeled)),
+            groups=fold_groups(rows, row_values("groups", groups, labeled)),
             pool=matrix[pool],
             unlabeled=~np.isin(pool, positions),
             settings=settings,
@@ -148,7 +148,7 @@ def _alike(new: Encoder, old: Encoder) -> bool:
     )
 
 
-def _fold_groups(rows: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+def fold_groups(rows: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
     """A number for each row, shared with its exact copies and with the rest of its group."""
     copies = pd.factorize(np.array([row.tobytes() for row in rows], dtype=object))[0]
     if groups is None or not len(rows):
