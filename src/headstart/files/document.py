@@ -22,6 +22,7 @@ from headstart.files.writing import Add, Run, Tally, Writer, choose_output, run_
 class Document:
     """A surveyed table. Rows are named by their position among the rows of data, from 0."""
 
+    path: Path
     source: Source
     survey: Survey
     decimal: str | None = None
@@ -29,10 +30,6 @@ class Document:
 
     def __len__(self) -> int:
         return self.survey.n_rows
-
-    @property
-    def path(self) -> Path:
-        return self.source.path
 
     @cached_property
     def columns(self) -> list[str]:
@@ -110,7 +107,7 @@ class Document:
 
     def output(self, out: Path | None, tag: str = "labeled") -> Path:
         """The path to write: `out` if it can be written, or a free name beside the input."""
-        return choose_output(self.source, len(self), out, tag)
+        return choose_output(self.path, self.source, len(self), out, tag)
 
     def write(
         self,

@@ -79,11 +79,13 @@ def open_table(
         raise ValueError(f"--decimal must be '.' or ',', not {decimal!r}.")
     if not (header is None or isinstance(header, bool)):
         raise ValueError(f"header must be True, False or None, not {header!r}.")
-    source = _source(Path(path).expanduser(), sheet, encoding, header)
+    path = Path(path).expanduser()
+    # A source may be sent to a process with another working directory.
+    source = _source(path.absolute(), sheet, encoding, header)
     survey = Survey(source)
     if not survey.n_rows:
         raise ValueError(f"{source.path.name} has no rows of data.")
-    return Document(source, survey, decimal)
+    return Document(path, source, survey, decimal)
 
 
 def _source(

@@ -38,7 +38,7 @@ class Parquet(Source):
         for file in _files(path) if path.is_dir() else [path]:
             folders = file.relative_to(path).parent.parts
             keys = dict(folder.split("=", 1) for folder in folders if "=" in folder)
-            self.parts.append(Part(file.absolute(), start, keys))
+            self.parts.append(Part(file, start, keys))
             with _reading(file) as reader:
                 fields = {field.name: plain_type(field.type) for field in reader.schema_arrow}
                 schemas.append(pa.schema(dict.fromkeys(keys, pa.string()) | fields))

@@ -33,12 +33,12 @@ def _into_folder(source: Source, out: Path) -> bool:
     return source.path.is_dir() and format_suffix(out) not in WRITERS
 
 
-def choose_output(source: Source, n_rows: int, out: Path | None, tag: str) -> Path:
+def choose_output(path: Path, source: Source, n_rows: int, out: Path | None, tag: str) -> Path:
     if out is None:
         readable_only = isinstance(source, Workbook) and not source.editable
-        out = free_name(source.path, tag, ".xlsx" if readable_only else None)
+        out = free_name(path, tag, ".xlsx" if readable_only else None)
     suffix, folder = format_suffix(out), _into_folder(source, out)
-    check_writable(out, source.path, folder=folder)
+    check_writable(out, path, folder=folder)
     if folder:
         return out
     if source.writes(suffix):
@@ -69,7 +69,7 @@ class Writer:
         with creating_folder(out) as folder:
             tasks = []
             for part in source.parts:
-                target = folder / part.path.relative_to(source.path.absolute())
+                target = folder / part.path.relative_to(source.path)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 tasks.append(partial(_write_part, source.only(part), part.start, target))
             counts = _total(run(self, tasks))
