@@ -21,6 +21,8 @@ from headstart.estimators.residuals import RegressionEvaluation
 from headstart.estimators.tables import TableEstimator
 from headstart.files.atomic import replacing
 from headstart.networks.layer import describe, rebuild
+from headstart.rules.parsing import parse
+from headstart.rules.syntax import RuleSet
 from headstart.starts.base import Start
 from headstart.starts.names import STARTS, name_of
 
@@ -101,6 +103,8 @@ def _pack(value: Any) -> Any:
             return {"tuple": _pack(list(value))}
         case dict():
             return {"dict": [_pack(list(pair)) for pair in value.items()]}
+        case RuleSet():
+            return {"rules": str(value)}
         case Start():
             return {"start": name_of(value), "options": _pack_all(value.get_params(deep=False))}
         case BaseEstimator() | np.random.RandomState():
@@ -124,6 +128,8 @@ def _unpack(value: Any) -> Any:
             return tuple(_unpack(items))
         case {"dict": pairs}:
             return dict(_unpack(pairs))
+        case {"rules": text}:
+            return parse(text)
         case {"start": name, "options": options}:
             return STARTS[name](**_unpack_all(options))
         case {"record": name, "fields": values}:

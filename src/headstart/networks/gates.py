@@ -15,6 +15,7 @@ KNOTS = 128
 OVERHANG = 0.1
 # At this slope a gate opens over a few percent of the rows.
 SLOPE = 100.0
+ALL = slice(None)
 LARGEST = float(np.finfo(np.float64).max)
 
 
@@ -68,16 +69,18 @@ class Gates(Layer):
 
     def forward(self, x: Tensor) -> Tensor:
         """Margins of shape (rows, gates). A missing value has an arbitrary finite one."""
-        return self.slope * (self.rank(x)[:, self.column] - self.origin - self.shift)
+        used, which = self.column.unique(return_inverse=True)
+        ranks = self.rank(x, used).T.index_select(0, which)
+        return (self.slope * (ranks - (self.origin + self.shift)[:, None])).T
 
-    def rank(self, x: Tensor) -> Tensor:
-        """Raw rows as float32 ranks of the same shape."""
-        values = x.T.contiguous()
-        above = torch.searchsorted(self.knots, values).clamp(1, self.knots.shape[1] - 1)
-        left, right = self.knots.gather(1, above - 1), self.knots.gather(1, above)
+    def rank(self, x: Tensor, columns: Tensor | slice = ALL) -> Tensor:
+        """Those columns of the raw rows as float32 ranks."""
+        values, knots, ranks = x.T[columns].contiguous(), self.knots[columns], self.ranks[columns]
+        above = torch.searchsorted(knots, values).clamp(1, knots.shape[1] - 1)
+        left, right = knots.gather(1, above - 1), knots.gather(1, above)
         along = ((values - left) / (right - left)).nan_to_num(0).clamp(0, 1)
-        low, high = self.ranks.gather(1, above - 1), self.ranks.gather(1, above)
-        return torch.lerp(low, high, along).T.float().contiguous()
+        low, high = ranks.gather(1, above - 1), ranks.gather(1, above)
+        return torch.lerp(low, high, along).float().T
 
     @torch.no_grad()
     def cuts(self) -> Tensor:
@@ -92,8 +95,10 @@ class Gates(Layer):
         above = torch.searchsorted(ranks, rank)
         along = (rank - ranks[above - 1]) / (ranks[above] - ranks[above - 1])
         moved = torch.lerp(knots[above - 1], knots[above], along)
-        within = (self.origin > -OVERHANG / 2) & (self.origin < 1 + OVERHANG / 2)
-        return torch.where((self.shift != 0) & within, moved, self.threshold)
+        # One that was beyond every row, and still is, has had nothing to learn from.
+        ends = torch.stack([self.origin, self.origin + self.shift])
+        beyond = (ends < 0).all(dim=0) | (ends > 1).all(dim=0)
+        return torch.where((self.shift == 0) | beyond, self.threshold, moved)
 
     def extra_repr(self) -> str:
         return f"{len(self.column)} thresholds"

@@ -15,6 +15,7 @@ from headstart.starts.orthogonal import Orthogonal
 from headstart.starts.prototypes import Prototypes
 from headstart.starts.quadratic import Quadratic
 from headstart.starts.restarts import Restarts
+from headstart.starts.rules import Rules
 from headstart.starts.shuffle import Shuffle
 from headstart.starts.tree import Tree
 from headstart.starts.uniform import Uniform
@@ -35,6 +36,7 @@ __all__ = [
     "Prototypes",
     "Quadratic",
     "Restarts",
+    "Rules",
     "Shuffle",
     "Tree",
     "Uniform",

@@ -18,6 +18,7 @@ from headstart.starts.orthogonal import Orthogonal
 from headstart.starts.prototypes import Prototypes
 from headstart.starts.quadratic import Quadratic
 from headstart.starts.restarts import Restarts
+from headstart.starts.rules import Rules
 from headstart.starts.shuffle import Shuffle
 from headstart.starts.tree import Tree
 from headstart.starts.uniform import Uniform
@@ -41,6 +42,7 @@ STARTS: dict[str, type[Start]] = {
     "prototypes": Prototypes,
     "tree": Tree,
     "forest": Forest,
+    "rules": Rules,
 }
 
 

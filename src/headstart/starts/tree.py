@@ -2,11 +2,14 @@
 
 import math
 from copy import copy
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 from sklearn.base import is_classifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from headstart.networks.containers import Chain, Sum
+from headstart.networks.dense import Dense
 from headstart.networks.training import Schedule
 from headstart.starts.base import Plan, Start
 from headstart.starts.grown import grow
@@ -15,6 +18,8 @@ from headstart.starts.task import Task
 
 # Pruning takes time in the square of the leaves.
 MAX_LEAVES = 4096
+# Added to each class's share of a leaf of the default tree: a few rows never prove a class absent.
+DOUBT = 0.02
 
 
 class TreeStart(Start):
@@ -58,7 +63,9 @@ class TreeStart(Start):
 
 
 class Tree(TreeStart):
-    """A decision tree, whose thresholds training moves to where their neighborhood agrees.
+    """A decision tree, beside which the columns reach the outputs directly, with zero weights.
+
+    Training moves the thresholds, the leaves and those weights.
 
     Parameters
     ----------
@@ -72,6 +79,13 @@ class Tree(TreeStart):
     schedule = Schedule(
         steps=60, learning_rate=0.01, decay="cosine", slopes=(10, 100), frozen_epochs=20
     )
+
+    def plan(self, task: Task) -> Plan:
+        plan, inputs = super().plan(task), task.inputs()
+        if self.model is None and not task.regression:
+            plan.frozen[0].data += DOUBT
+        direct = Chain([inputs, Dense.zeros(inputs.width, task.n_outputs)])
+        return replace(plan, network=Sum([plan.network, direct]))
 
     def _default(self, task: Task) -> Any:
         # The Bayesian information criterion: each leaf has to save log2(n) / 2 bits.

@@ -1,0 +1,119 @@
+"""Rules meet a table: names become columns, values become numbers, and the list a layer."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+import torch
+
+from headstart.encoding import Column, category_text
+from headstart.networks.decisions import DecisionList, first_match
+from headstart.networks.gates import Gates
+from headstart.networks.layer import ROWS_AT_ONCE
+from headstart.rules.syntax import Condition, RuleSet, Value, spell
+
+# Whether an operator holds below, at and above its value.
+ACCEPTS = {
+    "<": (True, False, False),
+    "<=": (True, True, False),
+    ">": (False, False, True),
+    ">=": (False, True, True),
+    "==": (False, True, False),
+    "in": (False, True, False),
+    "!=": (True, False, True),
+    "not in": (True, False, True),
+}
+ORDERED = ("<", "<=", ">", ">=")
+TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+# The code of a category that the table lacks: no row equals it.
+ABSENT = -1.0
+
+
+def decision_list(
+    rules: RuleSet, columns: Sequence[Column], maps: np.ndarray, shares: torch.Tensor
+) -> DecisionList:
+    """The rules as a crisp layer. ``maps`` are the columns' rank maps.
+
+    Its gates stand in the order of the conditions, one for each of their distinct values.
+    """
+    positions = {column.name: i for i, column in enumerate(columns)}
+    sources, thresholds, accepts, owners = [], [], [], []
+    needed = torch.zeros(len(rules.rules), dtype=torch.int64)
+    for i, rule in enumerate(rules.rules):
+        for condition in rule.conditions:
+            source = _position(condition, positions)
+            numbers = sorted(
+                {encode(value, condition, columns[source]) for value in condition.values}
+            )
+            sources += [source] * len(numbers)
+            thresholds += numbers
+            accepts += [ACCEPTS[condition.operator]] * len(numbers)
+            owners += [i] * len(numbers)
+            needed[i] += 1 if condition.operator == "in" else len(numbers)
+    return DecisionList(
+        Gates.at(sources, thresholds, maps),
+        torch.tensor(accepts, dtype=torch.bool).reshape(-1, 3),
+        torch.tensor(owners, dtype=torch.int64),
+        needed,
+        shares,
+        crisp=True,
+    ).eval()
+
+
+def deciding_rules(layer: DecisionList, rows: np.ndarray) -> np.ndarray:
+    """For each encoded row, the position of the first rule that it matches."""
+    batches = torch.tensor(rows).split(ROWS_AT_ONCE)
+    return torch.cat([first_match(layer.unmet(batch)) for batch in batches]).numpy()
+
+
+def holds(cells: np.ndarray, operator: str, value: float) -> np.ndarray:
+    """Where one condition holds on an encoded column. On a missing value it does not."""
+    below, at, above = ACCEPTS[operator]
+    return (below & (cells < value)) | (at & (cells == value)) | (above & (cells > value))
+
+
+def encode(value: Value, condition: Condition, column: Column) -> float:
+    """The number that a cell with this value would be encoded as."""
+    if column.kind == "empty":
+        return ABSENT
+    where = f"Line {condition.line} of the rules: column {column.name!r} holds"
+    if column.kind == "category":
+        if condition.operator in ORDERED:
+            raise ValueError(f"{where} categories, which have no order; use ==, != or in")
+        return _code(value, column)
+    number = np.nan
+    with suppress(ValueError):
+        if column.kind == "date":
+            number = column.encode(pd.Series([value]))[0] if isinstance(value, str) else np.nan
+        else:
+            number = float(TRUTHS.get(str(value).lower(), value))
+    if not np.isfinite(number):
+        kind = 'dates, such as "2024-01-31"' if column.kind == "date" else "numbers"
+        raise ValueError(f"{where} {kind}, and {spell(value)} is not one")
+    return float(number)
+
+
+def nearest(text: str, choices: Sequence[str], cutoff: float) -> list[str]:
+    """Up to three of ``choices`` that are spelled most like ``text``, whatever their case."""
+    folded = {choice.casefold(): choice for choice in choices}
+    return [folded[match] for match in get_close_matches(text.casefold(), folded, cutoff=cutoff)]
+
+
+def _position(condition: Condition, positions: dict[str, int]) -> int:
+    if condition.column not in positions:
+        names = ", ".join(map(repr, nearest(condition.column, list(positions), cutoff=0)))
+        raise ValueError(
+            f"Line {condition.line} of the rules: there is no column {condition.column!r}; "
+            f"the nearest names are {names}"
+        )
+    return positions[condition.column]
+
+
+def _code(value: Value, column: Column) -> float:
+    text = category_text(value)
+    for spelling in (text, text.lower(), text.upper()) if isinstance(value, bool) else (text,):
+        if spelling in column.categories:
+            return column.categories.index(spelling)
+    return ABSENT
