@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from headstart import __version__
+from headstart.cli.compare import compare
 from headstart.cli.demo import demo
 from headstart.cli.export import export
 from headstart.cli.label import label
@@ -22,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (label, predict, export, demo):
+for command in (label, predict, compare, export, demo):
     app.command()(command)
 
 
@@ -51,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except OSError as error:
             named = error.filename and error.strerror
             return _fail(f"{error.filename}: {error.strerror}." if named else str(error))
-        except (ValueError, ModuleNotFoundError) as error:
+        except (ValueError, ImportError) as error:
             return _fail(str(error))
         except MemoryError:
             return _fail("There is not enough memory for this table.")

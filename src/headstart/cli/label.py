@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from headstart.workflows.summary import Summary
 
 # What a screen has room for. --json and the report list everything.
-SHOWN_CLASSES = 8
+SHOWN_CLASSES = 10
 SHOWN_COLUMNS = 6
 
 
@@ -44,6 +44,7 @@ def label(
     encoding: o.Encoding = None,
     decimal: o.Decimal = None,
     header: o.Header = None,
+    scheduler: o.Scheduler = None,
     quiet: o.Quiet = False,
     as_json: o.Json = False,
 ) -> None:
@@ -59,6 +60,7 @@ def label(
         Fitting(start, seed, class_weight and class_weight.value, device, False if quiet else None),
         Outputs(out, save_model, report),
         suggest,
+        scheduler,
     )
     show(summary, _lines(summary), quiet=quiet, as_json=as_json)
 

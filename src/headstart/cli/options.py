@@ -94,6 +94,10 @@ ClassWeight = Annotated[
     _option("--class-weight", "balanced", "Give rare classes the weight of common ones.", _FITTING),
 ]
 Device = Annotated[str, _option("--device", "NAME", "auto (the default), cpu or cuda.", _FITTING)]
+Scheduler = Annotated[
+    str | None,
+    _option("--scheduler", "ADDRESS", "Predict a folder of Parquet files on this Dask cluster."),
+]
 
 Quiet = Annotated[bool, _option("--quiet", None, "Print only warnings and errors.", _PRINTING)]
 Json = Annotated[bool, _option("--json", None, "Print the result as JSON.", _PRINTING)]

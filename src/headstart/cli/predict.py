@@ -22,6 +22,7 @@ def predict(
     encoding: o.Encoding = None,
     decimal: o.Decimal = None,
     header: o.Header = None,
+    scheduler: o.Scheduler = None,
     quiet: o.Quiet = False,
     as_json: o.Json = False,
 ) -> None:
@@ -31,7 +32,8 @@ def predict(
     """
     from headstart.workflows import predict as workflow
 
-    result = workflow.predict(model, File(file, sheet, encoding, decimal, header), out, target)
+    source = File(file, sheet, encoding, decimal, header)
+    result = workflow.predict(model, source, out, target, scheduler)
     counts = [[label, f"{count:,}"] for label, count in result.counts.items()]
     lines = table([["class", "predicted"], *counts[:SHOWN_CLASSES]]) if counts else []
     if rest := counts[SHOWN_CLASSES:]:

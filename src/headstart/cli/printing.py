@@ -52,7 +52,8 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
     rows = [[_cut(cell) for cell in row] for row in rows]
     first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
     return [
-        "  ".join(["", name.ljust(first), *map(str.rjust, cells, rest)]) for name, *cells in rows
+        "  ".join(["", name.ljust(first), *map(str.rjust, cells, rest)]).rstrip()
+        for name, *cells in rows
     ]
 
 

@@ -37,12 +37,12 @@ class Added:
         found = self.among(columns)
         return self.label_next in found or (self.predicted in found and len(found) > 1)
 
-    def check_free(self, names: Sequence[str], columns: Sequence[str]) -> None:
-        """Refuse to replace a column that is hers."""
-        taken = [name for name in names if name in columns]
+    def check_free(self, columns: Sequence[str]) -> None:
+        """Refuse a column of hers that this run or the next would take for its own."""
+        taken = self.among(columns)
         if taken and not self.is_output(columns):
             raise ValueError(
-                f"The file has a column {taken[0]!r} of its own, which would be written over. "
+                f"The file has a column {taken[0]!r} of its own, and that name is kept for results. "
                 "Rename or remove it."
             )
 

@@ -1,10 +1,10 @@
 """Predicting on a Dask cluster, whose workers see the same files as this machine."""
 
-import pickle
 import time
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 CONNECT_SECONDS = 10
+POLL_SECONDS = 0.25
 # Long enough for a cluster to start a worker, or to replace one that died.
 NO_WORKER_SECONDS = 120
 
@@ -42,16 +43,19 @@ def runner(scheduler: str | None) -> Iterator[Run]:
 
 def _run(client: "Client", writer: Writer, tasks: Sequence[Task]) -> list[Counter]:
     """Each task replaces one whole file, so one that Dask runs twice leaves no row twice."""
+    from cloudpickle import dumps, loads
     from distributed import KilledWorker
 
     with warnings.catch_warnings():
         # Dask advises scattering a large model, but scattered data is lost with its worker.
         warnings.filterwarnings("ignore", "Sending large graph")
-        shared = client.submit(pickle.loads, pickle.dumps(writer), pure=False)
+        shared = client.submit(loads, dumps(writer), pure=False)
     futures = [client.submit(task, shared, pure=False) for task in tasks]
     try:
         _wait(client, futures)
         return client.gather(futures)
+    except CancelledError:
+        raise ValueError("--scheduler stopped before the work was done.") from None
     except KilledWorker:
         raise ValueError(
             "--scheduler: one file made several workers die. See their logs."
@@ -64,16 +68,10 @@ def _run(client: "Client", writer: Writer, tasks: Sequence[Task]) -> list[Counte
 
 def _wait(client: "Client", futures: list) -> None:
     """Until all are done. Dask itself would wait forever on a cluster without workers."""
-    from distributed import wait
-
     last_worker = time.monotonic()
     while not all(future.done() for future in futures):
-        try:
-            wait(futures, timeout=1)
-        except TimeoutError:
-            if client.nthreads():
-                last_worker = time.monotonic()
-            elif time.monotonic() - last_worker > NO_WORKER_SECONDS:
-                raise ValueError(
-                    f"--scheduler: the cluster has had no worker for {NO_WORKER_SECONDS} seconds."
-                ) from None
+        if client.nthreads():
+            last_worker = time.monotonic()
+        elif time.monotonic() - last_worker > NO_WORKER_SECONDS:
+            raise ValueError(f"--scheduler has had no worker for {NO_WORKER_SECONDS} seconds.")
+        time.sleep(POLL_SECONDS)

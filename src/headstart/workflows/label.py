@@ -7,6 +7,7 @@ from pathlib import Path
 from headstart.files import Document, check_writable
 from headstart.workflows import review, summary
 from headstart.workflows.annotation import Annotator
+from headstart.workflows.cluster import runner
 from headstart.workflows.familiarity import Familiarity, how_labeled_rows_differ
 from headstart.workflows.models import Model, check_fitting, fit_model
 from headstart.workflows.options import Columns, File, Fitting, Outputs
@@ -29,20 +30,23 @@ class Learned:
 
 
 def label(
-    file: File, columns: Columns, fitting: Fitting, outputs: Outputs, suggest: int | None = None
+    file: File,
+    columns: Columns,
+    fitting: Fitting,
+    outputs: Outputs,
+    suggest: int | None = None,
+    scheduler: str | None = None,
 ) -> Summary:
     check_fitting(fitting)
     document = open_file(file)
     out = _check_outputs(document, outputs)
     table = prepare_table(document, columns, fitting.seed, new=True)
-    added = table.added
-    beside = [added.low, added.high] if table.labels.numeric else [added.confidence]
-    added.check_free([added.predicted, *beside, added.note], document.columns)
-
-    learned = learn(table, fitting, suggest)
-    annotator, model = learned.annotator, learned.annotator.model
-    like = {added.predicted: table.target}
-    counts = table.document.write(out, annotator, like=like, tally=annotator.tally)
+    table.added.check_free(document.columns)
+    with runner(scheduler) as run:
+        learned = learn(table, fitting, suggest)
+        annotator, model = learned.annotator, learned.annotator.model
+        like = {table.added.predicted: table.target}
+        counts = table.document.write(out, annotator, like=like, tally=annotator.tally, run=run)
     result = _summarize(table, learned, counts, out)
     if model is None:
         unwritten = "Without two different labels there is no model to save or to report on."
@@ -51,6 +55,13 @@ def label(
     if outputs.model:
         model.save(outputs.model)
         result = replace(result, model=str(outputs.model))
+    if outputs.report:
+        # Imported here because matplotlib takes a second to load.
+        from headstart.report import write_report
+        from headstart.workflows.reporting import gather
+
+        write_report(gather(table, model, annotator, result, fitting.seed), outputs.report)
+        result = replace(result, report=str(outputs.report))
     return result
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
+from headstart.estimators.targets import MAX_CLASSES
 from headstart.files import Document, Notice, Rows
 from headstart.files.cells import is_text
 from headstart.files.source import listing
@@ -42,6 +43,11 @@ def read_labels(document: Document, rows: Rows, target: str, task: str | None) -
         notices = [Notice(said + "--task classification.")] if why else []
         return Labels(typed.astype("float64"), True, {}, notices)
     values, notices = _merge_spellings(cells)
+    if values.nunique() > MAX_CLASSES:
+        raise ValueError(
+            f"Column {target!r} has {values.nunique():,} different labels; "
+            f"the limit is {MAX_CLASSES:,} classes."
+        )
     typos = _likely_typos(values.value_counts())
     for typo, meant in typos.items():
         positions = values.index[values == typo]

@@ -7,7 +7,9 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 TREES = 200
 
 
-def peers(seed: int, *, numeric: bool = False) -> dict[str, BaseEstimator]:
+def peers(
+    seed: int, class_weight: str | None = None, *, numeric: bool = False
+) -> dict[str, BaseEstimator]:
     """scikit-learn's models by name, for the points of a standardizing `RowSpace`."""
     if numeric:
         return {
@@ -15,6 +17,8 @@ def peers(seed: int, *, numeric: bool = False) -> dict[str, BaseEstimator]:
             "random forest": RandomForestRegressor(TREES, random_state=seed),
         }
     return {
-        "logistic regression": LogisticRegression(max_iter=500),
-        "random forest": RandomForestClassifier(TREES, random_state=seed),
+        "logistic regression": LogisticRegression(max_iter=500, class_weight=class_weight),
+        "random forest": RandomForestClassifier(
+            TREES, class_weight=class_weight, random_state=seed
+        ),
     }

@@ -4,12 +4,14 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from headstart.encoding import Column
 from headstart.estimators import HeadstartClassifier, load
-from headstart.files import Document, Kind, Rows, check_writable
+from headstart.files import Document, Kind, Notice, Rows, check_writable
 from headstart.workflows.added import Added
+from headstart.workflows.cluster import runner
 from headstart.workflows.models import Model, predicted_columns
 from headstart.workflows.names import nearest_names, quoted
 from headstart.workflows.options import File
@@ -34,38 +36,51 @@ class Predictor:
     """Turns any block of rows into the columns that `predict` adds."""
 
     model: Model
-    columns: list[str]
+    columns: dict[str, Column]
     added: Added
 
     def __call__(self, rows: Rows) -> pd.DataFrame:
-        X = rows.frame.reindex(columns=self.columns)
+        X = rows.frame.reindex(columns=list(self.columns))
         if not hasattr(self.model, "feature_names_in_"):
             X = X.set_axis(range(X.shape[1]), axis=1)
         return predicted_columns(self.model, X, self.added)
 
     def tally(self, rows: Rows, frame: pd.DataFrame) -> Counter:
-        if not isinstance(self.model, HeadstartClassifier):
-            return Counter()
-        return Counter(frame[self.added.predicted].astype(str).value_counts().to_dict())
+        """Counts of each ("class", label), and of ("unknown", column) for new categories."""
+        counts: Counter = Counter()
+        if isinstance(self.model, HeadstartClassifier):
+            for label, count in frame[self.added.predicted].value_counts().items():
+                counts["class", str(label)] = count
+        for name, column in self.columns.items():
+            if column.categories:
+                cells = rows.frame[name].dropna()
+                counts["unknown", name] = int(np.isnan(column.encode(cells)).sum())
+        return counts
 
 
-def predict(model_path: Path, file: File, out: Path | None, target: str | None) -> Predictions:
+def predict(
+    model_path: Path, file: File, out: Path | None, target: str | None, scheduler: str | None = None
+) -> Predictions:
     """`target` names the added columns; by default it is the one that the model was fitted to."""
     model = load_predictor(model_path)
     document = open_file(file)
     out = document.output(out, "predicted")
     check_writable(out, model_path, folder=out.is_dir())
     added = Added.of(target or getattr(model, "target_name_", None) or "label")
-    beside = [added.confidence] if hasattr(model, "classes_") else [added.low, added.high]
-    added.check_free([added.predicted, *beside], document.columns)
+    added.check_free(document.columns)
     columns = _match_columns(model, document)
     document = document.read_as(_kinds(document, columns))
     notices = [notice for notice in document.notices if notice.column in (None, *columns)]
-    predictor = Predictor(model, list(columns), added)
-    counts = document.write(out, predictor, tally=predictor.tally)
+    predictor = Predictor(model, columns, added)
+    with runner(scheduler) as run:
+        counts = document.write(out, predictor, tally=predictor.tally, run=run)
+    if unknown := [name for name in columns if counts["unknown", name]]:
+        cells = sum(counts["unknown", name] for name in unknown)
+        text = f"Categories that the model has not met count as unknown, in {quoted(unknown)}"
+        notices.append(Notice(f"{text} ({cells:,} of the cells).", warn=True))
     return Predictions(
         rows=len(document),
-        counts=dict(counts.most_common()),
+        counts={name: count for (kind, name), count in counts.most_common() if kind == "class"},
         warnings=[notice.text for notice in notices if notice.warn],
         notices=[notice.text for notice in notices if not notice.warn],
         out=str(out),

@@ -22,7 +22,7 @@ REASONS = {"uncertain": "The model is unsure.", "unfamiliar": UNFAMILIAR, "rando
 
 # A label is doubted where the other labels give it less than this, and another class the rest.
 DOUBTED_BELOW = 0.1
-RIVAL_ABOVE = 0.7
+RIVAL_ABOVE = 0.8
 # Holding out one of fewer rows leaves too little of its class to judge by.
 LEAST_CLASS_ROWS = 4
 # A model that is wrong more often than this has no business doubting her.

@@ -71,17 +71,18 @@ def verdict_of(table: Table, model: Model | None, difference: str | None) -> lis
         ]
     found = model.evaluation_
     if found is None:
-        return ["No estimate yet: too few labels are on rows that stand for the rest."]
+        return ["No estimate yet: it takes more labels, on rows not picked for being hard."]
     low, high = found.interval
     if isinstance(found, Evaluation):
         lines = [
-            f"Expected accuracy: {low:.0%} to {high:.0%} (90% interval). "
-            f"Always answering the most common label: {found.baseline:.0%}."
+            f"Expected accuracy: {low:.0%} to {high:.0%} (90% interval).",
+            f"Always answering the most common label would give {found.baseline:.0%}.",
         ]
     else:
         lines = [
-            f"Expected error: {found.error:.3g} on average, and under {found.margin:.3g} for nine "
-            f"rows in ten. Always answering the mean: {found.baseline:.3g}.",
+            f"Expected error: {_amount(found.error)} on average, and under "
+            f"{_amount(found.margin)} for nine rows in ten.",
+            f"Always answering the mean would miss by {_amount(found.baseline)} on average.",
             f"R squared: {low:.2f} to {high:.2f} (90% interval).",
         ]
     return [
@@ -89,6 +90,10 @@ def verdict_of(table: Table, model: Model | None, difference: str | None) -> lis
         f"This rests on {found.n_labels:,} of your labels, and assumes that those rows are like "
         "the rest. If you labeled only rows you were sure of, it is too hopeful.",
     ]
+
+
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= value < 1e15 else f"{value:.3g}"
 
 
 def _why_no_model(table: Table) -> list[str]:

@@ -1,0 +1,73 @@
+"""`headstart compare`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from headstart.cli import options as o
+from headstart.cli.label import left_out_lines
+from headstart.cli.printing import show, table
+from headstart.workflows.options import Columns, File, Fitting
+
+if TYPE_CHECKING:
+    from headstart.workflows.compare import Comparison
+
+
+def compare(
+    file: o.TableFile,
+    target: o.Target,
+    start: Annotated[
+        list[str] | None,
+        Option(metavar="NAMES", help="Only these starts: a,b or repeated. By default every kind."),
+    ] = None,
+    ignore: o.Ignore = None,
+    use: o.Use = None,
+    categorical: o.Categorical = None,
+    group: o.Group = None,
+    task: o.Task = None,
+    class_weight: o.ClassWeight = None,
+    seed: o.Seed = 0,
+    device: o.Device = "auto",
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    decimal: o.Decimal = None,
+    header: o.Header = None,
+    quiet: o.Quiet = False,
+    as_json: o.Json = False,
+) -> None:
+    """Try the starts, logistic regression and a forest on your labels, on the same folds.
+
+    Example: headstart compare patients.xlsx --target diagnosis --start auto,fisher,tree
+    """
+    from headstart.workflows import compare as workflow
+
+    result = workflow.compare(
+        File(file, sheet, encoding, decimal, header),
+        Columns(target, ignore or (), use or (), categorical or (), group, task),
+        Fitting(
+            "auto", seed, class_weight and class_weight.value, device, False if quiet else None
+        ),
+        [name.strip() for names in start or () for name in names.split(",")],
+    )
+    show(result, _lines(result), quiet=quiet, as_json=as_json)
+
+
+def _lines(result: "Comparison") -> Iterator[str]:
+    yield f"Each model predicted {result.held_out:,} of your labels without having seen them."
+    yield from left_out_lines(result.left_out)
+    yield ""
+    spell = ("{:.0%}" if result.measure == "accuracy" else "{:,.5g}").format
+    rows = [
+        [
+            entry.name,
+            spell(entry.score),
+            " to ".join(map(spell, entry.interval)),
+            f"{entry.seconds:.2f} s",
+            "behind" * entry.clearly_behind,
+        ]
+        for entry in result.entries
+    ]
+    yield from table([["model", result.measure, "90% interval", "fit", ""], *rows])
+    yield ""
+    yield result.verdict

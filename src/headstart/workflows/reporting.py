@@ -1,0 +1,68 @@
+"""Gathering a run of `label` into what the report shows."""
+
+import numpy as np
+import pandas as pd
+
+from headstart.estimators.evaluation import Evaluation
+from headstart.report import Findings, RowToCheck
+from headstart.workflows import insight
+from headstart.workflows.annotation import Annotator
+from headstart.workflows.models import Model
+from headstart.workflows.summary import Summary
+from headstart.workflows.table import Table
+
+# Rows of lowest confidence that are listed after the suggested and the doubted ones.
+LEAST_SURE_ROWS = 5
+# Cells shown of each listed row, from the columns that matter most.
+SHOWN_CELLS = 3
+
+
+def gather(
+    table: Table, model: Model, annotator: Annotator, summary: Summary, seed: int
+) -> Findings:
+    added, frame, found = table.added, annotator(table.rows), model.evaluation_
+    importance = insight.column_importance(table, model, seed)
+    points = insight.row_map(table, seed)
+    points = points.assign(value=frame[added.predicted], labeled=points.index.isin(table.labeled))
+    spread = frame.loc[table.unlabeled, added.predicted if annotator.numeric else added.confidence]
+    confusion = held_out = None
+    if isinstance(found, Evaluation):
+        names = [str(label) for label in model.classes_]
+        confusion = pd.DataFrame(np.array(found.confusion), names, names)
+    elif found is not None:
+        held_out = pd.DataFrame(
+            {"given": table.labels.values, "predicted": found.held_out}
+        ).dropna()
+    return Findings(
+        file=table.document.path.name,
+        summary=summary,
+        points=points,
+        spread=spread.to_numpy(),
+        confusion=confusion,
+        held_out=held_out,
+        importance=importance,
+        curve=insight.learning_curve(table, model, seed),
+        rows=_rows_to_check(table, annotator, frame, list(importance.index[:SHOWN_CELLS])),
+    )
+
+
+def _rows_to_check(
+    table: Table, annotator: Annotator, frame: pd.DataFrame, columns: list[str]
+) -> list[RowToCheck]:
+    added, review = table.added, annotator.review
+    notes = frame[added.note].reindex([*review.suggested, *review.doubted]).to_dict()
+    confidence = None if annotator.numeric else frame.loc[table.unlabeled, added.confidence]
+    if confidence is not None:
+        least_sure = confidence.drop(list(review.suggested)).nsmallest(LEAST_SURE_ROWS)
+        notes |= dict.fromkeys(least_sure.index, "Among the least sure.")
+    cells = pd.DataFrame({name: table.rows.cells(name) for name in columns}).fillna("")
+    return [
+        RowToCheck(
+            line=table.document.line(row),
+            answer=str(frame.loc[row, added.predicted]),
+            confidence=None if confidence is None else confidence.get(row),
+            note=note,
+            cells=cells.loc[row].to_dict(),
+        )
+        for row, note in notes.items()
+    ]
