@@ -10,14 +10,15 @@ from headstart.starts.least_squares import pseudoinverse
 from headstart.starts.planes import Borders, heights
 from headstart.starts.task import Task
 
+# Larger steps fit the many planes to noise.
 LEARNING_RATE = 3e-3
 # By default a class gets a cluster for so many rows, up to the most: smaller ones fit noise.
 ROWS_PER_CLUSTER = 15
 MOST_CLUSTERS = 3
 # Two clusters often have fewer rows than features. The ridge is this times features per row.
-RIDGE = 1.0
-# The targets of +-1 become activations of 0.98 and 0.02.
-SLOPE = 4.0
+RIDGE = 0.5
+# Steep, since an AND adds up the doubts of dozens of planes.
+SLOPE = 6.0
 # Steps on the misclassified rows, and their size as a share of the way to the plane.
 CORRECTIONS = 10
 CORRECTION_RATE = 1.5

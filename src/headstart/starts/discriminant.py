@@ -13,7 +13,10 @@ from headstart.starts.construction import labeled_features, plane_layer, refinem
 from headstart.starts.planes import Borders, against_rest, heights
 from headstart.starts.task import Task
 
-LEARNING_RATE = 3e-3
+OutputBias = Literal["smallest", "zero"] | None
+
+# Enough to turn a plane within a short training.
+LEARNING_RATE = 0.01
 # The logit that a cluster loses, against the others, for each plane that it is outside of.
 AND_SLOPE = 4.0
 
@@ -27,7 +30,7 @@ class Discriminant(Start):
 
     pairwise: bool
     clusters_per_class: int
-    output_bias: Literal["smallest", "zero"]
+    output_bias: OutputBias
 
     #: What a plane is multiplied by to serve as a hidden sigmoid's input.
     hidden_slope: ClassVar[float] = 1.0
@@ -40,7 +43,13 @@ class Discriminant(Start):
         self._check(task)
         inputs = task.inputs("standard")
         layers = self._layers(labeled_features([inputs], task), task)
-        return Plan(tempered([inputs, *layers], task), refinement(task, LEARNING_RATE))
+        network = tempered([inputs, *layers], task, self._most_gain)
+        return Plan(network, refinement(task, LEARNING_RATE))
+
+    @property
+    def _most_gain(self) -> float:
+        """How far the outputs may be sharpened into logits."""
+        return np.inf
 
     @property
     def _has_hidden_layer(self) -> bool:
@@ -56,14 +65,21 @@ class Discriminant(Start):
         if self.pairwise and len(clusters) > task.n_outputs:
             return and_or_layers(planes, borders.sides, clusters)
         votes = _votes(borders.sides) if self.pairwise else _any_of(borders.sides, clusters)
-        if self.output_bias == "smallest":
-            votes[:, -1] -= _smallest(heights(votes, expit(heights(planes, features))), task.y)
+        votes[:, -1] += self._bias(heights(votes, expit(heights(planes, features))), task)
         return [plane_layer(planes), Activation("logistic"), plane_layer(votes)]
+
+    def _bias(self, sums: np.ndarray, task: Task) -> np.ndarray:
+        """Minus each output's smallest activation on its own class, which one stray row can set."""
+        smallest = np.array([sums[task.y == label, label].min() for label in range(task.n_outputs)])
+        biases = {"smallest": -smallest, "zero": np.zeros(task.n_outputs)}
+        if self.output_bias is not None:
+            return biases[self.output_bias]
+        return min(biases.values(), key=lambda b: task.weights @ ((sums + b).argmax(1) != task.y))
 
     def _check(self, task: Task) -> None:
         check_choice("pairwise", self.pairwise, (False, True))
         check_count("clusters_per_class", self.clusters_per_class)
-        check_choice("output_bias", self.output_bias, ("smallest", "zero"))
+        check_choice("output_bias", self.output_bias, (None, "smallest", "zero"))
 
 
 def and_or_layers(planes: np.ndarray, sides: np.ndarray, clusters: Clusters) -> list[Layer]:
@@ -89,8 +105,3 @@ def _votes(sides: np.ndarray) -> np.ndarray:
 def _any_of(sides: np.ndarray, clusters: Clusters) -> np.ndarray:
     """For each class a plane over the sigmoids: the sum of its clusters' units."""
     return np.pad(clusters.membership @ sides, ((0, 0), (0, 1)))
-
-
-def _smallest(activations: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Each output's smallest activation on the rows of its own class."""
-    return np.array([activations[y == label, label].min() for label in range(y.max() + 1)])

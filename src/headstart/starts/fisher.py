@@ -1,6 +1,6 @@
 """Fisher's discriminant as a network: equations 1 to 4 of Duch and Adamczak."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from headstart.networks.dense import Dense
 from headstart.networks.layer import Layer, as_float32
 from headstart.starts.base import check_choice
 from headstart.starts.construction import check_share, plane_layer
-from headstart.starts.discriminant import Discriminant
+from headstart.starts.discriminant import Discriminant, OutputBias
 from headstart.starts.planes import against_rest
 from headstart.starts.scatter import Scatter, group_means, principal_axes
 from headstart.starts.slopes import crossing
@@ -59,7 +59,8 @@ class Fisher(Discriminant):
         get their own.
     clusters_per_class : split each class by k-means, and give each cluster a unit.
     output_bias : with several units a class, ``"smallest"`` subtracts the class's smallest
-        activation from its output, as the paper does; ``"zero"`` compares the plain sums.
+        activation from its output, as the paper does; ``"zero"`` compares the plain sums. By
+        default the paper's, unless it gets more labeled rows wrong.
     multiple : project on the classes - 1 directions of multiple discriminant analysis, and answer
         with the nearest class mean there, allowing for the classes' shares.
     default_class : this class has no unit, and is the answer where no other class's unit fires.
@@ -72,7 +73,7 @@ class Fisher(Discriminant):
         *,
         pairwise: bool = False,
         clusters_per_class: int = 1,
-        output_bias: Literal["smallest", "zero"] = "smallest",
+        output_bias: OutputBias = None,
         multiple: bool = False,
         default_class: Any = None,
         shrinkage: float | None = None,
@@ -86,6 +87,10 @@ class Fisher(Discriminant):
 
     def plane(self, features: np.ndarray, inside: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return fisher_plane(features, inside, weights, self.shrinkage)
+
+    @property
+    def _most_gain(self) -> float:
+        return np.inf if self._has_hidden_layer else 1.0  # the planes give log odds already
 
     def _layers(self, features: np.ndarray, task: Task) -> list[Layer]:
         if self.multiple:

@@ -1,12 +1,10 @@
 """The Ho-Kashyap procedure, with the refinement that Duch and Adamczak propose."""
 
-from typing import Literal
-
 import numpy as np
 
 from headstart.starts.base import check_count
 from headstart.starts.construction import check_share
-from headstart.starts.discriminant import Discriminant
+from headstart.starts.discriminant import Discriminant, OutputBias
 from headstart.starts.least_squares import LeastSquares, pseudoinverse
 from headstart.starts.planes import heights
 from headstart.starts.task import Task
@@ -55,7 +53,7 @@ class HoKashyap(Discriminant):
         *,
         pairwise: bool = False,
         clusters_per_class: int = 1,
-        output_bias: Literal["smallest", "zero"] = "smallest",
+        output_bias: OutputBias = None,
         iterations: int = 50,
         near_share: float | None = None,
     ) -> None:

@@ -37,7 +37,7 @@ class Hyperplanes(Start):
 def _cover(layer: Dense, signal: Tensor, generator: torch.Generator) -> None:
     """Keep the layer's random directions, and move its planes to evenly spaced quantiles."""
     deviation = (signal @ layer.weight.T).std(dim=0, correction=0)
-    layer.weight /= torch.where(deviation > 0, deviation, 1)[:, None]
+    layer.weight.div_(torch.where(deviation > 0, deviation, 1)[:, None])
     ordered, units = (signal @ layer.weight.T).sort(dim=0).values, len(layer.bias)
     places = (2 * torch.randperm(units, generator=generator) + 1) * len(signal) // (2 * units)
     layer.bias.copy_(-ordered[places, torch.arange(units)])

@@ -1,14 +1,13 @@
 """The linear discriminant by pseudoinverse: equation 5 of Duch and Adamczak."""
 
 from collections.abc import Callable
-from typing import Literal
 
 import numpy as np
 
 from headstart.networks.containers import Chain
 from headstart.starts.base import Plan
 from headstart.starts.construction import labeled_features, plane_layer, refinement
-from headstart.starts.discriminant import LEARNING_RATE, Discriminant
+from headstart.starts.discriminant import LEARNING_RATE, Discriminant, OutputBias
 from headstart.starts.scatter import principal_axes
 from headstart.starts.task import Task
 
@@ -59,7 +58,7 @@ class LeastSquares(Discriminant):
         *,
         pairwise: bool = False,
         clusters_per_class: int = 1,
-        output_bias: Literal["smallest", "zero"] = "smallest",
+        output_bias: OutputBias = None,
     ) -> None:
         self.pairwise = pairwise
         self.clusters_per_class = clusters_per_class

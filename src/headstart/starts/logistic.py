@@ -6,7 +6,8 @@ from headstart.starts.construction import labeled_features, refinement
 from headstart.starts.heads import logistic_head
 from headstart.starts.task import Task
 
-LEARNING_RATE = 3e-3
+# Small, since training has no penalty and the start is near the best plane already.
+LEARNING_RATE = 1e-3
 
 
 class Logistic(Start):

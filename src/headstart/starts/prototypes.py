@@ -10,15 +10,13 @@ from headstart.starts.base import Plan, Start, check_count
 from headstart.starts.clusters import Clusters
 from headstart.starts.construction import labeled_features, plane_layer, refinement, tempered
 from headstart.starts.heads import ridge_head
+from headstart.starts.slopes import crossing
 from headstart.starts.task import Task
 
-LEARNING_RATE = 0.02
-# A unit's input is this on its own rows, on average, and minus this on its nearest rival's.
-MARGIN = 2.0
+# Centers are far from the best weights, so steps are large.
+LEARNING_RATE = 0.01
 # A numeric target is cut into so many bands of equal size, which stand in for classes.
 BANDS = 5
-# Clusters nearer than this share of the sphere's radius coincide, as far as float32 can tell.
-LEAST_GAP = 1e-4
 
 
 class Prototypes(Start):
@@ -45,7 +43,7 @@ class Prototypes(Start):
         points = labeled_features([inputs, sphere], task)
         y, seed = _bands(task.y) if task.regression else task.y, task.seed_for("clusters")
         clusters = Clusters.fit(points, y, task.weights, self.clusters_per_class, seed)
-        units = plane_layer(prototype_planes(clusters, sphere.radius))
+        units = plane_layer(prototype_planes(points, clusters, task.weights))
         body = [inputs, sphere, units, Activation("logistic")]
         if task.regression:
             return Plan(Chain([*body, ridge_head(labeled_features(body, task), task)]), schedule)
@@ -53,20 +51,19 @@ class Prototypes(Start):
         return Plan(tempered([*body, output], task), schedule)
 
 
-def prototype_planes(clusters: Clusters, radius: float) -> np.ndarray:
-    """A plane (clusters, d + 1) that faces each center.
+def prototype_planes(points: np.ndarray, clusters: Clusters, weights: np.ndarray) -> np.ndarray:
+    """A plane (clusters, d + 1) for each center, whose weights are in proportion to it.
 
-    It lies halfway between the cluster's own rows and those of the nearest cluster of another
-    class, each taken on average.
+    Its threshold and slope lie where the cluster's rows give way to the nearest other class's.
     """
-    lengths = np.linalg.norm(clusters.centers, axis=1, keepdims=True)
-    directions = clusters.centers / np.maximum(lengths, LEAST_GAP * radius)
-    nearness = directions @ clusters.centers.T
-    own = nearness.diagonal()
-    is_rival = (clusters.classes[:, None] != clusters.classes) & (nearness < own[:, None])
-    rival = np.where(is_rival, nearness, 0).max(axis=1)
-    slopes = 2 * MARGIN / np.maximum(own - rival, LEAST_GAP * radius)
-    return slopes[:, None] * np.column_stack([directions, -(own + rival) / 2])
+    planes, y = np.zeros((len(clusters), points.shape[1] + 1)), clusters.classes[clusters.of_row]
+    for i, center in enumerate(clusters.centers):
+        if len(rivals := clusters.rivals(i)):  # a constant numeric target has a single band
+            own = clusters.of_row == i
+            rows = own | (y == clusters.classes[rivals[0]])
+            threshold, slope = crossing(points[rows] @ center, own[rows], weights[rows])
+            planes[i] = slope * np.append(center, -threshold)
+    return planes
 
 
 def _bands(values: np.ndarray) -> np.ndarray:

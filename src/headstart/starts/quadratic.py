@@ -13,7 +13,7 @@ from headstart.starts.scatter import LEAST_SHRINKAGE, Scatter, group_means, prin
 from headstart.starts.task import Task
 
 # Squares magnify a step, so it is smaller than the linear starts'.
-LEARNING_RATE = 1e-3
+LEARNING_RATE = 5e-4
 # 200 MB as float32, and four times that in training.
 MAX_WEIGHTS = 50_000_000
 # The least shrinkage of the pooled scatter; with less, float32 loses the differences of squares.
