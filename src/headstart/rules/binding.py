@@ -62,8 +62,10 @@ def decision_list(
     ).eval()
 
 
-def deciding_rules(layer: DecisionList, rows: np.ndarray) -> np.ndarray:
+def deciding_rules(rules: RuleSet, columns: Sequence[Column], rows: np.ndarray) -> np.ndarray:
     """For each encoded row, the position of the first rule that it matches."""
+    # Without training, neither ranks nor classes matter.
+    layer = decision_list(rules, columns, np.zeros((2, len(columns), 1)), torch.zeros(0))
     batches = torch.tensor(rows).split(ROWS_AT_ONCE)
     return torch.cat([first_match(layer.unmet(batch)) for batch in batches]).numpy()
 

@@ -38,7 +38,7 @@ class Plan:
     lesson : what to train it on; by default the labeled rows.
     frozen : parameters held still for the schedule's ``frozen_epochs``.
     held_out : the start's own cross-validation, where it has one.
-    rules : reads the network's rules, as they stand when it is called.
+    rules : rounds the network's thresholds as they stand, in place, and returns them as rules.
     """
 
     network: Layer

@@ -89,6 +89,8 @@ def _cross_validate(start: Start, task: Task, folds: int) -> tuple[np.ndarray, n
         plan = _plan(start, rest)
         before[held] = predictions(plan.network, task.rows[held], regression=task.regression)
         _train(plan, rest)
+        if plan.rules:
+            plan.rules()  # judge the thresholds as they would be delivered
         after[held] = predictions(plan.network, task.rows[held], regression=task.regression)
         if np.count_nonzero(~np.isnan(after[:, 0])) >= ENOUGH_HELD_OUT:
             break

@@ -27,6 +27,8 @@ LEARNING_RATE = 3e-3
 CELLS_A_STEP, MIN_BATCH = 100_000, 64
 # Before any label is counted, a rule is taken to be right nine times in ten, as if on two rows.
 TRUST, PRIOR_ROWS = 0.9, 2.0
+# A rule's own class is at least so many times as probable as any other, whatever the labels say.
+LEAD = 1.01
 # How alike two spellings must be for one to look like a slip for the other.
 SLIP = 0.8
 
@@ -49,7 +51,7 @@ class Rules(Start):
 
     def __init__(
         self,
-        text: str | None = None,
+        text: str | RuleSet | None = None,
         *,
         slopes: tuple[float, float] = (100.0, 3000.0),
         crisp: bool = True,
@@ -90,9 +92,11 @@ class Rules(Start):
         return Plan(network, schedule, rules=settle)
 
     def _supplied(self) -> RuleSet:
-        if not isinstance(self.text, str | RuleSet):
+        if isinstance(self.text, RuleSet):
+            return self.text
+        if not isinstance(self.text, str):
             raise ValueError(f"Rules takes the text of the rules; got a {type(self.text).__name__}")
-        return parse(str(self.text))
+        return parse(self.text)
 
     def _check(self) -> None:
         if not isinstance(self.slopes, tuple | list) or len(self.slopes) != 2:
@@ -120,14 +124,13 @@ def _layer(rules: RuleSet, task: Task) -> DecisionList:
     """Each rule gives the class shares of its labeled rows, but its own class stays ahead."""
     texts = [category_text(label) for label in _labels(task)]
     own = np.eye(len(texts))[[texts.index(category_text(rule.label)) for rule in rules.rules]]
-    layer = decision_list(rules, task.columns, column_ranks(task), as_float32(own))
     counts = PRIOR_ROWS * (TRUST * own + (1 - TRUST) * (1 - own) / (len(texts) - 1))
     if len(task.y):
-        deciding = deciding_rules(layer, task.rows)
+        deciding = deciding_rules(rules, task.columns, task.rows)
         np.add.at(counts, (deciding, task.y), task.weights / task.weights.mean())
-    counts = np.maximum(counts, own * 1.01 * (counts * (1 - own)).max(axis=1, keepdims=True))
-    layer.shares = as_float32(counts / counts.sum(axis=1, keepdims=True))
-    return layer
+    counts = np.maximum(counts, own * LEAD * (counts * (1 - own)).max(axis=1, keepdims=True))
+    shares = as_float32(counts / counts.sum(axis=1, keepdims=True))
+    return decision_list(rules, task.columns, column_ranks(task), shares)
 
 
 def _silent_inputs(layer: DecisionList, task: Task) -> Layer:
