@@ -13,6 +13,7 @@ from headstart.cli.export import export
 from headstart.cli.label import label
 from headstart.cli.predict import predict
 from headstart.cli.printing import notify, warning
+from headstart.cli.rules import rules
 
 USER_ERROR = 2
 # What a shell reports for a program that Ctrl-C ended.
@@ -23,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (label, predict, compare, export, demo):
+for command in (label, predict, rules, compare, export, demo):
     app.command()(command)
 
 
