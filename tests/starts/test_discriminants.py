@@ -205,6 +205,16 @@ def test_the_papers_bias_makes_each_classes_smallest_activation_zero():
     assert [outputs[y == c, c].min() for c in range(3)] == pytest.approx([0, 0, 0], abs=1e-4)
 
 
+def test_a_missing_value_counts_only_where_it_tells_the_class():
+    X, y, new = random_table(5, classes=2)
+    X[[0, 1, -1], 0] = np.nan
+    filled = np.where(np.isnan(X), np.nanmedian(X, axis=0), X)
+    found, expected = (constructed("least_squares", t, y).predict_proba(new) for t in (X, filled))
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+    X[y == 1, 1] = np.nan
+    assert constructed("least_squares", X, y).score(X, y) == 1
+
+
 def test_quadratic_tells_spreads_apart_with_fewer_rows_than_columns():
     rng, y = np.random.default_rng(0), np.arange(420) % 2
     shapes = rng.normal(size=(2, 2, 30))

@@ -3,7 +3,7 @@
 from typing import ClassVar, Literal
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import chdtrc, expit
 
 from headstart.networks.dense import Activation, Dense
 from headstart.networks.layer import Layer
@@ -11,6 +11,7 @@ from headstart.starts.base import Plan, Start, check_choice, check_count
 from headstart.starts.clusters import Clusters
 from headstart.starts.construction import labeled_features, plane_layer, refinement, tempered
 from headstart.starts.planes import Borders, against_rest, heights
+from headstart.starts.scatter import group_means
 from headstart.starts.task import Task
 
 OutputBias = Literal["smallest", "zero"] | None
@@ -19,6 +20,9 @@ OutputBias = Literal["smallest", "zero"] | None
 LEARNING_RATE = 0.01
 # The logit that a cluster loses, against the others, for each plane that it is outside of.
 AND_SLOPE = 4.0
+# A plane has no penalty, and would spend a flag for missing values on memorizing its few rows. So a
+# flag keeps a weight of zero until training, unless it depends on the class at this level.
+FLAG_SIGNIFICANCE = 0.01
 
 
 class Discriminant(Start):
@@ -42,7 +46,10 @@ class Discriminant(Start):
     def plan(self, task: Task) -> Plan:
         self._check(task)
         inputs = task.inputs("standard")
-        layers = self._layers(labeled_features([inputs], task), task)
+        features = labeled_features([inputs], task)
+        flags = features[:, inputs.width - len(inputs.flags) :]
+        flags *= _depends_on_class(flags, task)
+        layers = self._layers(features, task)
         network = tempered([inputs, *layers], task, self._most_gain)
         return Plan(network, refinement(task, LEARNING_RATE))
 
@@ -105,3 +112,11 @@ def _votes(sides: np.ndarray) -> np.ndarray:
 def _any_of(sides: np.ndarray, clusters: Clusters) -> np.ndarray:
     """For each class a plane over the sigmoids: the sum of its clusters' units."""
     return np.pad(clusters.membership @ sides, ((0, 0), (0, 1)))
+
+
+def _depends_on_class(flags: np.ndarray, task: Task) -> np.ndarray:
+    """Pearson's chi-squared test for each of the two-valued columns (rows, flags)."""
+    centered = flags - np.average(flags, axis=0, weights=task.weights)
+    between = np.bincount(task.y, task.weights) @ group_means(centered, task.y, task.weights) ** 2
+    statistic = len(flags) * between / np.maximum(task.weights @ centered**2, np.finfo(float).tiny)
+    return chdtrc(task.n_outputs - 1, statistic) < FLAG_SIGNIFICANCE
