@@ -42,8 +42,8 @@ class Added:
         taken = self.among(columns)
         if taken and not self.is_output(columns):
             raise ValueError(
-                f"The file has a column {taken[0]!r} of its own, and that name is kept for results. "
-                "Rename or remove it."
+                f"The file has a column {taken[0]!r} of its own, "
+                "and that name is kept for results. Rename or remove it."
             )
 
     def marks(self, rows: Rows) -> pd.Series:

@@ -1,0 +1,72 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+SCRIPT = "<script>document.title='ran'</script>"
+IMAGE = "<img src=x.png onerror=document.title='ran'>$x^$"
+PHONE = {"width": 360, "height": 700}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def view(browser):
+    """Opens report.html on a phone, and checks what must hold of every report."""
+
+    def view():
+        page, troubles = browser.new_page(viewport=PHONE, offline=True), []
+        address = Path("report.html").resolve().as_uri()
+        page.on("console", lambda message: troubles.append(message.text))
+        page.on("pageerror", lambda error: troubles.append(error.message))
+        page.on("request", lambda request: troubles.append(request.url))
+        page.goto(address)
+        assert [text for text in troubles if not text.startswith("data:")] == [address]
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        return page
+
+    return view
+
+
+def sections(page):
+    return set(page.evaluate("[...document.querySelectorAll('section[id]')].map(s => s.id)"))
+
+
+def test_the_report_shows_the_run_and_her_text_as_text(label, fruit, view):
+    fruit["kind"] = fruit["kind"].map({"apple": SCRIPT, "pear": "梨" + "x" * 80})
+    fruit = fruit.rename(columns={"length": IMAGE}).replace("north", SCRIPT)
+    summary, _ = label(fruit, "--report", "report.html")
+    page = view()
+    shown = {"estimate", "map", "confusion", "curve", "spread", "columns", "classes", "rows"}
+    assert sections(page) == shown
+    assert page.title() == "kind in in.csv"
+    assert page.locator("script").count() == 0
+    assert SCRIPT in page.inner_text("#classes")
+    assert page.locator("#columns th").first.inner_text() == IMAGE
+    assert summary["verdict"][0] in page.inner_text("#estimate")
+    assert sum(map(int, page.locator("#confusion td").all_inner_texts())) == 30
+    listed = page.locator("#rows td:first-child").all_inner_texts()
+    assert list(map(int, listed[:10])) == summary["label_next"]
+
+
+def test_a_numeric_target_has_its_own_plots(label, whole, view):
+    table = whole.assign(length=whole["length"][:30])
+    label(table, "--report", "report.html", target="length", start="least_squares")
+    assert {"held-out", "curve", "spread"} <= sections(view())
+
+
+def test_a_report_without_an_estimate_claims_none(label, view, fruit):
+    label(fruit[["length", "kind"]][28:32], "--report", "report.html")
+    page = view()
+    assert "No estimate" in page.inner_text("#estimate")
+    assert not {"confusion", "curve"} & sections(page)

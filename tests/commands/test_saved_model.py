@@ -1,0 +1,54 @@
+import numpy as np
+import onnxruntime
+import pandas as pd
+import pytest
+
+from headstart import HeadstartClassifier, read_table
+
+
+@pytest.fixture
+def predict(headstart):
+    def predict(table, *options):
+        table.to_csv("new.csv", index=False)
+        return headstart("predict", "model", "new.csv", "--out", "answers.csv", *options)
+
+    return predict
+
+
+def test_predict_picks_columns_by_name_and_types_them_as_the_model_s(label, predict, fruit):
+    fruit = fruit.assign(
+        id=fruit.index, ripe=fruit.index % 3 == 0, box=["1.0", "2.0", "x", "y"] * 40
+    )
+    _, out = label(fruit, "--save-model", "model")
+    # In these rows, box looks like a number.
+    rows = fruit.index[(fruit.index >= 30) & (fruit.index % 4 < 2)]
+    new = fruit.loc[rows, ["box", "ripe", "farm", "weight", "length"]].assign(extra="1,234")
+    result = predict(new, "--json").json
+    added = ["kind_predicted", "kind_confidence"]
+    answers = read_table("answers.csv", text="extra").set_index(rows)
+    assert list(answers) == [*new, *added]
+    pd.testing.assert_frame_equal(answers[added], out.loc[rows, added])
+    assert result["counts"] == answers["kind_predicted"].value_counts().to_dict()
+    assert not result["warnings"]
+
+    assert "lacks 'weight'" in predict(new.rename(columns={"weight": "Weight"})).error
+    assert "'farm' (64 of the cells)" in predict(new.assign(farm="west")).err
+
+
+def test_a_model_fitted_on_an_array_takes_columns_in_order(predict, whole):
+    X = whole[["length", "weight"]]
+    model = HeadstartClassifier("logistic", epochs=0).fit(X.to_numpy(), whole["kind"].to_numpy())
+    model.save("model")
+    predict(X, "--target", "fruit")
+    assert (read_table("answers.csv")["fruit_predicted"] == model.predict(X.to_numpy())).all()
+    assert "2 columns without names" in predict(whole).error
+
+
+def test_export_writes_what_onnxruntime_runs(headstart, whole):
+    X = whole[["length"]]
+    model = HeadstartClassifier("logistic", epochs=0).fit(X, whole["kind"])
+    model.save("model")
+    assert headstart("export", "model", "--out", "model.onnx").status == 0
+    session = onnxruntime.InferenceSession("model.onnx")
+    labels = session.run(None, {"length": X["length"].to_numpy()})[0]
+    np.testing.assert_array_equal(labels, model.predict(X))
