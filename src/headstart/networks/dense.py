@@ -17,6 +17,8 @@ FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "tanh": torch.tanh,
     "logistic": torch.sigmoid,
     "square": torch.square,
+    "cosine": torch.cos,
+    "log": torch.log,
     "softmax": lambda x: torch.softmax(x, dim=-1),
 }
 

@@ -11,7 +11,15 @@ from headstart.networks.containers import Chain, Join, Mixture, Sum
 from headstart.networks.dense import Activation, Dense
 from headstart.networks.sphere import Sphere
 
-OPERATORS = {"relu": "Relu", "tanh": "Tanh", "logistic": "Sigmoid", "softmax": "Softmax"}
+OPERATORS = {
+    "relu": "Relu",
+    "log": "Log",
+    "tanh": "Tanh",
+    "log": "Log",
+    "logistic": "Sigmoid",
+    "cosine": "Cos",
+    "softmax": "Softmax",
+}
 
 
 @singledispatch
