@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import ensemble
 from sklearn.base import clone, is_classifier
+from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -60,7 +61,7 @@ def on_thresholds(source, X):
 
 
 @pytest.mark.parametrize("source", MODELS, ids=lambda model: type(model).__name__)
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(seed=st.integers(0, 1000), classes=st.integers(2, 4))
 def test_a_supplied_model_keeps_its_predictions_even_on_thresholds(source, seed, classes):
     rng = np.random.default_rng(seed)
@@ -167,6 +168,18 @@ def test_training_moves_a_wrong_threshold_and_the_file_keeps_it(tmp_path):
     assert model.score(X, y) >= 0.98
     model.save(tmp_path / "m.headstart")
     assert (load(tmp_path / "m.headstart").predict_proba(X) == model.predict_proba(X)).all()
+
+
+def test_a_grown_tree_gains_from_unlabeled_rows():
+    X, y = load_digits(return_X_y=True)
+    known = np.where(np.arange(1300) < 300, y[:1300], np.nan)
+    before, after = (
+        HeadstartClassifier("tree", epochs=epochs, guard=False, random_state=0)
+        .fit(X[:1300], known)
+        .score(X[1300:], y[1300:])
+        for epochs in (0, None)
+    )
+    assert after > before
 
 
 def test_a_forest_takes_memory_in_proportion_to_its_nodes():

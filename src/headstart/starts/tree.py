@@ -5,13 +5,16 @@ from copy import copy
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
+import numpy as np
+import torch
 from sklearn.base import is_classifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from headstart.networks.containers import Chain, Sum
-from headstart.networks.dense import Dense
+from headstart.networks.teaching import Lesson
 from headstart.networks.training import Schedule
 from headstart.starts.base import Plan, Start
+from headstart.starts.fitting import predictions
 from headstart.starts.grown import grow
 from headstart.starts.supplied import adopt
 from headstart.starts.task import Task
@@ -20,6 +23,8 @@ from headstart.starts.task import Task
 MAX_LEAVES = 4096
 # Added to each class's share of a leaf of the default tree: a few rows never prove a class absent.
 DOUBT = 0.02
+# The teaching forest's trees, and the unlabeled rows that it answers for.
+TEACHER_TREES, TAUGHT_ROWS = 50, 3000
 
 
 class TreeStart(Start):
@@ -56,36 +61,36 @@ class TreeStart(Start):
             layer = adopt(self.model, task)
         else:
             layer = grow(self._default(task) if self.model is None else self.model, task)
-        return Plan(layer, self.schedule, frozen=[layer.values])
+        return Plan(layer, self.schedule)
 
     def _default(self, task: Task) -> Any:
         raise NotImplementedError
 
 
 class Tree(TreeStart):
-    """A decision tree, beside which the columns reach the outputs directly, with zero weights.
+    """A decision tree, whose thresholds and leaves are trained.
 
-    Training moves the thresholds, the leaves and those weights.
+    A tree grown here already fits its labels as well as its shape allows. So it is also trained
+    on unlabeled rows, toward the answers of a small random forest.
 
     Parameters
     ----------
     model : a scikit-learn decision tree. A fitted one is taken as it is, with its float32
-        comparison and its direction for missing values; an unfitted one is grown on the
-        labeled rows. By default a pruned tree is grown.
+        comparison and its direction for missing values, and is trained on the labels alone. An
+        unfitted one is grown on the labeled rows. By default a pruned tree is grown.
     """
 
     kinds = (DecisionTreeClassifier, DecisionTreeRegressor)
-    # Leaves wait until the gates are steep: under soft gates they would learn to undo the blur.
-    schedule = Schedule(
-        steps=60, learning_rate=0.01, decay="cosine", slopes=(10, 100), frozen_epochs=20
-    )
+    schedule = Schedule(steps=60, learning_rate=0.01, decay="cosine", slopes=(20, 200))
 
     def plan(self, task: Task) -> Plan:
-        plan, inputs = super().plan(task), task.inputs()
+        plan = super().plan(task)
         if self.model is None and not task.regression:
-            plan.frozen[0].data += DOUBT
-        direct = Chain([inputs, Dense.zeros(inputs.width, task.n_outputs)])
-        return replace(plan, network=Sum([plan.network, direct]))
+            with torch.no_grad():
+                plan.network.get_parameter("values").add_(DOUBT)
+        if self.may_know_labels() or task.settings.epochs == 0 or not task.unlabeled.any():
+            return plan
+        return replace(plan, lesson=_forest_lesson(task))
 
     def _default(self, task: Task) -> Any:
         # The Bayesian information criterion: each leaf has to save log2(n) / 2 bits.
@@ -95,3 +100,16 @@ class Tree(TreeStart):
         return DecisionTreeClassifier(
             criterion="entropy", ccp_alpha=bits / len(task.y), max_leaf_nodes=MAX_LEAVES
         )
+
+
+def _forest_lesson(task: Task) -> Lesson:
+    """The labels, and a forest's answers for some of the unlabeled rows."""
+    forest = (RandomForestRegressor if task.regression else RandomForestClassifier)(TEACHER_TREES)
+    labels, rows = task.lesson(), task.pool[task.unlabeled][:TAUGHT_ROWS]
+    answers = predictions(grow(forest, task), rows, regression=task.regression)
+    return replace(
+        labels,
+        rows=np.concatenate([labels.rows, rows]),
+        targets=np.concatenate([labels.targets, answers]),
+        weights=np.concatenate([labels.weights / labels.weights.mean(), np.ones(len(rows))]),
+    )
