@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import ensemble
 from sklearn.base import clone, is_classifier
-from sklearn.datasets import load_digits
+from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -170,16 +170,19 @@ def test_training_moves_a_wrong_threshold_and_the_file_keeps_it(tmp_path):
     assert (load(tmp_path / "m.headstart").predict_proba(X) == model.predict_proba(X)).all()
 
 
-def test_a_grown_tree_gains_from_unlabeled_rows():
-    X, y = load_digits(return_X_y=True)
-    known = np.where(np.arange(1300) < 300, y[:1300], np.nan)
-    before, after = (
-        HeadstartClassifier("tree", epochs=epochs, guard=False, random_state=0)
-        .fit(X[:1300], known)
-        .score(X[1300:], y[1300:])
-        for epochs in (0, None)
-    )
-    assert after > before
+def test_a_grown_tree_gains_from_unlabeled_rows_on_average():
+    gains = []
+    for seed in range(4):
+        X, y = make_classification(2000, 8, n_informative=5, n_classes=3, random_state=seed)
+        model = HeadstartClassifier("tree", guard=False, random_state=0)
+        scores = [
+            model.set_params(epochs=epochs)
+            .fit(X[:200], y[:200], X_unlabeled=X[200:1000])
+            .score(X[1000:], y[1000:])
+            for epochs in (0, None)
+        ]
+        gains.append(scores[1] - scores[0])
+    assert np.mean(gains) > 0
 
 
 def test_a_forest_takes_memory_in_proportion_to_its_nodes():

@@ -115,8 +115,9 @@ def rank_maps(rows: np.ndarray) -> np.ndarray:
         ordered = ordered if len(ordered) else np.zeros(1)
         knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, KNOTS).round().astype(int)])
         ranks = ordered.searchsorted(knots, "left") + ordered.searchsorted(knots, "right")
-        reach = (knots[-1] / 8 - knots[0] / 8) or abs(knots[0]) / 8 or 1
-        maps[0, column], maps[1, column] = knots[-1] + reach, 1 + OVERHANG
-        maps[:, column, 0] = knots[0] - reach, -OVERHANG
+        least, most = float(knots[0]), float(knots[-1])
+        reach = (most / 8 - least / 8) or abs(least) / 8 or 1
+        maps[0, column], maps[1, column] = min(most + reach, LARGEST), 1 + OVERHANG
+        maps[:, column, 0] = max(least - reach, -LARGEST), -OVERHANG
         maps[:, column, 1 : len(knots) + 1] = knots, ranks / (2 * len(ordered))
     return maps

@@ -26,6 +26,8 @@ UNITS = (6, 48)
 MAX_ROWS, MAX_CELLS = 20_000, 2_000_000
 # A condition must set log2(rows) times so many rows right.
 PRICE = 1 / 8
+# Only in a table of fewer rows may a condition serve a single one.
+FEW_ROWS = 20
 
 
 class Draft(NamedTuple):
@@ -51,7 +53,8 @@ def learn_rules(
     """
     sample = torch.randperm(len(y), generator=generator)[: min(MAX_ROWS, MAX_CELLS // len(columns))]
     rows, y, weights = (array[np.sort(sample.numpy())] for array in (rows, y, weights))
-    weights, price = weights / weights.mean(), PRICE * math.log2(len(y))
+    weights = weights / weights.mean()
+    price = max(PRICE * math.log2(len(y)), min(len(y) / FEW_ROWS, 1))
     features = Features(rows, Gates.at([], [], maps).rank(torch.tensor(rows)), columns)
     default, left = int(np.bincount(y, weights).argmax()), np.arange(len(y))
     found: list[Draft] = []
