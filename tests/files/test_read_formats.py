@@ -57,6 +57,24 @@ def test_every_format_gives_the_same_table(clean, tmp_path, name, write):
     assert_frame_equal(read_table((tmp_path / name).rename(tmp_path / "misnamed.CSV")), clean)
 
 
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_separators_and_line_breaks_inside_cells(tmp_path, separator):
+    table = pd.DataFrame(
+        {
+            "name": ["Lee, Ann", "'t Hart, Bo"] * 40,
+            "tags": "a|b|c",
+            "note": ["one; two\nit's 5\" long,\nor so", "short"] * 40,
+        }
+    )
+    table.to_csv(tmp_path / "t.csv", sep=separator, index=False)
+    assert_frame_equal(read_table(tmp_path / "t.csv"), table)
+
+
+def test_single_quotes(save):
+    table = read_table(save("'name','n'\n'Lee, Ann',1\n'O''Neil',2\n"))
+    assert table.to_dict("list") == {"name": ["Lee, Ann", "O'Neil"], "n": [1, 2]}
+
+
 def test_columns_aligned_with_spaces(save):
     table = read_table(save("   x      y  kind\n 1.5    200  a\n10.25     3  b\n", "t.txt"))
     assert table.to_dict("list") == {"x": [1.5, 10.25], "y": [200, 3], "kind": ["a", "b"]}

@@ -115,3 +115,18 @@ def test_a_sheet_without_a_header_gains_one_unless_formulas_would_break(tmp_path
     book.save(path)
     with pytest.raises(ValueError, match="row of column names"):
         open_table(path).output(None)
+
+
+def test_an_opendocument_sheet_comes_back_as_xlsx(tmp_path, add):
+    def row(*words):
+        cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+        return f"<table:table-row>{''.join(map(cell.format, words))}</table:table-row>"
+
+    table = f'<table:table table:name="S">{row("x", "y")}{row("1.5", "a")}</table:table>'
+    with ZipFile(path := tmp_path / "t.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", table)
+    out = write(path, add)
+    assert out.name == "t_labeled.xlsx"
+    assert read_table(out).to_numpy().tolist() == [[1.5, "a", "r0", 0.5]]

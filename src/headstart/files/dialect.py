@@ -8,15 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pyarrow as pa
-from clevercsv import Detector
 
 from headstart.files.cells import defuse, to_text, would_run
 
-# CleverCSV's time grows with the sample, and this much shows the pattern.
-_SAMPLE_CHARACTERS = 6_000
-_SAMPLE_LINES = 4
 # Leaves room for titles above a short table.
-_MOST_LINES = 0.7
+_MOST_ROWS = 0.7
 
 
 @dataclass(frozen=True)
@@ -100,27 +96,29 @@ class Dialect:
 
 
 def detect_dialect(head: Sequence[str]) -> Dialect:
-    """The dialect of a file that starts with these lines."""
-    lines = [line.rstrip("\r\n").replace("\0", "") for line in head if line.strip()]
-    sample: list[str] = []
-    # The last lines are the least likely to be titles.
-    for line in reversed(lines):
-        if sum(map(len, sample)) > _SAMPLE_CHARACTERS and len(sample) >= _SAMPLE_LINES:
-            break
-        sample.insert(0, line)
-    found = Detector().detect("\n".join(sample), delimiters=[",", ";", "\t", "|"])
-    dialect = Dialect()
-    if found and found.delimiter:
-        dialect = Dialect(found.delimiter, "'" if found.quotechar == "'" else '"')
-    # Spaces are common inside cells, so they separate only where nothing else does it as well.
-    spaces = max(Dialect(" ", aligned=True), Dialect(" "), key=lambda d: _regularity(d, lines))
-    if _regularity(spaces, lines) > max(_regularity(dialect, lines), _MOST_LINES):
-        dialect = spaces
-    fields = [field for line in sample for field in dialect.split(line)]
+    """The dialect that cuts the first lines of a file most regularly.
+
+    On a tie the rarer separator wins, since commas and spaces are also common inside cells.
+    """
+    lines = [line for line in head if line.strip()]
+    scores = {Dialect(mark): _regularity(Dialect(mark), lines) for mark in "\t;|,"}
+    if scores[Dialect("\t")] < _MOST_ROWS:
+        spaces = {d: _regularity(d, lines) for d in (Dialect(" ", aligned=True), Dialect(" "))}
+        scores |= {dialect: score for dialect, score in spaces.items() if score > _MOST_ROWS}
+    dialect = max(scores, key=scores.__getitem__) if any(scores.values()) else Dialect()
+    # The later lines are the least likely to be titles.
+    later = [line.rstrip("\r\n") for line in lines[len(lines) // 2 :]]
+    fields = [field.strip() for line in later for field in dialect.split(line)]
+    single = replace(dialect, quote="'")
+    if {field[:1] for field in fields if not would_run(field)} & {'"', "'"} == {"'"}:
+        dialect = single if all(map(single.is_well_quoted, later)) else dialect
     return replace(dialect, quote_all=all(field.startswith(dialect.quote) for field in fields))
 
 
 def _regularity(dialect: Dialect, lines: Sequence[str]) -> float:
-    """The share of lines that are cut into the same number of cells, more than one."""
-    lengths = Counter(len(dialect.split(line)) for line in lines)
-    return max((count / len(lines) for length, count in lengths.items() if length > 1), default=0)
+    """The share of rows that are cut into the same number of cells, more than one."""
+    try:
+        lengths = Counter(map(len, dialect.read(lines)))
+    except csv.Error:
+        return 0
+    return max((n / lengths.total() for length, n in lengths.items() if length > 1), default=0)

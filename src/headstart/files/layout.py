@@ -142,8 +142,10 @@ def find_layout(grid: Sequence[Sequence[str]], header: bool | None, *, ragged: b
     solid = (i for i in wide if len(head.rows[i]) >= _NEARLY_AS_FULL * head.typical)
     data = next((i for i in solid if head.is_data(i)), None)
     above = [i for i in wide if data is not None and i < data and not head.is_data(i)]
-    if above and not head.valued:
-        above = [i for i in above if i <= above[0] + 1 or len(head.rows[above[0]]) < head.typical]
+    if above and not head.valued and len(head.rows[above[0]]) >= head.typical:
+        # Among words alone, a row of data differs from a header only by its common values.
+        after_blank = [i for i in above[1:] if head.levels and i - 1 not in head.rows]
+        above = after_blank[:1] or above[:2]
     top = head.best_header(above) if above else wide[0] if data is None else data
     notices = []
     if header is False and not _is_our_header(list(head.rows[wide[0]].values())):

@@ -83,7 +83,7 @@ def open_table(
     # A source may be sent to a process with another working directory.
     source = _source(path.absolute(), sheet, encoding, header)
     survey = Survey(source)
-    if not survey.n_rows:
+    if not (survey.n_rows and source.names):
         raise ValueError(f"{source.path.name} has no rows of data.")
     return Document(path, source, survey, decimal)
 

@@ -1,8 +1,10 @@
 """One sheet of a workbook."""
 
-import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -33,7 +35,7 @@ class Workbook(Source):
                 self.sheet = self._choose(book, sheet)
                 grid = book.get_sheet_by_name(self.sheet).to_python(skip_empty_area=False)
             unread = xlsx.unread_cells(path, self.sheet) if self.editable else {}
-        except (CalamineError, zipfile.BadZipFile) as error:
+        except (CalamineError, BadZipFile, zlib.error, ParseError, KeyError) as error:
             raise ValueError(f"{path.name} cannot be read as a workbook: {error}") from None
         first = next((i for i, row in enumerate(grid) if any(cell != "" for cell in row)), 0)
         head = [[show(cell) for cell in row] for row in grid[: first + HEAD_ROWS]]
