@@ -134,7 +134,7 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
             y=positions,
             weights=weights * class_weights[positions],
             classes=self.classes_,
-            class_weights=class_weights,
+            class_weights=None if self.class_weight is None else class_weights,
         )
         self.evaluation_ = evaluate(self._fit(start, task), task, representative)
         return self

@@ -11,6 +11,8 @@ from headstart.networks.layer import as_float32, run
 SCALINGS = ("robust", "standard", "minmax")
 # A column's rarer levels share one feature, which bounds the first layer's width.
 MAX_LEVELS = 64
+# With very many categorical columns each gets fewer, so that together they have about so many.
+MAX_ONE_HOT = 6000
 # Points of the map from values to ranks.
 KNOTS = 48
 
@@ -31,10 +33,11 @@ def fit_inputs(rows: np.ndarray, levels: Sequence[int], scaling: str = "robust")
             center[i], scale[i] = _median_and_deviation(present, len(values))
             if scaling == "robust":
                 knots[i], ranks[i] = _rank_map((present - center[i]) / scale[i])
+    most = min(MAX_LEVELS, max(3, MAX_ONE_HOT // max(1, len(levels) - len(numbers))))
     hot = [
-        (column, code, code if code < MAX_LEVELS - 1 else count)
+        (column, code, code if code < most - 1 else count)
         for column, count in enumerate(levels)
-        for code in range(min(count, MAX_LEVELS))
+        for code in range(min(count, most))
     ]
     columns, low, high = torch.tensor(hot, dtype=torch.int64).reshape(-1, 3).T
     missing = np.isnan(rows)

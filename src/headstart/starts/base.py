@@ -20,11 +20,13 @@ class HeldOut:
     """Predictions for the labeled rows, each made without that row's label.
 
     ``predictions`` (n, outputs) are probabilities or values, NaN for rows never held out.
-    ``members`` are the weights of a committee's members.
+    ``members`` are the weights of a committee's members. ``shares`` (classes,) are the classes'
+    estimated shares of the unlabeled rows, where the labeled rows do not show them.
     """
 
     predictions: np.ndarray
     members: dict[str, float] = field(default_factory=dict)
+    shares: np.ndarray | None = None
 
 
 @dataclass

@@ -13,7 +13,6 @@ from headstart.networks.sphere import Sphere
 
 OPERATORS = {
     "relu": "Relu",
-    "log": "Log",
     "tanh": "Tanh",
     "log": "Log",
     "logistic": "Sigmoid",

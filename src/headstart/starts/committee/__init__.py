@@ -1,0 +1,1 @@
+"""The members of the ``auto`` start, and how the labels weigh them."""
