@@ -47,7 +47,7 @@ def test_which_columns_are_left_out(name, values, reason):
 def test_options_overrule_the_guesses(tmp_path, fruit):
     path = tmp_path / "in.csv"
     fruit.assign(id=fruit.index, zip=[10115, 80331] * 80).to_csv(path, index=False)
-    choice = Columns("kind", ignore=["farm, weight"], use=["id"], categorical=["zip"])
+    choice = Columns("Kind", ignore=["farm, weight"], use=["id"], categorical=["zip"])
     table = prepare_table(open_file(File(path)), choice, 0)
     assert list(table.X) == ["length", "id", "zip"]
     assert set(table.X["zip"]) == {"10115", "80331"}

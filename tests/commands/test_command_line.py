@@ -47,7 +47,6 @@ def test_version(headstart):
         (["label", "in.csv"], "--target"),
         (["label", "absent.csv", "--target", "kind"], "absent.csv"),
         (["label", "in.csv", "--target", "knid"], "Did you mean 'kind'"),
-        (["label", "in.csv", "--target", "KIND"], "Did you mean 'kind'"),
         (["label", "in.csv", "--target", "7"], "'length'"),
         ([*LABEL, "--start", "fischer"], "'fisher'"),
         ([*LABEL, "--seed", "-1"], "--seed"),

@@ -117,6 +117,12 @@ def test_corrections_typed_over_predictions_are_noticed(label, fruit):
     assert summary["labeled"] == 30
 
 
+def test_first_labels_typed_into_the_wrong_column_are_noticed(label, whole, no_pretraining):
+    _, out = label(whole.assign(kind=None))
+    summary, _ = label(out.assign(kind_predicted=whole["kind"][:2]))
+    assert "'kind_predicted' was edited (rows 2, 3)" in summary["warnings"][0]
+
+
 def test_columns_of_the_other_task_do_not_go_stale(label, fruit):
     _, out = label(fruit.assign(kind=fruit["kind"].map({"apple": 1, "pear": 2})))
     _, out = label(out, "--task", "regression", start="least_squares")

@@ -31,7 +31,8 @@ def test_predict_picks_columns_by_name_and_types_them_as_the_model_s(label, pred
     assert result["counts"] == answers["kind_predicted"].value_counts().to_dict()
     assert not result["warnings"]
 
-    assert "lacks 'weight'" in predict(new.rename(columns={"weight": "Weight"})).error
+    assert "lacks 'weight'" in predict(new.rename(columns={"weight": "wt"})).error
+    assert predict(new.rename(columns=str.upper), "--json").json == result
     assert "'farm' (64 of the cells)" in predict(new.assign(farm="west")).err
 
 

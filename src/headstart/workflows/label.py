@@ -8,6 +8,7 @@ from headstart.files import Document, check_writable
 from headstart.workflows import review, summary
 from headstart.workflows.annotation import Annotator
 from headstart.workflows.cluster import runner
+from headstart.workflows.corrections import typed_corrections
 from headstart.workflows.familiarity import Familiarity, how_labeled_rows_differ
 from headstart.workflows.models import Model, check_fitting, fit_model
 from headstart.workflows.options import Columns, File, Fitting, Outputs
@@ -84,7 +85,7 @@ def learn(table: Table, fitting: Fitting, suggest: int | None) -> Learned:
         suggested = review.random_rows(table, fitting.seed, first_count)
     else:
         suggested = review.next_rows(table, model, ROUND_ROWS if suggest is None else suggest)
-    notes = review.Review(suggested, doubted, review.typed_corrections(table, model))
+    notes = review.Review(suggested, doubted, typed_corrections(table, model))
     annotator = Annotator(
         target=table.target,
         columns=list(table.X),

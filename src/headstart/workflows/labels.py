@@ -1,6 +1,7 @@
 """Her labels: classes or numbers, however she typed them."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 import pandas as pd
@@ -70,7 +71,8 @@ def _why_amounts(numbers: pd.Series) -> str | None:
 
 def class_key(label: str) -> str:
     """What the spellings of one class have in common: not case, spacing, or the ``.0`` of 1.0."""
-    return re.sub(r"^(-?\d+)[.,]0$", r"\1", " ".join(label.casefold().split()))
+    words = unicodedata.normalize("NFKC", label).casefold().split()
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", " ".join(words))
 
 
 def _merge_spellings(cells: pd.Series) -> tuple[pd.Series, list[Notice]]:

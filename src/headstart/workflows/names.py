@@ -9,6 +9,14 @@ from headstart.files.source import listing
 MISSPELLED = 0.7
 
 
+def same_name(name: str, columns: Sequence[str]) -> str | None:
+    """The column of this name, or else the only one that differs just in case or spacing."""
+    if name in columns:
+        return name
+    alike = [column for column in columns if column.casefold().split() == name.casefold().split()]
+    return alike[0] if len(alike) == 1 else None
+
+
 def nearest_names(name: str, columns: Sequence[str], cutoff: float = MISSPELLED) -> list[str]:
     folded = {column.casefold(): column for column in columns}
     return [folded[match] for match in get_close_matches(name.casefold(), folded, cutoff=cutoff)]
@@ -21,9 +29,9 @@ def quoted(names: Sequence[object]) -> str:
 
 def find_column(option: str, name: str, columns: Sequence[str]) -> str:
     """The column that `option` names, or an error with the nearest names."""
-    if (trimmed := " ".join(name.split())) in columns or name in columns:
-        return name if name in columns else trimmed
-    near = nearest_names(trimmed, columns, cutoff=0.5)
+    if column := same_name(name, columns):
+        return column
+    near = nearest_names(name, columns) or nearest_names(name, columns, cutoff=0.5)
     hint = f"Did you mean {' or '.join(map(repr, near))}?" if near else f"It has {quoted(columns)}."
     raise ValueError(f"{option} {name!r} is not a column of the file. {hint}")
 

@@ -13,7 +13,7 @@ from headstart.files import Document, Kind, Notice, Rows, check_writable
 from headstart.workflows.added import Added
 from headstart.workflows.cluster import runner
 from headstart.workflows.models import Model, predicted_columns
-from headstart.workflows.names import nearest_names, quoted
+from headstart.workflows.names import nearest_names, quoted, same_name
 from headstart.workflows.options import File
 from headstart.workflows.table import open_file
 
@@ -41,9 +41,8 @@ class Predictor:
 
     def __call__(self, rows: Rows) -> pd.DataFrame:
         X = rows.frame.reindex(columns=list(self.columns))
-        if not hasattr(self.model, "feature_names_in_"):
-            X = X.set_axis(range(X.shape[1]), axis=1)
-        return predicted_columns(self.model, X, self.added)
+        names = getattr(self.model, "feature_names_in_", range(X.shape[1]))
+        return predicted_columns(self.model, X.set_axis(names, axis=1), self.added)
 
     def tally(self, rows: Rows, frame: pd.DataFrame) -> Counter:
         """Counts of each ("class", label), and of ("unknown", column) for new categories."""
@@ -62,7 +61,7 @@ def predict(
     model_path: Path, file: File, out: Path | None, target: str | None, scheduler: str | None = None
 ) -> Predictions:
     """`target` names the added columns; by default it is the one that the model was fitted to."""
-    model = load_predictor(model_path)
+    model = _load_predictor(model_path)
     document = open_file(file)
     out = document.output(out, "predicted")
     check_writable(out, model_path, folder=out.is_dir())
@@ -87,7 +86,7 @@ def predict(
     )
 
 
-def load_predictor(path: Path) -> Model:
+def _load_predictor(path: Path) -> Model:
     model = load(path)
     if not isinstance(model, Model):
         raise ValueError(f"{path} holds features and not a model that predicts.")
@@ -104,14 +103,16 @@ def _match_columns(model: Model, document: Document) -> dict[str, Column]:
                 f"have just those, in order. It has {len(names)}."
             )
         return dict(zip(names, columns, strict=True))
-    needed = [column.name for column in columns if column.kind != "empty"]
-    if absent := [name for name in needed if name not in names]:
-        near = nearest_names(absent[0], [name for name in names if name not in needed])
+    own = {column.name for column in columns}
+    others = [name for name in names if name not in own]
+    found = {name: name if name in names else same_name(name, others) for name in own}
+    if absent := [c.name for c in columns if c.kind != "empty" and not found[c.name]]:
+        near = nearest_names(absent[0], others)
         hint = f" Is {near[0]!r} meant to be {absent[0]!r}?" if near else ""
         raise ValueError(
             f"{document.path.name} lacks {quoted(absent)}, which the model uses.{hint}"
         )
-    return {column.name: column for column in columns}
+    return {found[column.name] or column.name: column for column in columns}
 
 
 def _kinds(document: Document, columns: dict[str, Column]) -> dict[str, Kind]:
@@ -120,6 +121,6 @@ def _kinds(document: Document, columns: dict[str, Column]) -> dict[str, Kind]:
     for name in columns.keys() & kinds.keys():
         kinds[name] = KINDS[columns[name].kind]
         tally = document.survey.evidence[name].tally
-        if kinds[name] == "number" and tally["boolean"]:
+        if kinds[name] == "number" and 0 < tally["boolean"] == tally["filled"]:
             kinds[name] = "boolean"  # which the model holds as 0 and 1
     return kinds

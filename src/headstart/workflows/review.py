@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from headstart.estimators import HeadstartClassifier
 from headstart.estimators.embedder import Embedder
 from headstart.files import Notice
 from headstart.files.source import listing
 from headstart.workflows.added import DRAWN
-from headstart.workflows.labels import class_key
-from headstart.workflows.models import Model, predicted_columns
+from headstart.workflows.models import Model
 from headstart.workflows.options import Fitting
 from headstart.workflows.space import at_most
 from headstart.workflows.table import Table
@@ -81,36 +79,6 @@ def doubted_labels(table: Table, model: Model | None) -> dict[int, str]:
         int(row): f"Possible slip: your other labels point to {rival}."
         for row, rival in zip(values.index[worst], rivals, strict=True)
     } | typos
-
-
-def typed_corrections(table: Table, model: Model | None) -> dict[int, str]:
-    """What she typed over the predictions of the last run, where that can be told.
-
-    A prediction that is no class is hers. So is one that changed while the confidences did not,
-    since the model is then the same.
-    """
-    added, rows = table.added, table.rows
-    if not added.is_output(list(rows.types)) or added.predicted not in rows.types:
-        return {}
-    cells = rows.cells(added.predicted).dropna()
-    if table.labels.numeric or cells.empty:
-        return {}
-    keys = cells.map({cell: class_key(cell) for cell in cells.unique()})
-    classes = {class_key(str(label)) for label in table.labels.values.unique()}
-    # A label that she has since corrected is no class either, but may have been predicted.
-    retired = set(keys[keys.index.isin(table.labeled)])
-    typed = ~keys.isin(classes | retired)
-    if model is not None and added.confidence in rows.types:
-        now = predicted_columns(model, table.X.loc[cells.index], added)
-        written = rows.cells(added.confidence)[cells.index].str.replace(",", ".")
-        same = np.isclose(pd.to_numeric(written, errors="coerce"), now[added.confidence])
-        if same[cells.index.isin(table.unlabeled)].sum() > 0.9 * len(table.unlabeled):
-            expected = table.y[cells.index].fillna(now[added.predicted].astype(object))
-            typed |= keys != expected.astype(str).map(class_key)
-    return {
-        row: f"You typed {cell} over the prediction. Put it in {table.target} to keep it."
-        for row, cell in cells[typed].items()
-    }
 
 
 def row_list(table: Table, positions: list[int]) -> str:

@@ -15,6 +15,8 @@ LOW_RECALL = 0.5
 LEAST_RECALL_ROWS = 2
 # Random labels leave about 3% of rows unlike any of them; a share above this is worth a warning.
 MANY_UNFAMILIAR = 0.1
+# With few labels, chance alone leaves a gap as large as the rows that so many labels stand for.
+CHANCE_GAP_LABELS = 4
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,7 @@ def result_notices(
 ) -> list[Notice]:
     """What the figures mean for her, where it is bad news."""
     texts, unlabeled = [], len(table.document) - len(table.labeled)
-    if unfamiliar > MANY_UNFAMILIAR * unlabeled:
+    if unfamiliar > max(MANY_UNFAMILIAR, CHANCE_GAP_LABELS / (len(table.labeled) + 1)) * unlabeled:
         texts.append(
             f"{unfamiliar / unlabeled:.0%} of the unlabeled rows are unlike any labeled one. Their "
             "predictions may be wrong however sure they look, and a class may have no label yet."
@@ -149,7 +151,8 @@ def next_step(table: Table, suggested: int) -> str:
     caution = f"{added.predicted!r} is not yours to edit: each run writes it anew."
     if not suggested:
         return f"To correct a row, type its label into {target!r} and run again. {caution}"
+    rows = f"{suggested:,} rows" if suggested > 1 else "row"
     return (
-        f"Open that file, label the {suggested} rows numbered in {added.label_next!r}, and run "
+        f"Open that file, label the {rows} numbered in {added.label_next!r}, and run "
         f"this command on it. Type labels and corrections into {target!r}; {caution}"
     )
