@@ -1,6 +1,5 @@
 """What the classifier and the regressor share: options, labels and the start."""
 
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,9 @@ from sklearn.utils import Tags
 from headstart.estimators.suggestions import Suggestion
 from headstart.estimators.tables import TableEstimator
 from headstart.estimators.targets import read_target, read_weights
-from headstart.networks.scaling import SCALINGS
-from headstart.starts.base import Start, check_choice, check_count, check_positive
+from headstart.starts.base import Start
 from headstart.starts.fitting import Fitted, fit_start
-from headstart.starts.task import Settings, Task
+from headstart.starts.task import Task
 
 
 class StartedEstimator(TableEstimator):
@@ -51,20 +49,3 @@ class StartedEstimator(TableEstimator):
         self.loss_curve_ = fitted.loss_curve
         self.rules_ = fitted.rules
         return fitted
-
-    def _settings(self) -> Settings:
-        chosen = {option.name: getattr(self, option.name) for option in fields(Settings)}
-        if (sizes := chosen["hidden_layer_sizes"]) is not None:
-            chosen["hidden_layer_sizes"] = tuple(np.atleast_1d(sizes).tolist())
-        settings = Settings(**chosen)
-        for size in settings.hidden_layer_sizes or ():
-            check_count("Each of hidden_layer_sizes", size)
-        check_choice("activation", settings.activation, (None, "relu", "tanh", "logistic"))
-        check_choice("scaling", settings.scaling, (None, *SCALINGS))
-        check_choice("solver", settings.solver, (None, "adam", "sgd"))
-        check_count("epochs", settings.epochs, 0, optional=True)
-        check_count("batch_size", settings.batch_size, optional=True)
-        check_count("spare_units", settings.spare_units, 0)
-        check_count("cv", settings.cv, 2, optional=True)
-        check_positive("learning_rate", settings.learning_rate, optional=True)
-        return settings

@@ -33,11 +33,13 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator
     def __init__(
         self,
         *,
+        hidden_layer_sizes: tuple[int, ...] | None = None,
         categorical_features: Any = None,
         device: str = "auto",
         random_state: Any = None,
         verbose: bool | None = None,
     ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
         self.categorical_features = categorical_features
         self.device = device
         self.random_state = random_state

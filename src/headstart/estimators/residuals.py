@@ -10,6 +10,10 @@ from headstart.estimators.evaluation import COVERAGE, MIN_HELD_OUT
 from headstart.starts.base import HeldOut
 from headstart.starts.task import Task
 
+# The delta method alone covers two runs in three: folds share their training rows, and a few
+# labels seldom include the rare large errors. These widen it for the one and for the other.
+INFLATION, UNSEEN = 1.5, 2.0
+
 
 @dataclass(frozen=True)
 class RegressionEvaluation:
@@ -84,7 +88,7 @@ def _r_squared(
     ratio = float(errors.sum() / spreads.sum())
     influence = np.bincount(groups, errors / errors.sum() - spreads / spreads.sum())
     count = len(influence)
-    deviation = math.sqrt(influence @ influence * count / (count - 1))
+    deviation = math.hypot(INFLATION * np.linalg.norm(influence), UNSEEN / math.sqrt(count))
     factor = math.exp(_student_bound(count - 1) * deviation)
     return 1 - ratio * factor, 1 - ratio, 1 - ratio / factor
 

@@ -1,5 +1,6 @@
 """What all estimators share: the way from a table to a task, and saving."""
 
+from dataclasses import fields
 from importlib.util import find_spec
 from numbers import Integral
 from os import PathLike
@@ -16,6 +17,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from headstart.encoding import Encoder, as_frame
 from headstart.networks.layer import Layer
 from headstart.networks.runtime import Runtime, choose_device
+from headstart.networks.scaling import SCALINGS
+from headstart.starts.base import check_choice, check_count, check_positive
 from headstart.starts.task import Settings, Task
 
 # Pretraining sees a sample of at most so many rows, so its cost is flat in the table's length.
@@ -101,7 +104,22 @@ class TableEstimator(BaseEstimator):
         )
 
     def _settings(self) -> Settings:
-        return Settings()
+        """Those of the settings that are options of this estimator, checked."""
+        chosen = {item.name: getattr(self, item.name, item.default) for item in fields(Settings)}
+        if (sizes := chosen["hidden_layer_sizes"]) is not None:
+            chosen["hidden_layer_sizes"] = tuple(np.atleast_1d(sizes).tolist())
+        settings = Settings(**chosen)
+        for size in settings.hidden_layer_sizes or ():
+            check_count("Each of hidden_layer_sizes", size)
+        check_choice("activation", settings.activation, (None, "relu", "tanh", "logistic"))
+        check_choice("scaling", settings.scaling, (None, *SCALINGS))
+        check_choice("solver", settings.solver, (None, "adam", "sgd"))
+        check_count("epochs", settings.epochs, 0, optional=True)
+        check_count("batch_size", settings.batch_size, optional=True)
+        check_count("spare_units", settings.spare_units, 0)
+        check_count("cv", settings.cv, 2, optional=True)
+        check_positive("learning_rate", settings.learning_rate, optional=True)
+        return settings
 
     def _forget(self) -> None:
         """Drop the last fit, so that a failing one cannot leave it beside a new encoder."""

@@ -9,7 +9,7 @@ from sklearn.base import is_classifier, is_regressor
 
 from headstart import __version__
 from headstart.encoding import category_text
-from headstart.estimators.export import trees  # noqa: F401 (registers translations)
+from headstart.estimators.export import decisions, trees  # noqa: F401 (they register layers)
 from headstart.estimators.export.graph import ML, Graph
 from headstart.estimators.export.inputs import encode
 from headstart.estimators.export.layers import translate
