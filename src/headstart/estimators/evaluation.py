@@ -6,12 +6,16 @@ from typing import Any
 import numpy as np
 from scipy.stats import beta
 
-from headstart.starts.fitting import Fitted
+from headstart.starts.fitting import Fitted, predictions
 from headstart.starts.task import Task
 
 COVERAGE = 0.9
 # With fewer held-out rows an interval spans nearly everything.
 MIN_HELD_OUT = 5
+# What a held-out row is worth beside a fresh test row: the folds share most of their labels.
+WORTH = 0.7
+# Unlabeled rows on which the network's confidence is measured: at least, and at most.
+UNLABELED_ROWS = (50, 2000)
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class Evaluation:
     Attributes
     ----------
     interval : the low and high end of a 90% interval for the accuracy, from 0 to 1.
-    accuracy : the estimate at its center.
+    accuracy : the best single estimate.
     baseline : the accuracy of always answering the most frequent label.
     recall : for each class, the share of its held-out rows that were found.
     confusion : counts of held-out rows, by true class (rows) and predicted class (columns).
@@ -53,12 +57,18 @@ def evaluate(fitted: Fitted, task: Task, representative: np.ndarray | None) -> E
     predicted = probabilities.argmax(axis=1)
     confusion = np.zeros((task.n_outputs, task.n_outputs), dtype=int)
     np.add.at(confusion, (task.y[held], predicted[held]), 1)
-    accuracy, size = float(np.mean(predicted[counted] == task.y[counted])), int(counted.sum())
+    y, shares = task.y[counted], fitted.held_out.shares
+    counts = np.bincount(y, minlength=task.n_outputs)
+    weights = np.ones(len(y)) if shares is None else shares[y] / counts[y]
+    accuracy = float(np.average(predicted[counted] == y, weights=weights))
+    confidence = np.average(probabilities[counted].max(axis=1), weights=weights)
+    accuracy = float(np.clip(accuracy + _gain_in_confidence(fitted, task, confidence), 0, 1))
+    size = WORTH * weights.sum() ** 2 / (weights @ weights)
     low, high = beta.interval(COVERAGE, accuracy * size + 0.5, (1 - accuracy) * size + 0.5)
     return Evaluation(
-        interval=(float(low), float(high)),
+        interval=(min(float(low), accuracy), max(float(high), accuracy)),
         accuracy=accuracy,
-        baseline=float(np.bincount(task.y[counted]).max() / counted.sum()),
+        baseline=float((counts / len(y) if shares is None else shares).max()),
         recall={
             label: float(row[i] / row.sum())
             for i, (label, row) in enumerate(zip(task.classes.tolist(), confusion, strict=True))
@@ -69,3 +79,16 @@ def evaluate(fitted: Fitted, task: Task, representative: np.ndarray | None) -> E
         n_labels=int(counted.sum()),
         held_out=probabilities,
     )
+
+
+def _gain_in_confidence(fitted: Fitted, task: Task, on_held_out: float) -> float:
+    """How much surer the network is of the unlabeled rows than it was of the held-out ones.
+
+    Adding this corrects for folds having fewer labels than the final network, and for labeled
+    rows that happen to be easier or harder than the rest.
+    """
+    rows = task.pool[task.unlabeled][: UNLABELED_ROWS[1]]
+    if len(rows) < UNLABELED_ROWS[0]:
+        return 0.0
+    confidence = predictions(fitted.network, rows, regression=False).max(axis=1).mean()
+    return float(confidence - on_held_out)

@@ -5,7 +5,7 @@ import numpy as np
 # Labels count as evenly chosen when so many of the classes have the commonest count.
 EVEN_CLASSES = 2 / 3
 # The estimate is moved this far back toward the labels' shares: it rests on rough probabilities.
-CAUTION = 0.15
+CAUTION = 0.05
 ROUNDS = 50
 
 
