@@ -7,7 +7,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from headstart.estimators.tables import TableEstimator
-from headstart.estimators.variety import varied_rows
+from headstart.estimators.variety import SAMPLE_ROWS, varied_rows
 from headstart.networks.layer import run
 from headstart.starts.base import check_count
 from headstart.starts.features import pretrained_features
@@ -72,7 +72,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator
         check_count("n", n, 0)
         rows = self._encode(X)
         order = np.random.default_rng(self._seed()).permutation(len(rows))
-        return varied_rows(self.network_, rows, order, order[:0], n)
+        return varied_rows(order, run(self.network_, rows[order[:SAMPLE_ROWS]]).numpy(), n)
 
     @property
     def _n_features_out(self) -> int:

@@ -10,14 +10,10 @@ from sklearn.metrics import r2_score
 
 from headstart.estimators.base import StartedEstimator
 from headstart.estimators.residuals import evaluate_residuals
-from headstart.estimators.suggestions import RANDOM_SHARE, Suggestion
-from headstart.estimators.tables import pool_positions, row_values
-from headstart.estimators.targets import read_target
-from headstart.estimators.variety import varied_rows
+from headstart.estimators.tables import row_values
 from headstart.networks.affine import Affine
 from headstart.networks.containers import Chain
-from headstart.networks.scaling import fit_inputs
-from headstart.starts.base import Start, check_count
+from headstart.starts.base import Start
 from headstart.starts.fitting import predictions
 from headstart.starts.names import STARTS, name_of, resolve
 
@@ -130,23 +126,6 @@ class HeadstartRegressor(RegressorMixin, StartedEstimator):
         labeled, values, weights = self._read_numbers(y, sample_weight, len(predicted))
         unit = np.abs(values).max() or 1  # squares of values near 1e300 would overflow
         return float(r2_score(values / unit, predicted[labeled] / unit, sample_weight=weights))
-
-    def explain_suggestions(self, X: Any, y: Any = None, n: int = 10) -> list[Suggestion]:
-        """The rows of :meth:`suggest`: typical ones far from any label, and some at random."""
-        check_count("n", n, 0)
-        rows, seed = self._encode(X), self._seed()
-        y = [None] * len(rows) if y is None else y
-        labeled, _ = read_target(y, len(rows), self.missing_label)
-        rng = np.random.default_rng([seed, int(labeled.sum())])
-        order = rng.permutation(np.flatnonzero(~labeled))
-        random, others = np.split(order, [round(RANDOM_SHARE * n)])
-        levels = [len(column.categories) for column in self._encoder.columns]
-        inputs = fit_inputs(rows[pool_positions(rows.shape, seed)], levels)
-        known = rng.permutation(np.flatnonzero(labeled))
-        varied = varied_rows(inputs, rows, others, known, n - len(random))
-        return [Suggestion(int(position), "unfamiliar") for position in varied] + [
-            Suggestion(int(position), "random") for position in random
-        ]
 
     def _read_numbers(self, y: Any, sample_weight: Any, n_rows: int) -> tuple[np.ndarray, ...]:
         """A mask of the labeled rows, their values as float64, and their weights."""
