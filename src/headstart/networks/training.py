@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from headstart.networks.layer import Layer
+from headstart.networks.optimizer import Optimizer
 from headstart.networks.runtime import Runtime
 
 # The share of a one-cycle schedule spent raising the learning rate.
@@ -82,15 +83,13 @@ def train(
         return []
     per_epoch = math.ceil(n_rows / (schedule.batch_size or n_rows))
     steps = schedule.steps if schedule.epochs is None else schedule.epochs * per_epoch
-    solver = torch.optim.AdamW if schedule.solver == "adam" else torch.optim.SGD
-    optimizer = solver(parameters, weight_decay=schedule.weight_decay, fused=True)
+    optimizer = Optimizer(parameters, schedule.solver, schedule.weight_decay)
     batches = _batches(n_rows, per_epoch, generator)
     curve: list[float] = []
     losses: list[float] = []
     best, best_epoch, best_state = -math.inf, 0, None
     network.train()
     for step in runtime.progress(steps, title):
-        optimizer.param_groups[0]["lr"] = schedule.rate(step / steps)
         if schedule.slopes:
             _anneal(network, schedule.slopes, step / max(steps - 1, 1))
         with torch.enable_grad(), runtime.precision(schedule.low_precision):
@@ -100,8 +99,7 @@ def train(
         loss.backward()
         for parameter in frozen if len(curve) < schedule.frozen_epochs else ():
             parameter.grad = None
-        optimizer.step()
-        optimizer.zero_grad()
+        optimizer.step(schedule.rate(step / steps))
         if len(losses) < per_epoch and step < steps - 1:
             continue
         curve.append(sum(losses) / len(losses))
