@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
-from headstart.estimators.suggestions import Suggestion
+from headstart.estimators.suggestions import Suggestion, suggest_rows
 from headstart.estimators.tables import TableEstimator
 from headstart.estimators.targets import read_target, read_weights
 from headstart.starts.base import Start
@@ -29,7 +29,11 @@ class StartedEstimator(TableEstimator):
 
     def explain_suggestions(self, X: Any, y: Any = None, n: int = 10) -> list[Suggestion]:
         """The rows of :meth:`suggest`, each with its ``position`` and ``reason``."""
-        raise NotImplementedError
+        rows = self._encode(X)
+        y = [None] * len(rows) if y is None else y
+        labeled, _ = read_target(y, len(rows), self.missing_label)
+        classify = getattr(self, "_classify", None)
+        return suggest_rows(self._encoder.columns, rows, labeled, n, self._seed(), classify)
 
     def _read_labels(self, y: Any, sample_weight: Any, n_rows: int) -> tuple[np.ndarray, ...]:
         """A mask of the labeled rows, their values and their weights."""

@@ -8,9 +8,8 @@ from sklearn.base import ClassifierMixin
 from headstart.encoding import category_text
 from headstart.estimators.base import StartedEstimator
 from headstart.estimators.evaluation import evaluate
-from headstart.estimators.suggestions import Suggestion, suggest_rows
 from headstart.estimators.tables import row_values
-from headstart.estimators.targets import read_classes, read_target
+from headstart.estimators.targets import read_classes
 from headstart.starts.base import Start, check_positive
 from headstart.starts.fitting import predictions
 from headstart.starts.names import resolve
@@ -141,8 +140,7 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Float32 probabilities of shape (rows, classes), in the order of ``classes_``."""
-        rows = self._encode(X)
-        return predictions(self.network_, rows, regression=False)
+        return self._classify(self._encode(X))
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's most probable class."""
@@ -157,12 +155,8 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
             raise ValueError("y has no labels to score against")
         return float(np.average(predicted[labeled] == values, weights=weights))
 
-    def explain_suggestions(self, X: Any, y: Any = None, n: int = 10) -> list[Suggestion]:
-        """The rows of :meth:`suggest`, each with its ``position`` and ``reason``."""
-        rows = self._encode(X)
-        y = [None] * len(rows) if y is None else y
-        labeled, _ = read_target(y, len(rows), self.missing_label)
-        return suggest_rows(self.network_, self._encoder.columns, rows, labeled, n, self._seed())
+    def _classify(self, rows: np.ndarray) -> np.ndarray:
+        return predictions(self.network_, rows, regression=False)
 
     def _class_weights(self, positions: np.ndarray, weights: np.ndarray) -> np.ndarray:
         totals = np.bincount(positions, weights, minlength=len(self.classes_))

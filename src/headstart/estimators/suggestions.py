@@ -1,22 +1,24 @@
 """Which rows to label next."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.metrics import pairwise_distances_argmin
 
 from headstart.encoding import Column
-from headstart.networks.layer import Layer, run
+from headstart.estimators.tables import pool_positions
+from headstart.estimators.variety import SAMPLE_ROWS, varied_rows
+from headstart.networks.layer import run
 from headstart.networks.scaling import fit_inputs
+from headstart.starts.axes import spread
 from headstart.starts.base import check_count
-from headstart.starts.fitting import predictions
 
 # The share of suggestions drawn at random, which keeps the estimate of accuracy honest.
 RANDOM_SHARE = 0.2
-# Suggestions come from a sample of so many unlabeled rows.
-CANDIDATES = 5000
+# A row is called uncertain where its two likeliest classes are less than this apart.
+UNCERTAIN_MARGIN = 0.5
+# Rows that the model is sure of still count this much, since it may be sure and wrong.
+LEAST_DOUBT = 0.02
 
 
 class Suggestion(NamedTuple):
@@ -25,29 +27,37 @@ class Suggestion(NamedTuple):
 
 
 def suggest_rows(
-    network: Layer,
     columns: Sequence[Column],
     rows: np.ndarray,
     labeled: np.ndarray,
     n: int,
     seed: int,
+    classify: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> list[Suggestion]:
-    """Up to ``n`` unlabeled rows: uncertain, unlike each other and typical of many others."""
+    """Up to ``n`` unlabeled rows that are unlike each other and the labeled ones, and typical.
+
+    With ``classify``, from rows to probabilities, they are typical of the rows in doubt, and
+    rows count as alike only if the classifier also sees them alike.
+    """
     check_count("n", n, 0)
     rng = np.random.default_rng([seed, int(labeled.sum())])
     order = rng.permutation(np.flatnonzero(~labeled))
-    drawn = round(RANDOM_SHARE * n)
-    random, candidates = order[:drawn], order[drawn : drawn + CANDIDATES]
-    chosen: list[int] = []
-    if len(candidates) and n > drawn:
-        inputs = fit_inputs(rows[candidates], [len(column.categories) for column in columns])
-        features = run(inputs, rows[candidates]).numpy()
-        top = np.sort(predictions(network, rows[candidates], regression=False), axis=1)
-        doubt = 1.001 - (top[:, -1] - top[:, -2])
-        clusters = min(n - drawn, len(np.unique(features, axis=0)))
-        means = KMeans(clusters, random_state=seed).fit(features, sample_weight=doubt**4)
-        nearest = pairwise_distances_argmin(means.cluster_centers_, features)
-        chosen = list(dict.fromkeys([*candidates[nearest], *candidates]))[: n - drawn]
-    return [Suggestion(int(position), "uncertain") for position in chosen] + [
-        Suggestion(int(position), "random") for position in random
-    ]
+    random, others = np.split(order, [round(RANDOM_SHARE * n)])
+    if not len(order):
+        return []
+    seen = np.r_[others[:SAMPLE_ROWS], rng.permutation(np.flatnonzero(labeled))[:SAMPLE_ROWS]]
+    levels = [len(column.categories) for column in columns]
+    inputs = fit_inputs(rows[pool_positions(rows.shape, seed)], levels)
+    points, margins = run(inputs, rows[seen]).numpy(), np.ones(len(rows), dtype=np.float32)
+    if classify is not None and len(seen):
+        probabilities = classify(rows[seen])
+        roots, top = np.sqrt(probabilities), np.sort(probabilities, axis=1)
+        points = np.hstack([points / spread(points), roots / spread(roots)])
+        margins[seen] = top[:, -1] - top[:, -2]
+    candidates, known = np.split(points, [min(len(others), SAMPLE_ROWS)])
+    doubt = 1 + LEAST_DOUBT - margins[others[:SAMPLE_ROWS]]
+    varied = varied_rows(others, candidates, n - len(random), known=known, weights=doubt)
+    return [
+        Suggestion(row, "uncertain" if margins[row] < UNCERTAIN_MARGIN else "unfamiliar")
+        for row in varied.tolist()
+    ] + [Suggestion(row, "random") for row in random.tolist()]

@@ -3,8 +3,6 @@
 import numpy as np
 from sklearn.metrics import euclidean_distances
 
-from headstart.networks.layer import Layer, run
-
 # The choice is made within a sample of so many rows, whose distances are all held at once.
 SAMPLE_ROWS = 1500
 # Each pick costs a pass over those distances, and after so many a random row is nearly as good.
@@ -12,26 +10,29 @@ MAX_PICKS = 200
 
 
 def varied_rows(
-    features: Layer, rows: np.ndarray, candidates: np.ndarray, known: np.ndarray, n: int
+    candidates: np.ndarray,
+    points: np.ndarray,
+    n: int,
+    *,
+    known: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
 ) -> np.ndarray:
     """Up to ``n`` of the positions ``candidates``, which come in random order, the best first.
 
-    Each pick is the row that most shortens the distances from all candidates to their nearest
-    picked or ``known`` row, measured on ``features`` (greedy facility location).
+    ``points`` and ``weights`` describe the first ``SAMPLE_ROWS`` of them. Each pick is the one
+    that most shortens the weighted distances from all points to their nearest picked or ``known``
+    point (greedy facility location).
     """
-    sample = candidates[:SAMPLE_ROWS]
-    if not len(sample):
-        return sample
-    points = run(features, rows[sample]).numpy()
+    if not len(points):
+        return candidates
     distances = euclidean_distances(points)
-    nearest = np.full(len(sample), distances.max())
-    if len(known):
-        landmarks = run(features, rows[known[:SAMPLE_ROWS]]).numpy()
-        nearest = euclidean_distances(points, landmarks).min(axis=1)
+    nearest = np.full(len(points), distances.max())
+    if known is not None and len(known):
+        nearest = euclidean_distances(points, known).min(axis=1)
     picks: list[int] = []
-    for _ in range(min(n, len(sample), MAX_PICKS)):
-        remaining = np.minimum(distances, nearest).sum(axis=1)
+    for _ in range(min(n, len(points), MAX_PICKS)):
+        remaining = np.average(np.minimum(distances, nearest), axis=1, weights=weights)
         remaining[picks] = np.inf
         picks.append(int(remaining.argmin()))
         nearest = np.minimum(nearest, distances[picks[-1]])
-    return np.concatenate([sample[picks], np.delete(candidates, picks)])[:n]
+    return np.concatenate([candidates[picks], np.delete(candidates, picks)])[:n]

@@ -4,6 +4,8 @@ import numpy as np
 
 # Labels count as evenly chosen when so many of the classes have the commonest count.
 EVEN_CLASSES = 2 / 3
+# Fewer labels are often even by chance, and give probabilities too rough to count classes with.
+MIN_LABELS = 20
 # The estimate is moved this far back toward the labels' shares: it rests on rough probabilities.
 CAUTION = 0.05
 ROUNDS = 50
@@ -12,7 +14,7 @@ ROUNDS = 50
 def evenly_chosen(y: np.ndarray) -> bool:
     """Whether the labels look like a quota a class, which says nothing of the classes' sizes."""
     counts = np.bincount(y)
-    return bool(np.mean(counts == counts.max()) >= EVEN_CLASSES)
+    return len(y) >= MIN_LABELS and bool(np.mean(counts == counts.max()) >= EVEN_CLASSES)
 
 
 def estimate_shares(probabilities: np.ndarray, labeled: np.ndarray) -> np.ndarray:
