@@ -1,0 +1,62 @@
+"""Fitting headstart on a suite table, with its pretraining cached."""
+
+import hashlib
+import inspect
+import pickle
+import time
+from typing import Any
+
+import numpy as np
+
+from benchmarks.store import CACHE
+from benchmarks.suite.protocol import scores, split
+from headstart import HeadstartClassifier
+from headstart.networks import pretext, scaling, shuffling, training
+from headstart.starts import features, shuffle
+
+# A change to any of these makes the cached pretraining stale.
+_SOURCES = "".join(
+    map(inspect.getsource, (features, pretext, scaling, shuffle, shuffling, training))
+)
+PRETRAINED = CACHE / hashlib.sha256(_SOURCES.encode()).hexdigest()[:12]
+
+
+def partly_labeled(name: str, rows: np.ndarray) -> np.ndarray:
+    """The pool's classes, with NaN everywhere but at ``rows``."""
+    y = np.full(len(split(name).pool), np.nan)
+    y[rows] = split(name).pool_y[rows]
+    return y
+
+
+def fit(name: str, rows: np.ndarray, *, cold: bool = False, **options: Any) -> HeadstartClassifier:
+    """The default model on the labels of ``rows``.
+
+    Pretraining does not depend on the labels, so unless ``cold`` is set it is taken from the
+    table's first fit. The result is the same either way.
+    """
+    path = PRETRAINED / f"{name}.pickle"
+    warm = path.exists() and not cold
+    model = HeadstartClassifier(random_state=0, warm_start=True, verbose=False)
+    model = pickle.loads(path.read_bytes()) if warm else model
+    model.fit(split(name).pool, partly_labeled(name, rows), **options)
+    if not path.exists():
+        PRETRAINED.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(pickle.dumps(model))
+    return model
+
+
+def measure(name: str, model: HeadstartClassifier) -> dict[str, Any]:
+    """Test scores, and the interval that the model expected them in, in percent."""
+    result: dict[str, Any] = scores(
+        split(name), model.classes_, model.predict_proba(split(name).test)
+    )
+    if model.evaluation_:
+        result["low"], result["high"] = np.round(np.multiply(model.evaluation_.interval, 100), 2)
+    return result
+
+
+def run_headstart(name: str, rows: np.ndarray, *, cold: bool) -> dict[str, Any]:
+    """One fit and prediction. Only a cold fit is timed."""
+    started = time.process_time()
+    result = measure(name, fit(name, rows, cold=cold))
+    return result | ({"seconds": round(time.process_time() - started, 2)} if cold else {})
