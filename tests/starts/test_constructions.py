@@ -136,6 +136,13 @@ def test_spare_units_learn_what_a_plane_cannot():
     assert fit("fisher", X, y, epochs=None, spare_units=16).score(X, y) == 1
 
 
+@pytest.mark.parametrize("start", ["fisher", "prototypes"])
+def test_a_construction_that_finds_nothing_is_not_sharpened(start):
+    X = np.indices([2] * 6).reshape(6, -1).T.astype(float)
+    model = fit(start, X, X.sum(axis=1) % 2, epochs=3, guard=False)
+    assert max(model.loss_curve_) < np.log(2) + 0.05
+
+
 def test_the_guard_keeps_a_start_that_training_would_spoil():
     X, y = blobs(4, 30, 4, distance=2)
     ruinous = {"epochs": 2, "learning_rate": 1000.0}

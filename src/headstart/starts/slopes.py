@@ -10,6 +10,8 @@ BINS = 256
 LEAST_BANDWIDTH = 0.01
 # The largest factor on a set of scores, in units of one over their range.
 MAX_STEEPNESS = 1e4
+# Values nearer than this share of their size differ by float32 rounding alone.
+NO_DIFFERENCE = 1e-6
 
 
 def crossing(x: np.ndarray, inside: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
@@ -20,7 +22,7 @@ def crossing(x: np.ndarray, inside: np.ndarray, weights: np.ndarray) -> tuple[fl
     the slope of a line fitted there to the difference of the densities' logarithms.
     """
     low, high = (np.average(x[side], weights=weights[side]) for side in (~inside, inside))
-    if not high > low:
+    if not high - low > NO_DIFFERENCE * np.abs(x).max():
         return float(low), 0.0
     spread = np.sqrt(np.average((x - np.where(inside, high, low)) ** 2, weights=weights))
     rarer = min(inside.sum(), (~inside).sum())
@@ -34,7 +36,9 @@ def crossing(x: np.ndarray, inside: np.ndarray, weights: np.ndarray) -> tuple[fl
     # n rows cannot justify odds beyond n + 1 to 1 at a class's mean (Laplace's rule).
     steepest = 2 * np.log1p(len(x)) / (high - low)
     slope = _slope(grid - point, own, rest)
-    return float(point), float(slope if 0 < slope < steepest else steepest)
+    if slope <= 0:  # the densities cross the wrong way: take the slope of two Gaussians
+        slope = (high - low) / (spread**2 + bandwidth**2)
+    return float(point), float(min(slope, steepest))
 
 
 def _density(x: np.ndarray, weights: np.ndarray, grid: np.ndarray, bandwidth: float) -> np.ndarray:
@@ -58,7 +62,7 @@ def steepness(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
     make no mistake.
     """
     reach = float(np.ptp(scores, axis=1).mean())
-    if reach == 0:
+    if reach < NO_DIFFERENCE:
         return 1.0
     own = scores[np.arange(len(y)), y]
     others = (scores.sum(axis=1) - own) / (scores.shape[1] - 1)
@@ -70,5 +74,5 @@ def steepness(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
 
     least, most = np.log(0.1 / reach), np.log(MAX_STEEPNESS / reach)
     if excess(least) >= 0 or excess(most) <= 0:
-        return 1 / reach
+        return min(1.0, 1 / reach)  # useless scores; a large factor would stall training
     return float(np.exp(brentq(excess, least, most, xtol=0.01)))
