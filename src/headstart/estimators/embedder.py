@@ -8,7 +8,7 @@ from sklearn.utils import Tags
 
 from headstart.estimators.tables import TableEstimator
 from headstart.estimators.variety import SAMPLE_ROWS, varied_rows
-from headstart.networks.layer import run
+from headstart.networks.layer import run, run_in_float64
 from headstart.starts.base import check_count
 from headstart.starts.features import pretrained_features
 
@@ -65,7 +65,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator
     def transform(self, X: Any) -> np.ndarray:
         """Float32 features of shape (rows, features)."""
         rows = self._encode(X)
-        return run(self.network_, rows).numpy()
+        return run_in_float64(self.network_, rows).float().numpy()
 
     def suggest(self, X: Any, n: int = 10) -> np.ndarray:
         """Positions of ``n`` varied and typical rows to label first, the best first."""

@@ -13,8 +13,8 @@ from headstart.estimators.residuals import evaluate_residuals
 from headstart.estimators.tables import row_values
 from headstart.networks.affine import Affine
 from headstart.networks.containers import Chain
+from headstart.networks.layer import run_in_float64
 from headstart.starts.base import Start
-from headstart.starts.fitting import predictions
 from headstart.starts.names import STARTS, name_of, resolve
 
 
@@ -105,7 +105,7 @@ class HeadstartRegressor(RegressorMixin, StartedEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """Float64 values of shape (rows,)."""
         rows = self._encode(X)
-        return predictions(self.network_, rows, regression=True)[:, 0]
+        return run_in_float64(self.network_, rows)[:, 0].numpy()
 
     def predict_interval(self, X: Any) -> np.ndarray:
         """Low and high ends, of shape (rows, 2), that hold the true value for nine rows in ten.

@@ -35,8 +35,8 @@ SELECTIVE, HEDGING = 1.5, 1.0
 REACH = 1.0
 # The forest that is kept, and the smaller ones whose predictions only weigh it.
 TREES, FOLD_TREES = 100, 20
-# Bounds a tree's size, and so the model's, however many labels there are.
-LEAVES = 1000
+# These bound the forest's size and its cost, however many labels there are.
+LEAVES, FOREST_ROWS = 1000, 20_000
 # From so many labels on, boosting takes larger trees and more of them.
 MANY_LABELS = 300
 # Training is not needed, and where the user asks for it must be gentle.
@@ -46,42 +46,43 @@ LEARNING_RATE = 1e-4
 def regression_plan(task: Task) -> Plan:
     """Two Gaussian processes, extra trees and boosted trees, averaged by their weights."""
     members = _members(task)
-    predicted = np.full((len(task.y), len(members)), np.nan)
-    folds = []
-    for held in task.folds(task.settings.cv or FOLDS):
-        rest, quick = task.subset(~held), members | {"extra trees": partial(_forest, FOLD_TREES)}
-        predicted[held] = run(Join(member(rest) for member in quick.values()), task.rows[held])
-        folds.append(held)
-        if np.sum(folds) >= ENOUGH_HELD_OUT:
-            break
+    predicted = _cross_validate(members | {"extra trees": partial(_forest, FOLD_TREES)}, task)
     errors = (predicted - task.y[:, None]) * np.sqrt(task.weights / task.weights.mean())[:, None]
     known = ~np.isnan(predicted[:, 0])
     # A row's own error must not help to choose the weights that it is judged by.
-    honest = np.full(len(task.y), np.nan)
-    for part in range(FOLDS):
-        held = known & (task.groups % FOLDS == part)
-        honest[held] = predicted[held] @ _weights(errors[known & ~held])
-    weights = _weights(errors[known])
-    voices = Join(member(task) for member, w in zip(members.values(), weights, strict=True) if w)
-    held_out = HeldOut(honest[:, None], dict(zip(members, weights.tolist(), strict=True)))
+    honest = np.full((len(task.y), 1), np.nan)
+    for held in task.folds(FOLDS, repeat=1):
+        honest[held, 0] = predicted[held] @ _weights(errors[known & ~held])
+    weights = dict(zip(members, _weights(errors[known]).tolist(), strict=True))
+    heard = [name for name in members if weights[name]]
+    voices = Join(members[name](task) for name in heard)
     return Plan(
-        Chain([voices, Dense([weights[weights > 0]], [0.0])]),
+        Chain([voices, Dense([[weights[name] for name in heard]], [0.0])]),
         Schedule(learning_rate=LEARNING_RATE),
-        held_out=None if task.settings.epochs else held_out,  # training would make it stale
+        held_out=None if task.settings.epochs else HeldOut(honest, weights),  # stale if trained
     )
+
+
+def _cross_validate(members: dict[str, Member], task: Task) -> np.ndarray:
+    """Held-out predictions (labeled rows, members), NaN for the rows never held out."""
+    predicted = np.full((len(task.y), len(members)), np.nan)
+    for held in task.folds(task.settings.cv or FOLDS):
+        rest = task.subset(~held)
+        predicted[held] = run(Join(member(rest) for member in members.values()), task.rows[held])
+        if np.count_nonzero(~np.isnan(predicted[:, 0])) >= ENOUGH_HELD_OUT:
+            break
+    return predicted
 
 
 def _members(task: Task) -> dict[str, Member]:
     """In the order of ``PRIOR``."""
     robust = Block.linear(task.inputs(), task)
     shared = [replace(robust, curved=True), Block.additive(task.inputs(), task)]
-    straight = Block.linear(task.inputs("standard"), task)
-    pretrained = Block.of(pretrained_features(task), task)
+    straight = [Block.linear(task.inputs("standard"), task), *shared]
+    pretrained = [robust, Block.of(pretrained_features(task), task), *shared]
     return {
-        "few columns": lambda part: _bounded(
-            process_mean([straight, *shared], SELECTIVE, part), part
-        ),
-        "pretrained": partial(process_mean, [robust, pretrained, *shared], HEDGING),
+        "few columns": lambda part: _bounded(process_mean(straight, SELECTIVE, part), part),
+        "pretrained": partial(process_mean, pretrained, HEDGING),
         "extra trees": partial(_forest, TREES),
         "boosted trees": _boosted,
     }
@@ -96,7 +97,8 @@ def _bounded(member: Layer, task: Task) -> Chain:
 
 def _forest(trees: int, task: Task) -> Layer:
     leaves = LEAVES if len(task.y) > LEAVES else None
-    return grow(ExtraTreesRegressor(trees, max_features=0.8, max_leaf_nodes=leaves), task)
+    sample = task.subset(np.arange(0, len(task.y), 1 + len(task.y) // FOREST_ROWS))
+    return grow(ExtraTreesRegressor(trees, max_features=0.8, max_leaf_nodes=leaves), sample)
 
 
 def _boosted(task: Task) -> Layer:

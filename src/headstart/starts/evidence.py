@@ -1,6 +1,7 @@
 """Choosing a Gaussian process's kernel by how probable it makes the labels.
 
-The evidence and its gradient are equations 5.8 and 5.9 of Rasmussen and Williams (2006).
+That probability, the evidence or marginal likelihood, and its gradient are standard; see
+Rasmussen and Williams (2006).
 """
 
 from collections.abc import Sequence
