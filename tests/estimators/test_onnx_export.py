@@ -6,14 +6,16 @@ import onnxruntime
 import pandas as pd
 import pytest
 import torch
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.exceptions import NotFittedError
 
 from headstart import Embedder, HeadstartClassifier, HeadstartRegressor, load
-from headstart.estimators.export.layers import translate
+from headstart.estimators.export.layers import OPERATORS, translate
 from headstart.networks.containers import Chain, Mixture
-from headstart.networks.dense import Dense
+from headstart.networks.dense import FUNCTIONS, Dense
 from headstart.networks.gates import Gates, rank_maps
 from headstart.networks.layer import Layer
+from headstart.starts import Forest, Rules
 from headstart.starts.names import STARTS
 
 QUICK = {"hidden_layer_sizes": (16,), "guard": False, "random_state": 0}
@@ -45,6 +47,17 @@ CLASS = pd.qcut(VALUE, 3, labels=["low", "mid", "high"]).astype(object)
 NEW = pd.concat([X, wards(60, 1)[0]], ignore_index=True)
 NEW.loc[90:95, "ward"], NEW.loc[96:99, "visits"], NEW.loc[100, "dose"] = "west", np.nan, 50.0
 NEW.loc[101, "blank"] = 3.0
+RULES = """
+if dose > 0.5 and visits >= 2 then "high"
+if -1 <= dose <= 1 and ward in ("north", "süd") and visits != 0 then "mid"
+else "low"
+"""
+VARIANTS = [
+    Rules(RULES),
+    Rules(RULES, slopes=(20, 10), crisp=False),
+    Rules('else "low"'),
+    Forest(GradientBoostingClassifier(n_estimators=5)),
+]
 
 
 def feed(values):
@@ -76,11 +89,12 @@ def exported(model, folder):
 def test_every_layer_has_a_translation():
     shipped = {kind for kind in Layer.kinds.values() if kind.__module__.startswith("headstart.")}
     assert shipped <= set(translate.registry)
+    assert set(FUNCTIONS) == {*OPERATORS, "square"}
 
 
-@pytest.mark.parametrize("name", STARTS)
-def test_every_start_gives_the_same_classes_and_probabilities(name, tmp_path):
-    model = HeadstartClassifier(name, epochs=2, **QUICK).fit(X, CLASS.where(X.index < 60))
+@pytest.mark.parametrize("start", [*STARTS, *VARIANTS], ids=lambda start: str(start)[:20])
+def test_every_start_gives_the_same_classes_and_probabilities(start, tmp_path):
+    model = HeadstartClassifier(start, epochs=2, **QUICK).fit(X, CLASS.where(X.index < 60))
     outputs = exported(model, tmp_path)
     for table in (NEW, NEW[95:96]):
         result = outputs(table)
@@ -108,7 +122,7 @@ def test_gates_and_a_member_of_no_weight_are_exported(tmp_path):
 
 
 def test_a_loaded_embedder_gives_the_same_features(tmp_path):
-    model = Embedder(random_state=0).fit(X[:20])
+    model = Embedder(hidden_layer_sizes=(8,), random_state=0).fit(X[:20])
     model.save(tmp_path / "model.headstart")
     result = exported(load(tmp_path / "model.headstart"), tmp_path)(NEW)
     np.testing.assert_allclose(result["features"], model.transform(NEW), atol=1e-4)
