@@ -4,6 +4,7 @@ from collections.abc import Container
 from os import PathLike
 
 import numpy as np
+from numpy.typing import DTypeLike
 from onnx import TensorProto, ValueInfoProto, helper
 from sklearn.base import is_classifier, is_regressor
 
@@ -49,7 +50,7 @@ def export(model: TableEstimator, path: str | PathLike[str]) -> None:
 def _outputs(
     model: TableEstimator, graph: Graph, result: str, taken: Container[str]
 ) -> list[ValueInfoProto]:
-    def output(name: str, x: str, dtype: object, *widths: int) -> ValueInfoProto:
+    def output(name: str, x: str, dtype: DTypeLike, *widths: int) -> ValueInfoProto:
         kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
         name = graph.op("Identity", x, output=_free(name, taken))
         return helper.make_tensor_value_info(name, kind, [ROWS, *widths])
