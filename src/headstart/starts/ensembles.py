@@ -88,7 +88,7 @@ def _read_histogram_tree(model: Any, tree: Any) -> Nodes:
     missing_right = nodes["missing_go_to_left"] == 0
     if model.is_categorical_ is not None:
         columns = np.argsort(~model.is_categorical_, kind="stable")  # it moves them to the front
-        for node in np.flatnonzero(nodes["is_categorical"]):
+        for node in np.flatnonzero(nodes["is_categorical"]).tolist():
             codes = np.arange(len(histogram_categories(model)[columns[nodes["feature_idx"][node]]]))
             words = tree.raw_left_cat_bitsets[nodes["bitset_idx"][node]]
             sets[node] = codes[(words[codes // 32] >> codes % 32) % 2 == missing_right[node]]

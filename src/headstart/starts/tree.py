@@ -25,6 +25,8 @@ MAX_LEAVES = 4096
 DOUBT = 0.02
 # The teaching forest's trees, and the unlabeled rows that it answers for.
 TEACHER_TREES, TAUGHT_ROWS = 50, 3000
+# A forest's answers change gradually, so the gates may stay softer and move further.
+TAUGHT = Schedule(steps=60, learning_rate=0.01, decay="cosine", slopes=(20, 200))
 
 
 class TreeStart(Start):
@@ -81,7 +83,8 @@ class Tree(TreeStart):
     """
 
     kinds = (DecisionTreeClassifier, DecisionTreeRegressor)
-    schedule = Schedule(steps=60, learning_rate=0.01, decay="cosine", slopes=(20, 200))
+    # Labels alone can mark a sharp border, which only a steep last slope keeps in its place.
+    schedule = Schedule(steps=60, learning_rate=0.005, decay="cosine", slopes=(30, 3000))
 
     def plan(self, task: Task) -> Plan:
         plan = super().plan(task)
@@ -90,7 +93,7 @@ class Tree(TreeStart):
                 plan.network.get_parameter("values").add_(DOUBT)
         if self.may_know_labels() or task.settings.epochs == 0 or not task.unlabeled.any():
             return plan
-        return replace(plan, lesson=_forest_lesson(task))
+        return replace(plan, schedule=TAUGHT, lesson=_forest_lesson(task))
 
     def _default(self, task: Task) -> Any:
         # The Bayesian information criterion: each leaf has to save log2(n) / 2 bits.
