@@ -28,18 +28,21 @@ def partly_labeled(name: str, rows: np.ndarray) -> np.ndarray:
     return y
 
 
-def fit(name: str, rows: np.ndarray, *, cold: bool = False, **options: Any) -> HeadstartClassifier:
-    """The default model on the labels of ``rows``.
+def pretrained(name: str, *, cold: bool = False) -> HeadstartClassifier:
+    """The default model, with the pretraining of the table's first fit unless ``cold`` is set.
 
-    Pretraining does not depend on the labels, so unless ``cold`` is set it is taken from the
-    table's first fit. The result is the same either way.
+    Pretraining does not depend on the labels, so the result is the same either way.
     """
     path = PRETRAINED / f"{name}.pickle"
-    warm = path.exists() and not cold
-    model = HeadstartClassifier(random_state=0, warm_start=True, verbose=False)
-    model = pickle.loads(path.read_bytes()) if warm else model
-    model.fit(split(name).pool, partly_labeled(name, rows), **options)
-    if not path.exists():
+    if path.exists() and not cold:
+        return pickle.loads(path.read_bytes())
+    return HeadstartClassifier(random_state=0, warm_start=True, verbose=False)
+
+
+def fit(name: str, rows: np.ndarray, *, cold: bool = False, **options: Any) -> HeadstartClassifier:
+    """That model, fitted on the labels of ``rows``."""
+    model = pretrained(name, cold=cold).fit(split(name).pool, partly_labeled(name, rows), **options)
+    if not (path := PRETRAINED / f"{name}.pickle").exists():
         PRETRAINED.mkdir(parents=True, exist_ok=True)
         path.write_bytes(pickle.dumps(model))
     return model
@@ -51,7 +54,7 @@ def measure(name: str, model: HeadstartClassifier) -> dict[str, Any]:
         split(name), model.classes_, model.predict_proba(split(name).test)
     )
     if model.evaluation_:
-        result["low"], result["high"] = np.round(np.multiply(model.evaluation_.interval, 100), 2)
+        result["low"], result["high"] = (round(100 * end, 2) for end in model.evaluation_.interval)
     return result
 
 

@@ -70,3 +70,8 @@ def scores(data: Split, classes: np.ndarray, probabilities: np.ndarray) -> dict[
         "accuracy": round(100 * float(np.mean(full.argmax(1) == data.test_y)), 3),
         "log_loss": round(float(-np.log(truth.clip(LOG_LOSS_CLIP)).mean()), 4),
     }
+
+
+def covered(runs: pd.DataFrame) -> tuple[float, float]:
+    """The share of runs whose interval holds the test accuracy, and the median width."""
+    return runs.accuracy.between(runs.low, runs.high).mean(), (runs.high - runs.low).median()
