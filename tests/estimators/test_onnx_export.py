@@ -111,6 +111,14 @@ def test_every_regressing_start_gives_the_same_values(name, tmp_path):
     np.testing.assert_allclose(result["value"], model.predict(NEW), rtol=0, atol=1e-4)
 
 
+def test_a_deep_forest_on_categories_alone_gives_the_same_probabilities(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.choice(list("abcdefghijkl"), (200, 2)), columns=["first", "second"])
+    model = HeadstartClassifier("forest", epochs=0, **QUICK).fit(table, rng.integers(3, size=200))
+    result = exported(model, tmp_path)(table)
+    np.testing.assert_allclose(result["probabilities"], model.predict_proba(table), atol=1e-4)
+
+
 def test_gates_and_a_member_of_no_weight_are_exported(tmp_path):
     model = HeadstartClassifier("he", epochs=0, **QUICK).fit(X, CLASS)
     gates = Gates.at([2, 4, 2], [1e9 + 0.1, 0.5, 1e9 + 0.5], rank_maps(model._encode(X)), slope=2.0)
