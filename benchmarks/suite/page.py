@@ -17,6 +17,7 @@ def main() -> None:
     write_section(PAGE, "means", _means(suite))
     write_section(PAGE, "leads", _leads(suite))
     write_section(PAGE, "tables", _by_table(_of(results, CASES[0])))
+    write_section("../README.md", "headline", _headline(suite))
     _plot(suite)
 
 
@@ -52,6 +53,19 @@ def _means(suite: pd.DataFrame) -> str:
     return markdown(["", *map(_title, CASES), "seconds"], lines)
 
 
+def _headline(suite: pd.DataFrame) -> str:
+    means = _accuracies(suite)[[HEADSTART, "CatBoost", "extra trees", "logistic regression"]]
+    lines = [[labels, *row.map("{:.1f}".format)] for labels, row in means.iterrows()]
+    return markdown(["labels", *means], lines)
+
+
+def _accuracies(suite: pd.DataFrame) -> pd.DataFrame:
+    """Mean accuracy, with a row for each number of labels and a column for each method."""
+    cases = [case for case in CASES if case.how == "stratified"]
+    means = [_complete(_of(suite, case)).groupby("method").accuracy.mean() for case in cases]
+    return pd.DataFrame(means, index=[str(case.labels) for case in cases])
+
+
 def _leads(suite: pd.DataFrame) -> str:
     """Against each peer on the runs that both have; the best peer is the one least behind."""
     cases = [(_title(case), _complete(_of(suite, case))) for case in CASES]
@@ -81,11 +95,7 @@ def _by_table(runs: pd.DataFrame) -> str:
 
 
 def _plot(suite: pd.DataFrame) -> None:
-    cases = [case for case in CASES if case.how == "stratified"]
-    means = pd.DataFrame(
-        [_complete(_of(suite, case)).groupby("method").accuracy.mean() for case in cases],
-        index=[str(case.labels) for case in cases],
-    ).dropna(axis=1, thresh=2)
+    means = _accuracies(suite).dropna(axis=1, thresh=2)
     figure = Figure((6.4, 3.8), layout="constrained")
     axes = figure.subplots()
     for name in means.iloc[0].sort_values(ascending=False).index:

@@ -9,9 +9,9 @@ from headstart.encoding import category_text
 from headstart.estimators.base import StartedEstimator
 from headstart.estimators.evaluation import evaluate
 from headstart.estimators.tables import row_values
-from headstart.estimators.targets import read_classes
+from headstart.estimators.targets import read_classes, target_name
+from headstart.networks.layer import run_in_float64
 from headstart.starts.base import Start, check_positive
-from headstart.starts.fitting import predictions
 from headstart.starts.names import resolve
 
 
@@ -41,6 +41,7 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
     Attributes
     ----------
     classes_ : (classes,) the labels, sorted.
+    target_name_ : the name of ``y``, where it has one.
     network_ : a ``torch.nn.Module`` from encoded rows to logits.
     evaluation_ : the accuracy to expect on unlabeled rows, or None without an estimate.
     rules_ : the tuned rules of the ``rules`` start, else None.
@@ -119,7 +120,7 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
         """
         self._forget()
         start, frame = resolve(self.start), self._frame(X, reset=True)
-        own = start.own_classes()
+        own, self.target_name_ = start.own_classes(), target_name(y)
         y = [None] * len(frame) if y is None and len(own) else y
         labeled, values, weights = self._read_labels(y, sample_weight, len(frame))
         representative = row_values("representative", representative, labeled)
@@ -156,7 +157,7 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
         return float(np.average(predicted[labeled] == values, weights=weights))
 
     def _classify(self, rows: np.ndarray) -> np.ndarray:
-        return predictions(self.network_, rows, regression=False)
+        return run_in_float64(self.network_, rows).softmax(dim=1).float().numpy()
 
     def _class_weights(self, positions: np.ndarray, weights: np.ndarray) -> np.ndarray:
         totals = np.bincount(positions, weights, minlength=len(self.classes_))

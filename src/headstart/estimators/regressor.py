@@ -11,6 +11,7 @@ from sklearn.metrics import r2_score
 from headstart.estimators.base import StartedEstimator
 from headstart.estimators.residuals import evaluate_residuals
 from headstart.estimators.tables import row_values
+from headstart.estimators.targets import target_name
 from headstart.networks.affine import Affine
 from headstart.networks.containers import Chain
 from headstart.networks.layer import run_in_float64
@@ -90,6 +91,7 @@ class HeadstartRegressor(RegressorMixin, StartedEstimator):
         self._forget()
         start, frame = _regressing(resolve(self.start)), self._frame(X, reset=True)
         labeled, values, weights = self._read_numbers(y, sample_weight, len(frame))
+        self.target_name_ = target_name(y)
         representative = row_values("representative", representative, labeled)
         mean, deviation = _mean_and_deviation(values, weights)
         standardized = (values - mean) / (deviation or 1)

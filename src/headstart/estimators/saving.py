@@ -76,7 +76,7 @@ def load(path: str | PathLike[str]) -> Any:
 def _restore(header: dict[str, Any], tensors: dict[str, torch.Tensor]) -> TableEstimator:
     model = ESTIMATORS[header["estimator"]](**_unpack_all(header["parameters"]))
     attributes = _unpack_all(header["attributes"])
-    vars(model).update({name: value for name, value in attributes.items() if name.endswith("_")})
+    model.__dict__.update({name: value for name, value in attributes.items() if name.endswith("_")})
     model._encoder = Encoder.from_json(header["columns"])
     model.network_ = rebuild(header["network"], tensors).eval()
     return model

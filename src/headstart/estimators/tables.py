@@ -1,6 +1,5 @@
 """What all estimators share: the way from a table to a task, and saving."""
 
-from dataclasses import fields
 from importlib.util import find_spec
 from numbers import Integral
 from os import PathLike
@@ -105,7 +104,7 @@ class TableEstimator(BaseEstimator):
 
     def _settings(self) -> Settings:
         """Those of the settings that are options of this estimator, checked."""
-        chosen = {item.name: getattr(self, item.name, item.default) for item in fields(Settings)}
+        chosen = {name: getattr(self, name, usual) for name, usual in vars(Settings()).items()}
         if (sizes := chosen["hidden_layer_sizes"]) is not None:
             chosen["hidden_layer_sizes"] = tuple(np.atleast_1d(sizes).tolist())
         settings = Settings(**chosen)
@@ -123,7 +122,7 @@ class TableEstimator(BaseEstimator):
 
     def _forget(self) -> None:
         """Drop the last fit, so that a failing one cannot leave it beside a new encoder."""
-        vars(self).pop("network_", None)
+        self.__dict__.pop("network_", None)
 
     def _seed(self) -> int:
         """A 32-bit seed. Drawing it leaves NumPy's global state alone."""

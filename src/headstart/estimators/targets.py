@@ -39,6 +39,12 @@ def read_target(y: Any, n_rows: int, missing_label: Any) -> tuple[np.ndarray, np
     return labeled, values
 
 
+def target_name(y: Any) -> str | None:
+    """The name of a pandas or polars series."""
+    name = getattr(y, "name", None)
+    return name if name and isinstance(name, str) else None
+
+
 def read_classes(values: np.ndarray, own: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes of ``values`` and of the start's ``own``, and each value's position."""
     if values.dtype.kind == "f" and (values % 1).any():

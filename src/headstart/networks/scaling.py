@@ -45,7 +45,10 @@ def fit_inputs(rows: np.ndarray, levels: Sequence[int], scaling: str = "robust")
     width = len(numbers) + len(hot) + len(flags)
     inputs = Inputs(
         torch.tensor(numbers, dtype=torch.int64),
-        *map(torch.from_numpy, (center, scale, knots, ranks)),
+        torch.from_numpy(center),
+        torch.from_numpy(scale),
+        torch.from_numpy(knots),
+        torch.from_numpy(ranks),
         columns,
         low.double(),
         high.double(),

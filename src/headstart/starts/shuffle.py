@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Literal
 
-import numpy as np
 import torch
 
 from headstart.networks.containers import Chain
@@ -12,6 +11,7 @@ from headstart.networks.layer import run
 from headstart.networks.pretext import classify_fixed, real_or_shuffled
 from headstart.networks.shuffling import Shuffler, tie_copies
 from headstart.networks.training import Schedule
+from headstart.starts.axes import spread
 from headstart.starts.base import Plan, Start, check_choice, check_count, check_positive
 from headstart.starts.he import hidden_sizes, label_schedule
 from headstart.starts.heads import logistic_head, ridge_head
@@ -25,6 +25,8 @@ WEIGHT_DECAY = 0.5
 FAST_GAIN = 0.4
 # The head's inverse penalty, for features whose variances add up to 1.
 HEAD_C = 30.0
+# Rows that are enough to measure that variance.
+SPREAD_ROWS = 1000
 
 
 class Shuffle(Start):
@@ -116,7 +118,7 @@ class Shuffle(Start):
             head = [Dense.he(sizes[-1], task.n_outputs, generator)]
         else:
             body += [pretrained[-1], Activation("softmax")]
-            head = [Dense.he(len(pretrained[-1].bias), task.n_outputs, generator)]
+            head = [Dense.he(2, task.n_outputs, generator)]
         guarded, frozen = self.head == "logistic", list(reused.parameters())
         return Plan(Chain([*body, *head]), schedule, guarded=guarded, frozen=frozen)
 
@@ -193,6 +195,6 @@ def _constructed_head(body: Chain, task: Task) -> Dense:
     features = run(body, task.rows).numpy()
     if task.regression:
         return ridge_head(features, task)
-    spread = float(run(body, task.pool[:1000]).var(dim=0, correction=0).sum().sqrt()) or 1.0
-    head = logistic_head(features / spread, task, HEAD_C)
-    return Dense(head.weight / spread, head.bias)
+    unit = spread(run(body, task.pool[:SPREAD_ROWS]).numpy())
+    head = logistic_head(features / unit, task, HEAD_C)
+    return Dense(head.weight / unit, head.bias)

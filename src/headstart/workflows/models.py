@@ -47,11 +47,8 @@ def new_model(table: Table, fitting: Fitting) -> Model:
 def fit_model(table: Table, fitting: Fitting, representative: pd.Index) -> Model:
     """A model whose `evaluation_` rests on these rows, or if there are none, on all."""
     mask = table.X.index.isin(representative) if len(representative) else None
-    model = new_model(table, fitting).fit(
-        table.X, table.y, groups=table.groups, representative=mask
-    )
-    model.target_name_ = table.target
-    return model
+    y = table.y.rename(table.target)
+    return new_model(table, fitting).fit(table.X, y, groups=table.groups, representative=mask)
 
 
 def predicted_columns(model: Model, X: pd.DataFrame, added: Added) -> pd.DataFrame:

@@ -65,7 +65,7 @@ def predict(
     document = open_file(file)
     out = document.output(out, "predicted")
     check_writable(out, model_path, folder=out.is_dir())
-    added = Added.of(target or getattr(model, "target_name_", None) or "label")
+    added = Added.of(target or model.target_name_ or "label")
     added.check_free(document.columns)
     columns = _match_columns(model, document)
     document = document.read_as(_kinds(document, columns))
