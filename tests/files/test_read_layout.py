@@ -87,3 +87,15 @@ def test_places_are_those_of_her_sheet(save):
     document = open_table(save("Title\n\nx,note\n" + "".join(rows)))
     assert [document.line(row) for row in (0, 4, 5, 19)] == [4, 8, 10, 26]
     assert document.place(5, "x") == "row 10, column 'x'"
+
+
+def test_a_category_that_is_a_word_for_totals_keeps_its_rows(save):
+    quality = ["average", "average", "good", "average", "poor", "average"]
+    table = read_table(save("quality,x,y\n" + "".join(f"{q},1.5,2\n" for q in quality)))
+    assert table["quality"].tolist() == quality
+
+
+def test_a_total_whose_formulas_have_no_results_is_still_skipped(save):
+    with pytest.warns(UserWarning, match="total: row 4"):
+        table = read_table(save("item,x,y\nnut,1,2\nbolt,3,4\nTotal,,\n"))
+    assert table["item"].tolist() == ["nut", "bolt"]

@@ -64,6 +64,8 @@ class _Judge:
         self.header = {j: name.lower() for j, name in enumerate(layout.written) if name}
         self.first = min(self.header, default=0)
         self.width = len(self.header or layout.names)
+        # Among rows of data, a word such as "average" is a category, and stays one in the last row.
+        self.levels: set[tuple[int, str]] = set()
 
     def role(self, cells: dict[int, str], previous: Notice, following: Sequence[Any]) -> Notice:
         if not cells:
@@ -71,10 +73,13 @@ class _Judge:
         if self._repeats_header(cells):
             return REPEAT
         column, lead = next(iter(cells.items()))
-        if lead.lower() in _TOTALS and self._sums(cells):
+        if lead.lower() in _TOTALS and (column, lead) not in self.levels:
             after = _filled(following)
-            if column in self.valued or len(after) < 2 or self._sums(after):
+            at_the_end = len(after) < 2 or (self._sums(after) and after.get(column) != lead)
+            if self._sums(cells) and (column in self.valued or at_the_end):
                 return TOTAL
+            if column not in self.valued:
+                self.levels.add((column, lead))
         if len(cells) > 1 or is_value(lead):
             return DATA
         if self._repeats_header(_filled(following)):
@@ -95,4 +100,6 @@ class _Judge:
 
     def _sums(self, cells: dict[int, str]) -> bool:
         lead, *rest = cells.values()
-        return lead.lower() in _TOTALS and bool(rest) and all(map(is_value, rest))
+        # The word stands alone where a script has saved the workbook without its formulas' results.
+        enough = bool(rest) or self.width >= _COLUMNS_FOR_NOTES
+        return lead.lower() in _TOTALS and enough and all(map(is_value, rest))
