@@ -195,3 +195,9 @@ def test_real_files(data, name, shape, target, classes, categorical, missing):
 def test_reading_loads_no_model_library():
     code = "import sys, headstart.files; print({'torch', 'sklearn', 'dask'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_sheet_without_data_is_named(tmp_path, clean):
+    clean[:0].to_excel(tmp_path / "t.xlsx", sheet_name="Cover", index=False)
+    with pytest.raises(ValueError, match=r"sheet 'Cover' of t\.xlsx has no rows"):
+        read_table(tmp_path / "t.xlsx")

@@ -84,7 +84,8 @@ def open_table(
     source = _source(path.absolute(), sheet, encoding, header)
     survey = Survey(source)
     if not (survey.n_rows and source.names):
-        raise ValueError(f"{source.path.name} has no rows of data.")
+        part = f"The sheet {source.sheet!r} of " if isinstance(source, Workbook) else ""
+        raise ValueError(f"{part}{source.path.name} has no rows of data.")
     return Document(path, source, survey, decimal)
 
 
