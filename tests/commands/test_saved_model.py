@@ -53,3 +53,29 @@ def test_export_writes_what_onnxruntime_runs(headstart, whole):
     session = onnxruntime.InferenceSession("model.onnx")
     labels = session.run(None, {"length": X["length"].to_numpy()})[0]
     np.testing.assert_array_equal(labels, model.predict(X))
+
+
+def test_unused_columns_keep_their_types_in_another_format(headstart, label, fruit):
+    fruit = fruit.assign(batch=fruit.index % 7)
+    label(fruit, "--ignore", "batch", "--save-model", "model", out="labeled.parquet")
+    headstart("predict", "model", "in.csv", "--out", "predicted.parquet")
+    for name in ("labeled.parquet", "predicted.parquet"):
+        assert pd.read_parquet(name)["batch"].tolist() == fruit["batch"].tolist()
+
+
+def test_a_time_of_day_is_learned_from_and_written_as_typed(label, predict, whole):
+    hours = np.where(whole["kind"] == "pear", 15, 9)
+    table = pd.DataFrame({"at": [f"{hour}:{i % 60:02}" for i, hour in enumerate(hours)]})
+    label(table.assign(kind=whole["kind"][::5]), "--save-model", "model", out="out.parquet")
+    predict(table)
+    assert read_table("answers.csv")["kind_predicted"].equals(whole["kind"])
+    assert pd.read_parquet("out.parquet")["at"].equals(table["at"])
+
+
+def test_answers_that_differ_from_her_labels_are_not_taken_for_edits(label, predict, fruit):
+    fruit.loc[2, "kind"] = "pear"
+    label(fruit, "--save-model", "model")
+    predict(fruit)
+    assert read_table("answers.csv").loc[2, "kind_predicted"] == "apple"
+    summary, _ = label("answers.csv")
+    assert not any("edited" in warning for warning in summary["warnings"])

@@ -153,3 +153,10 @@ def test_a_type_is_decided_for_the_whole_file(save):
         lambda rows: seen.add(tuple(rows.frame.dtypes.astype(str))) or rows.frame[["x"]],
     )
     assert seen == {("int64", "float64", "str", "Int64")}
+
+
+def test_times_of_day_are_durations_since_midnight(save):
+    cells = ["08:30", "8:30:15", "8:30 PM", "12:05 am", "", "late"]
+    with pytest.warns(UserWarning, match=r"'late' \(row 7\)"):
+        table = read_table(save("n,at\n" + "".join(f"1,{cell}\n" for cell in cells)))
+    assert table["at"].dt.total_seconds().fillna(-1).tolist() == [30600, 30615, 73800, 300, -1, -1]

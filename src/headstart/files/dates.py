@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from headstart.files.cells import map_where, matches
 
@@ -57,6 +58,7 @@ _SPELLINGS = [
 _MAY_BE_DATE = r"\D{0,22}\d.{3,45}"
 # POSIX's rule for years of two digits: 68 is 2068 and 69 is 1969.
 _LAST_SHORT_YEAR = 68
+TIME_OF_DAY = r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?(?i: ?[ap]m)?"
 
 
 def parse_date(cell: str, day_first: bool) -> datetime.datetime | None:
@@ -130,3 +132,9 @@ def parse_dates(text: pa.Array, day_first: bool) -> pa.Array:
         return dates
     present = text.is_valid().to_numpy(zero_copy_only=False)
     return map_where(text, present, partial(_iso, day_first=day_first)).cast(pa.timestamp("us"))
+
+
+def parse_times(text: pa.Array) -> pa.Array:
+    """Times of day as durations since midnight, null where a cell is none."""
+    moments = pc.binary_join_element_wise("1970-01-01", text, " ")
+    return parse_dates(moments, day_first=False).cast(pa.int64()).cast(pa.duration("us"))

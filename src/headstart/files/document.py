@@ -51,6 +51,11 @@ class Document:
         """The same table with the kind of some columns given. Absent columns are passed over."""
         return replace(self, kinds={**self.kinds, **kinds})
 
+    def passing_over(self, names: Iterable[str]) -> "Document":
+        """The same table where these unused columns cannot stop a run with an unsettled 1,234."""
+        unsettled = [name for name in names if self.survey.evidence[name].tally["1,234"]]
+        return self.read_as(dict.fromkeys(unsettled, "text"))
+
     def place(self, row: int, column: str) -> str:
         """A cell as she finds it in her sheet: ``row 14, column 'age'``."""
         return self.source.place(self.line(row), column)

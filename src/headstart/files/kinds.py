@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from headstart.files.cells import clean
-from headstart.files.dates import parse_dates
+from headstart.files.dates import parse_dates, parse_times
 from headstart.files.numbers import parse_numbers
 from headstart.files.source import Notice, Source, listing
 from headstart.files.survey import MANY_VALUES, Evidence
 
-Kind = Literal["number", "date", "boolean", "text"]
+Kind = Literal["number", "date", "time", "boolean", "text"]
 
 # Among few distinct numbers, any more text than this is a level of its own: 0, 1, 2, "3+".
 _MISFITS_AMONG_LEVELS = 0.05
@@ -42,6 +42,8 @@ class ColumnType:
                 return parse_numbers(clean(column), self.decimal, whole=self.whole)
             case "date":
                 return parse_dates(clean(column), self.day_first)
+            case "time":
+                return parse_times(clean(column))
             case "boolean":
                 return pc.equal(pc.ascii_lower(clean(column)), "true")
             case "text":
@@ -91,18 +93,20 @@ class Typing:
         tally = evidence.tally
         if not pa.types.is_string(evidence.stored):
             return "text" if fixed == "text" or pa.types.is_nested(evidence.stored) else None
-        if fixed in ("number", "date", "text"):
+        if fixed in ("number", "date", "time", "text"):
             return fixed
         if tally["filled"] and tally["boolean"] == tally["filled"]:
             return "boolean"
         codes = tally["code"] and tally["digits"] == tally["number"]
         if _mostly(evidence, "number"):
             return "text" if codes or name in self._source.categories else "number"
-        return "date" if _mostly(evidence, "date") else "text"
+        if _mostly(evidence, "date"):
+            return "date"
+        return "time" if _mostly(evidence, "time") else "text"
 
     def _type(self, name: str, kind: Kind | None) -> ColumnType:
         tally = self._evidence[name].tally
-        read = tally[kind] if kind in ("number", "date") else tally["filled"]
+        read = tally[kind] if kind in ("number", "date", "time") else tally["filled"]
         decimal = self._given or _winner(tally, ".", ",") or self._settled
         if kind == "number" and not decimal and tally["1,234"]:
             raise ValueError(
@@ -162,5 +166,5 @@ def _mostly(evidence: Evidence, kind: str) -> bool:
         return True
     if kind == "number" and len(evidence.numbers) <= MANY_VALUES:
         return False
-    varied = evidence.misfits[kind].varied or kind == "date"
+    varied = evidence.misfits[kind].varied or kind != "number"
     return misfits <= (_VARIED_MISFITS if varied else _REPEATED_MISFITS) * filled

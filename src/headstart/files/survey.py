@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from headstart.files import limits
-from headstart.files.cells import clean, holds, is_text
-from headstart.files.dates import tally_dates
+from headstart.files.cells import clean, holds, is_text, matches
+from headstart.files.dates import TIME_OF_DAY, tally_dates
 from headstart.files.numbers import tally_numbers
 from headstart.files.source import NAMED_IN_A_NOTICE, Block, Notice, Source, listing
 
@@ -51,7 +51,7 @@ class Evidence:
     tally: Counter[str] = field(default_factory=Counter)
     numbers: set[str] = field(default_factory=set)
     misfits: dict[str, Misfits] = field(
-        default_factory=lambda: {"number": Misfits(), "date": Misfits()}
+        default_factory=lambda: {"number": Misfits(), "date": Misfits(), "time": Misfits()}
     )
 
     def add(self, column: pa.Array, lines: np.ndarray) -> None:
@@ -67,12 +67,14 @@ class Evidence:
         date = np.zeros(len(text), bool)
         date[~number], orders = tally_dates(text.filter(~number), counts[~number])
         boolean = holds(pc.is_in(pc.ascii_lower(text), pa.array(["true", "false"])))
-        self.tally += spellings + orders
+        time = ~(number | date)
+        time[time] = matches(text.filter(time), TIME_OF_DAY)
+        self.tally += spellings + orders + Counter(time=int(counts[time].sum()))
         self.tally.update(filled=int(counts.sum()), boolean=int(counts[boolean].sum()))
         if len(self.numbers) <= MANY_VALUES:
             self.numbers.update(text.filter(number)[: MANY_VALUES + 1].to_pylist())
-        self.misfits["number"].add(coded, number, lines)
-        self.misfits["date"].add(coded, date, lines)
+        for kind, fits in {"number": number, "date": date, "time": time}.items():
+            self.misfits[kind].add(coded, fits, lines)
 
 
 class Survey:

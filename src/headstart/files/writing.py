@@ -98,7 +98,10 @@ class Writer:
         """Her columns for another format: typed where it has types and no cell is lost by it."""
         as_typed = suffix in (".csv", ".tsv")
         return {
-            name: rows.raw[name] if as_typed or kind.drops_cells else kind.convert(rows.raw[name])
+            # A time stays as she wrote it, since 1:20 may as well be a ratio.
+            name: rows.raw[name]
+            if as_typed or kind.drops_cells or kind.kind == "time"
+            else kind.convert(rows.raw[name])
             for name, kind in rows.types.items()
         }
 

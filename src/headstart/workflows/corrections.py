@@ -29,7 +29,9 @@ def typed_corrections(table: Table, model: Model | None) -> dict[int, str]:
         now = predicted_columns(model, table.X.loc[cells.index], added)
         unchanged = np.isclose(confidence, now[added.confidence])[unlabeled]
         if unchanged.sum() > SAME_MODEL * len(table.unlabeled):
-            expected = table.y[cells.index].fillna(now[added.predicted].astype(object))
+            # `predict` writes its own answer, with a confidence under 1, on labeled rows too.
+            own = table.y[cells.index].where(confidence == 1)
+            expected = own.fillna(now[added.predicted].astype(object))
             typed |= keys != _keys(expected)
     return {
         row: f"You typed {cell} over the prediction. Put it in {table.target} to keep it."

@@ -10,7 +10,7 @@ import pandas as pd
 from headstart.encoding import Column
 from headstart.estimators import HeadstartClassifier, load
 from headstart.files import Document, Kind, Notice, Rows, check_writable
-from headstart.workflows.added import Added
+from headstart.workflows.added import Added, earlier_output
 from headstart.workflows.cluster import runner
 from headstart.workflows.models import Model, predicted_columns
 from headstart.workflows.names import nearest_names, quoted, same_name
@@ -68,7 +68,8 @@ def predict(
     added = Added.of(target or model.target_name_ or "label")
     added.check_free(document.columns)
     columns = _match_columns(model, document)
-    document = document.read_as(_kinds(document, columns))
+    unused = [name for name in document.columns if name not in columns]
+    document = document.passing_over(unused).read_as(_kinds(document, columns))
     notices = [notice for notice in document.notices if notice.column in (None, *columns)]
     predictor = Predictor(model, columns, added)
     with runner(scheduler) as run:
@@ -117,10 +118,12 @@ def _match_columns(model: Model, document: Document) -> dict[str, Column]:
 
 def _kinds(document: Document, columns: dict[str, Column]) -> dict[str, Kind]:
     """The model's columns are read as they were in fitting, whatever they look like here."""
-    kinds: dict[str, Kind] = dict.fromkeys(document.columns, "text")
-    for name in columns.keys() & kinds.keys():
+    kinds: dict[str, Kind] = dict.fromkeys(earlier_output(document.columns), "text")
+    for name in columns.keys() & document.columns:
         kinds[name] = KINDS[columns[name].kind]
         tally = document.survey.evidence[name].tally
         if kinds[name] == "number" and 0 < tally["boolean"] == tally["filled"]:
             kinds[name] = "boolean"  # which the model holds as 0 and 1
+        elif kinds[name] == "number" and tally["time"] > tally["number"]:
+            kinds[name] = "time"  # which it holds as seconds
     return kinds

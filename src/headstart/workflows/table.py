@@ -90,9 +90,9 @@ def prepare_table(document: Document, choice: Columns, seed: int, *, new: bool =
     left_out = dict.fromkeys(ignore, "--ignore")
     if group and group not in use:
         left_out[group] = "--group"
-    as_text = [*left_out, *earlier, *categorical, *[target] * (choice.task == "classification")]
+    as_text = [*earlier, *categorical, *[target] * (choice.task == "classification")]
     kinds: dict[str, Kind] = dict.fromkeys(as_text, "text")
-    document = document.read_as(kinds)
+    document = document.passing_over(left_out).read_as(kinds)
     size = min(SAMPLE_ROWS, SAMPLE_CELLS // len(columns))
     keep = [target, Added.of(target).label_next]
     rows = document.sample(size, np.random.default_rng(seed), keep=keep)
