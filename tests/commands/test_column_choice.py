@@ -82,3 +82,14 @@ def test_an_infinite_cell_is_named_as_in_her_sheet(headstart, fruit):
 def test_her_own_column_is_never_written_over(headstart, fruit):
     fruit.assign(kind_note="ask Ann").to_csv("in.csv", index=False)
     assert "'kind_note'" in headstart("label", "in.csv", "--target", "kind").error
+
+
+def test_a_few_stray_remarks_are_left_out(label, fruit):
+    summary, _ = label(fruit.assign(mine=pd.Series({40: "ask Bo", 90: "odd"})))
+    assert summary["left_out"] == {"mine": "nearly empty"}
+
+
+def test_names_are_found_in_full_width_letters(label, fruit):
+    typed = "kind \uff08ripe\uff09"
+    summary, _ = label(fruit.rename(columns={"kind": typed}), target="KIND (ripe)")
+    assert (summary["target"], summary["labeled"]) == (typed, 30)

@@ -14,6 +14,8 @@ EXPECTED_REPEATS = 10
 LONGEST_CYCLE = 60
 # The distinct texts of a remark average at least so many words.
 PROSE_WORDS = 4
+# Text on fewer rows than this, none of it repeated, is her own notes or a legend beside the table.
+STRAY_SHARE = 0.05
 # How unlikely it must be that a column is constant on the unlabeled rows by chance.
 LEAK_CHANCE = 1e-4
 
@@ -32,6 +34,8 @@ def reason_to_leave_out(values: pd.Series, labeled: np.ndarray) -> str | None:
     if leak := _leak(values[labeled], values[~labeled]):
         return leak
     if is_string_dtype(filled) or isinstance(filled.dtype, pd.CategoricalDtype):
+        if filled.is_unique and len(filled) < STRAY_SHARE * len(values):
+            return "nearly empty"
         return _text_role(filled.astype(str))
     if is_numeric_dtype(filled) and not is_bool_dtype(filled) and not (filled % 1).any():
         return _whole_number_role(filled)

@@ -1,7 +1,6 @@
 """Her labels: classes or numbers, however she typed them."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 
 import pandas as pd
@@ -11,7 +10,7 @@ from headstart.estimators.targets import MAX_CLASSES
 from headstart.files import Document, Notice, Rows
 from headstart.files.cells import is_text
 from headstart.files.source import listing
-from headstart.workflows.names import quoted
+from headstart.workflows.names import folded, quoted
 
 # Whole numbers with more distinct values than this are amounts and not classes.
 MAX_NUMBERED_CLASSES = 20
@@ -71,8 +70,7 @@ def _why_amounts(numbers: pd.Series) -> str | None:
 
 def class_key(label: str) -> str:
     """What the spellings of one class have in common: not case, spacing, or the ``.0`` of 1.0."""
-    words = unicodedata.normalize("NFKC", label).casefold().split()
-    return re.sub(r"^(-?\d+)[.,]0$", r"\1", " ".join(words))
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", folded(label))
 
 
 def _merge_spellings(cells: pd.Series) -> tuple[pd.Series, list[Notice]]:

@@ -1,5 +1,6 @@
 """Columns by the names that she types."""
 
+import unicodedata
 from collections.abc import Sequence
 from difflib import get_close_matches
 
@@ -9,17 +10,22 @@ from headstart.files.source import listing
 MISSPELLED = 0.7
 
 
+def folded(text: str) -> str:
+    """The text without what differs between two typings of it: case, spacing and letter width."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def same_name(name: str, columns: Sequence[str]) -> str | None:
-    """The column of this name, or else the only one that differs just in case or spacing."""
+    """The column of this name, or else the only one that is the same when `folded`."""
     if name in columns:
         return name
-    alike = [column for column in columns if column.casefold().split() == name.casefold().split()]
+    alike = [column for column in columns if folded(column) == folded(name)]
     return alike[0] if len(alike) == 1 else None
 
 
 def nearest_names(name: str, columns: Sequence[str], cutoff: float = MISSPELLED) -> list[str]:
-    folded = {column.casefold(): column for column in columns}
-    return [folded[match] for match in get_close_matches(name.casefold(), folded, cutoff=cutoff)]
+    known = {folded(column): column for column in columns}
+    return [known[match] for match in get_close_matches(folded(name), known, cutoff=cutoff)]
 
 
 def quoted(names: Sequence[object]) -> str:
