@@ -72,7 +72,10 @@ def _lines(result: "RuleReport") -> Iterator[str]:
 def _findings(result: "RuleReport") -> Iterator[str]:
     if result.thresholds:
         rows = [
-            [f"rule {t.rule}: {t.column} {t.operator}", str(t.before), str(t.after)]
+            [
+                f"rule {t.rule}: {t.column} {t.operator}",
+                *(str(value).removesuffix(".0") for value in (t.before, t.after)),
+            ]
             for t in result.thresholds
         ]
         yield from table([["threshold", "before", "after"], *rows])

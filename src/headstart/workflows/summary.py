@@ -85,7 +85,7 @@ def verdict_of(table: Table, model: Model | None, difference: str | None) -> lis
             f"Expected error: {_amount(found.error)} on average, and under "
             f"{_amount(found.margin)} for nine rows in ten.",
             f"Always answering the mean would miss by {_amount(found.baseline)} on average.",
-            f"R squared: {low:.2f} to {high:.2f} (90% interval).",
+            f"R squared: {low:z.2f} to {high:z.2f} (90% interval).",
         ]
     return [
         *lines,
