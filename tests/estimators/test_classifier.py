@@ -46,6 +46,7 @@ def test_scikit_learn_checks(estimator, check, monkeypatch):
         ([False, True], lambda y: np.array(y, dtype=object)),
         ([3, 7], lambda y: pd.Series(y, dtype="Int64")),
         ([3, 7], pd.Categorical),
+        ([3, 7], lambda y: np.ma.masked_equal([v or 0 for v in y], 0)),
         ([3, 7], pl.Series),
         ([-1, 1], lambda y: y),
         ([1.0, 2.0], lambda y: np.array(y, dtype=float)),

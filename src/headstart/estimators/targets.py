@@ -17,7 +17,9 @@ MAX_CLASSES = 1000
 
 def read_target(y: Any, n_rows: int, missing_label: Any) -> tuple[np.ndarray, np.ndarray]:
     """A mask of the labeled rows, and their values in the type that they were given in."""
-    if hasattr(y, "to_list") and not isinstance(y, pd.Series):
+    if isinstance(y, np.ma.MaskedArray):
+        y = y.tolist()  # which gives None for a masked label
+    elif hasattr(y, "to_list") and not isinstance(y, pd.Series):
         y = y.to_list()  # polars would turn integers beside a null into floats
     if isinstance(y, list | tuple):
         y = np.array(y, dtype=object)

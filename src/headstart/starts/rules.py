@@ -30,7 +30,7 @@ TRUST, PRIOR_ROWS = 0.9, 2.0
 # A rule's own class is at least so many times as probable as any other, whatever the labels say.
 LEAD = 1.01
 # How alike two spellings must be for one to look like a slip for the other.
-SLIP = 0.8
+SLIP = 0.75
 
 
 class Rules(Start):
