@@ -40,6 +40,15 @@ def test_baseline_and_recall_show_a_model_that_never_finds_the_rare_class():
     assert evaluation.recall == {0: 1, 1: 0}
 
 
+def test_classes_met_only_once_lower_the_estimate_for_those_not_met():
+    rng, y = np.random.default_rng(0), np.arange(1000) % 4
+    y[::2] = 4 + rng.integers(200, size=500)  # half of the rows are of rare classes
+    rows = rng.normal(size=(204, 20))[y] + rng.normal(0, 0.05, (1000, 20))
+    model = fit(rows, y, range(40))
+    low, high = model.evaluation_.interval
+    assert low < model.score(rows, y) < high < 0.75
+
+
 def test_there_is_no_estimate_without_rows_to_hold_out():
     assert fit(X, Y, [Y.argmin(), Y.argmax()]).evaluation_ is None
     assert HeadstartClassifier("logistic", epochs=0).fit(X, Y).evaluation_ is None

@@ -51,7 +51,8 @@ def evaluate(fitted: Fitted, task: Task, representative: np.ndarray | None) -> E
         return None
     probabilities = fitted.held_out.predictions
     held = ~np.isnan(probabilities[:, 0])
-    counted = held if representative is None else held & representative.astype(bool)
+    eligible = np.ones_like(held) if representative is None else representative.astype(bool)
+    counted = held & eligible
     if counted.sum() < MIN_HELD_OUT:
         return None
     predicted = probabilities.argmax(axis=1)
@@ -63,6 +64,7 @@ def evaluate(fitted: Fitted, task: Task, representative: np.ndarray | None) -> E
     accuracy = float(np.average(predicted[counted] == y, weights=weights))
     confidence = np.average(probabilities[counted].max(axis=1), weights=weights)
     accuracy = float(np.clip(accuracy + _gain_in_confidence(fitted, task, confidence), 0, 1))
+    accuracy *= 1 - float(_alone_in_class(task)[eligible].mean())
     size = WORTH * weights.sum() ** 2 / (weights @ weights)
     low, high = beta.interval(COVERAGE, accuracy * size + 0.5, (1 - accuracy) * size + 0.5)
     return Evaluation(
@@ -79,6 +81,16 @@ def evaluate(fitted: Fitted, task: Task, representative: np.ndarray | None) -> E
         n_labels=int(counted.sum()),
         held_out=probabilities,
     )
+
+
+def _alone_in_class(task: Task) -> np.ndarray:
+    """Marks the labeled rows whose class has no other group, and which no fold can hold out.
+
+    They count as mistakes, as they would be if held out. Their share is also Good and Turing's
+    estimate of the rows whose class has no label at all.
+    """
+    pairs = np.unique(np.column_stack([task.y, task.groups]), axis=0)
+    return np.bincount(pairs[:, 0])[task.y] == 1
 
 
 def _gain_in_confidence(fitted: Fitted, task: Task, on_held_out: float) -> float:
