@@ -10,7 +10,7 @@ from benchmarks.store import Store, markdown, write_section
 from benchmarks.suite.fits import fit, measure, partly_labeled
 from benchmarks.suite.protocol import covered, split, tables
 
-FIRST, ROUNDS, EACH, DRAWS = 20, 4, 10, 2
+FIRST, ROUNDS, EACH, DRAWS = 20, 4, 10, 1
 
 
 def one_loop(name: str, seed: int) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from benchmarks.suite.protocol import ROBOT, covered, tables
 from benchmarks.suite.runs import CASES, HEADSTART, Case
 
 PAGE = "benchmarks.md"
+SHOWN = [HEADSTART, "CatBoost", "extra trees", "logistic regression"]
 TITLES = {"stratified": "", "random": ", drawn at random", "balanced": ", equally many a class"}
 
 
@@ -54,7 +55,7 @@ def _means(suite: pd.DataFrame) -> str:
 
 
 def _headline(suite: pd.DataFrame) -> str:
-    means = _accuracies(suite)[[HEADSTART, "CatBoost", "extra trees", "logistic regression"]]
+    means = _accuracies(suite).reindex(columns=SHOWN)
     lines = [[labels, *row.map("{:.1f}".format)] for labels, row in means.iterrows()]
     return markdown(["labels", *means], lines)
 
@@ -74,7 +75,7 @@ def _leads(suite: pd.DataFrame) -> str:
     lines = []
     for title, runs in cases:
         wide = runs.pivot(index=["table", "draw"], columns="method", values="accuracy")
-        if HEADSTART in wide:
+        if HEADSTART in wide and wide.shape[1] > 1:
             leads = wide.drop(columns=HEADSTART).rsub(wide[HEADSTART], axis=0).mean()
             share, width = covered(runs[runs.method == HEADSTART])
             lines.append(
@@ -86,12 +87,11 @@ def _leads(suite: pd.DataFrame) -> str:
 
 def _by_table(runs: pd.DataFrame) -> str:
     wide, lines = runs.pivot_table(index="table", columns="method", values="accuracy"), []
-    shown = [HEADSTART, "CatBoost", "extra trees", "logistic regression"]
     for name, row in wide.loc[[*tables(), ROBOT]].iterrows():
         peers = row.drop(HEADSTART)
         winner = f"{peers.idxmax()}, {peers.max():.1f}" if peers.max() > row[HEADSTART] else ""
-        lines.append([name, *(f"{row[method]:.1f}" for method in shown), winner])
-    return markdown(["table", *shown, "a peer wins"], lines)
+        lines.append([name, *(f"{row[method]:.1f}" for method in SHOWN), winner])
+    return markdown(["table", *SHOWN, "a peer wins"], lines)
 
 
 def _plot(suite: pd.DataFrame) -> None:

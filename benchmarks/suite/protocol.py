@@ -64,7 +64,7 @@ def draw(y: np.ndarray, labels: int | str, seed: int, how: str = "stratified") -
 def scores(data: Split, classes: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
     """Accuracy in percent and log loss on the test rows, from a column for each of ``classes``."""
     full = np.zeros((len(data.test_y), data.n_classes))
-    full[:, np.asarray(classes, dtype=int)] = np.nan_to_num(probabilities)
+    full[:, np.asarray(classes, dtype=int)] = np.nan_to_num(probabilities, nan=1 / len(classes))
     truth = full[np.arange(len(full)), data.test_y]
     return {
         "accuracy": round(100 * float(np.mean(full.argmax(1) == data.test_y)), 3),
