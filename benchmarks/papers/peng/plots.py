@@ -32,7 +32,8 @@ def figure_3(runs: pd.DataFrame) -> None:
         for method in ("he", "random labels"):
             chosen = runs[(runs["setting"] == table) & (runs["method"] == method)]
             axes.scatter(chosen["method"], chosen["accuracy"], color=COLORS[method], alpha=0.5)
-        axes.set(title=table, xlim=(-0.5, 1.5))
+        low, high = axes.get_ylim()
+        axes.set(title=table, xlim=(-0.5, 1.5), ylim=(low, min(high, 100.3)))
     row[0].set_ylabel("test accuracy (%)")
     _save(figure, 3)
 
