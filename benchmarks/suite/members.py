@@ -17,8 +17,9 @@ from headstart.networks.layer import run
 from headstart.starts.committee.meeting import Meeting, prior_of
 from headstart.starts.committee.weighing import weigh
 
-RUNS = ((50, 0), (50, 1), (500, 0))
+LABELS, DRAWS = 50, 2
 SCORED_ROWS = 2000
+FORMS = {"weight": ".2f", "alone": "+.1f", "adds": "+.2f", "adds to log loss": "+.4f"}
 
 
 class Listener(starts.He):
@@ -29,10 +30,10 @@ class Listener(starts.He):
         return super().plan(task)
 
 
-def ablate(name: str, labels: int, seed: int) -> dict[str, dict]:
+def ablate(name: str, seed: int) -> dict[str, dict]:
     data, listener = split(name), Listener()
     model = pretrained(name).set_params(start=listener, epochs=0)
-    model.fit(data.pool, partly_labeled(name, draw(data.pool_y, labels, seed)))
+    model.fit(data.pool, partly_labeled(name, draw(data.pool_y, LABELS, seed)))
     meeting, sample = listener.meeting, listener.meeting.sample
     class_of = dict(zip(map(bytes, model._encode(data.pool)), data.pool_y, strict=True))
     rows = np.flatnonzero(sample.unlabeled)[:SCORED_ROWS]
@@ -61,23 +62,15 @@ def ablate(name: str, labels: int, seed: int) -> dict[str, dict]:
 
 def main() -> None:
     store = Store("members")
-    for labels, seed in RUNS:
+    for seed in range(DRAWS):
         for name in tables():
-            store.run(partial(ablate, name, labels, seed), table=name, labels=labels, draw=seed)
+            store.run(partial(ablate, name, seed), table=name, draw=seed)
     frame = pd.DataFrame(
-        [[row["labels"], *pair] for row in store.rows for pair in _flat(row["members"])],
-        columns=["labels", "member", "weight", "alone", "gain", "loss"],
+        [[name, *figures] for row in store.rows for name, figures in row["members"].items()],
+        columns=["member", *FORMS],
     )
-    lines = []
-    for member, runs in frame.groupby("member", sort=False):
-        few, many = (runs[runs.labels == labels] for labels in (50, 500))
-        forms = {"weight": ".2f", "alone": "+.1f", "gain": "+.2f", "loss": "+.4f"}
-        cells = [format(few[key].mean(), form) if len(few) else "" for key, form in forms.items()]
-        gain = f"{many.gain.mean():+.2f}" if len(many) else ""
-        lines.append([member, len(few), *cells, len(many), gain])
-    header = ["member", "runs, 50 labels", "weight", "alone", "adds", "adds to log loss"]
-    write_section("auto.md", "members", markdown([*header, "runs, 500 labels", "adds"], lines))
-
-
-def _flat(members: dict[str, list[float]]) -> list[list]:
-    return [[name, *figures] for name, figures in members.items()]
+    lines = [
+        [member, len(runs), *(format(runs[key].mean(), form) for key, form in FORMS.items())]
+        for member, runs in frame.groupby("member", sort=False)
+    ]
+    write_section("auto.md", "members", markdown(["member", "runs", *FORMS], lines))

@@ -91,7 +91,9 @@ def _surprise(
     """The negative log evidence, up to a constant, and its gradient in ``logs``."""
     kernel = _kernel(logs, terms)
     scaled = [term.features * factor for term, factor in zip(terms, kernel.factors, strict=True)]
-    grams = [_matern(x) if t.curved else (x @ x.T,) for t, x in zip(terms, scaled, strict=True)]
+    grams: list[tuple[np.ndarray, ...]] = [
+        _matern(x) if t.curved else (x @ x.T,) for t, x in zip(terms, scaled, strict=True)
+    ]
     # The 1 is the prior variance of the target's mean.
     matrix = 1 + sum(a * gram[0] for a, gram in zip(kernel.amplitudes, grams, strict=True))
     factor = cho_factor(matrix + np.diag(kernel.noise / weights + JITTER * np.max(matrix)))
