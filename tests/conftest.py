@@ -21,6 +21,14 @@ settings.load_profile("seeded")
 providers._get_local_constants = lambda: providers._local_constants
 
 
+@pytest.fixture(scope="session", autouse=True)
+def vector_cache(tmp_path_factory):
+    """Keeps the tests' vectors out of the user's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HEADSTART_CACHE", str(tmp_path_factory.mktemp("vectors")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public tables."""

@@ -13,6 +13,23 @@ class InputError(ValueError):
     """
 
 
+class VectorWarning(UserWarning):
+    """Text or pictures were read less well than they could be, and the work went on."""
+
+
+class UnreadPictures(VectorWarning):
+    def __init__(self, column: str, count: int, example: object) -> None:
+        super().__init__(column, count, example)
+
+    def __str__(self) -> str:
+        column, count, example = self.args
+        hint = " URLs are not fetched." * ("://" in str(example))
+        return (
+            f"In {column!r}, {count:,} of the pictures cannot be read and count as missing values, "
+            f"such as {str(example)[:200]!r}.{hint}"
+        )
+
+
 def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
     if value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")

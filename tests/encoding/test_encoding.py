@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headstart.encoding import Encoder, as_frame
+from headstart.encoding import Column, Encoder, as_frame
 
 
 def test_each_column_becomes_one_column_in_its_own_units():
@@ -43,7 +43,12 @@ def test_two_columns_of_one_name_are_refused():
 @given(st.lists(st.none() | st.text("abé 1", max_size=3), min_size=1))
 def test_codes_lead_back_to_the_text_also_through_json(cells):
     table = pd.DataFrame({"text": pd.Series(cells, dtype=object)})
-    encoder = Encoder.from_json(json.loads(json.dumps(Encoder.fit(table).to_json())))
+    encoder = Encoder(
+        tuple(
+            Column.from_json(json.loads(json.dumps(column.to_json())))
+            for column in Encoder.fit(table).columns
+        )
+    )
     categories = encoder.columns[0].categories
     codes = encoder.transform(table)[:, 0]
     assert [None if np.isnan(code) else categories[int(code)] for code in codes] == cells

@@ -1,6 +1,7 @@
 """One source column: what kind it is, and its values as numbers."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -9,9 +10,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from headstart.encoding.characters import fold, normalize
+from headstart.encoding.strings import has_words, string_role
 from headstart.errors import InputError, check_choice
 
-Kind = Literal["number", "date", "category", "empty"]
+Kind = Literal["number", "date", "category", "empty", "text", "image"]
 
 _NUMBERS = {"boolean", "decimal", "floating", "integer", "mixed-integer-float"}
 _DURATIONS = {"timedelta", "timedelta64"}
@@ -33,16 +36,19 @@ class Column:
     Missing values, unknown categories and every cell of an empty column are NaN.
 
     ``complete`` is False where ``categories`` lacks rare ones that the fit saw, as in a file.
+    Text and the paths of pictures are coded as categories too, so that exact repeats match.
+    ``phrases`` are what rules look for in its cells.
     """
 
     name: str
     kind: Kind
     categories: tuple[str, ...] = ()
     complete: bool = True
+    phrases: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         check_choice("A column's kind", self.kind, get_args(Kind))
-        if not all(isinstance(text, str) for text in (self.name, *self.categories)):
+        if not all(isinstance(text, str) for text in (self.name, *self.categories, *self.phrases)):
             raise InputError(f"The name and categories of column {self.name!r} must be text")
 
     @classmethod
@@ -63,11 +69,36 @@ class Column:
             name, "category", tuple(counts.sort_values(ascending=False, kind="stable").index)
         )
 
+    @classmethod
+    def from_json(cls, column: dict[str, Any]) -> "Column":
+        categories, phrases = tuple(column["categories"]), tuple(column.get("phrases", ()))
+        return cls(
+            column["name"], column["kind"], categories, column.get("complete", True), phrases
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value or key != "phrases"}
+
+    @property
+    def has_vectors(self) -> bool:
+        return self.kind in ("text", "image")
+
+    @property
+    def has_codes(self) -> bool:
+        return self.kind == "category" or self.has_vectors
+
+    def contains(self, values: pd.Series) -> np.ndarray:
+        """1 or 0 for each cell and each of ``phrases``, in any letter case, and NaN for a blank."""
+        codes, cells = distinct_cells(values)
+        phrases = [fold(normalize(phrase)) for phrase in self.phrases]
+        found = [[phrase in text for phrase in phrases] for text in map(fold, cells)]
+        return np.array([*found, [np.nan] * len(phrases)])[codes]
+
     def encode(self, values: pd.Series) -> np.ndarray:
         """The column as float64, of shape (rows,)."""
         if self.kind == "empty":
             return np.full(len(values), np.nan)
-        if self.kind == "category":
+        if self.has_codes:
             codes, texts = _factorize(values)
             return np.array([*(self._codes.get(text, np.nan) for text in texts), np.nan])[codes]
         numbers = self._days(values) if self.kind == "date" else self._numbers(values)
@@ -102,6 +133,42 @@ class Column:
             raise InputError(
                 f"Column {self.name!r} holds '{values.iloc[row]}' at position {row}, which {why}"
             )
+
+
+def infer_columns(
+    table: pd.DataFrame, forced: Mapping[int, Kind], *, find_text: bool
+) -> list[Column]:
+    """``forced`` gives some positions their kind. Other strings may be text, or are categories."""
+    columns, roles = [], {}
+    for i, (name, values) in enumerate(table.items()):
+        column = Column.infer(name, values, categorical=i in forced)
+        if column.kind == "category" and i in forced:
+            column = replace(column, kind=forced[i])
+        elif column.kind == "category" and find_text and values.dtype != "category":
+            roles[i] = string_role(name, strings_of(values))
+        columns.append(column)
+    text = [i for i, role in roles.items() if role == "text"]
+    # Single words and names say more than nothing, where a table has nothing else.
+    unique = [i for i, role in roles.items() if role in ("identifier", "name")]
+    if all(
+        len(x.categories) == 1 or x.kind == "empty" or i in unique for i, x in enumerate(columns)
+    ):
+        text = [i for i in unique if has_words(strings_of(table.iloc[:, i]))]
+    return [replace(x, kind="text") if i in text else x for i, x in enumerate(columns)]
+
+
+def strings_of(values: pd.Series) -> pd.Series:
+    """The filled cells, as text."""
+    codes, texts = _factorize(values)
+    return pd.Series(np.array(texts, dtype=object)[codes[codes >= 0]], dtype=object)
+
+
+def distinct_cells(values: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """A code for each cell, -1 where it is missing or blank, and each code's trimmed text."""
+    codes, texts = _factorize(values)
+    trimmed = np.array([normalize(text).strip() or None for text in texts], dtype=object)
+    merged, distinct = pd.factorize(trimmed)
+    return np.append(merged, -1)[codes], list(distinct)
 
 
 def _factorize(values: pd.Series) -> tuple[np.ndarray, list[str]]:

@@ -1,52 +1,152 @@
 """All columns of a table."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from headstart.encoding.columns import Column
-from headstart.errors import InputError
+from headstart.encoding.columns import Column, Kind, distinct_cells, infer_columns
+from headstart.encoding.vectors.block import Block
+from headstart.encoding.vectors.fitting import VectorOptions, fit_blocks
+from headstart.errors import InputError, UnreadPictures
+from headstart.networks.runtime import Runtime
 
 
 @dataclass(frozen=True)
 class Encoder:
-    """Turns a table into a matrix. Columns are taken by position; unnamed ones are x0, x1, ..."""
+    """Turns a table into a matrix. Columns are taken by position; unnamed ones are x0, x1, ...
+
+    A row has one cell for each column, then a flag for each of the columns' ``phrases``, then the
+    cells of each of the ``blocks``. A missing value is NaN in all that its column owns.
+    """
 
     columns: tuple[Column, ...]
+    blocks: tuple[Block, ...] = ()
 
     @classmethod
-    def fit(cls, table: pd.DataFrame, categorical: Sequence[Any] | None = None) -> "Encoder":
-        """``categorical`` adds columns to those held as text: names, positions or a mask."""
-        names = column_names(table)
-        forced = chosen_positions("categorical_features", categorical, names)
-        return cls(
-            tuple(
-                Column.infer(names[i], values, categorical=i in forced)
-                for i, (_, values) in enumerate(table.items())
-            )
-        )
+    def fit(
+        cls,
+        table: pd.DataFrame,
+        categorical: Sequence[Any] | None = None,
+        options: VectorOptions | None = None,
+        phrases: Iterable[tuple[str, str]] = (),
+        runtime: Runtime | None = None,
+    ) -> "Encoder":
+        """``categorical`` adds columns to those held as text: names, positions or a mask.
 
-    def transform(self, table: pd.DataFrame) -> np.ndarray:
-        """A float64 matrix of shape (rows, columns)."""
-        matrix = np.empty(table.shape)
+        ``phrases`` are the pairs of a column's name and a text that rules look for in it.
+        """
+        names, options, phrases = column_names(table), options or VectorOptions(), set(phrases)
+        find_text = is_auto(options.text_features)
+        forced = forced_kinds(names, categorical, options.text_features, options.image_features)
+        columns = tuple(
+            replace(column, phrases=tuple(sorted(x for name, x in phrases if name == column.name)))
+            for column in infer_columns(table.set_axis(names, axis=1), forced, find_text=find_text)
+        )
+        return cls(columns, fit_blocks(table, columns, options, runtime or Runtime()))
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """For each cell of an encoded row, the position of the column that it comes from."""
+        own = range(len(self.columns))
+        flags = [i for i, column in enumerate(self.columns) for _ in column.phrases]
+        vectors = [block.column for block in self.blocks for _ in range(block.width)]
+        return np.array([*own, *flags, *vectors], dtype=np.int64)
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """The cells of each block."""
+        starts = len(self.owners) - np.cumsum([block.width for block in self.blocks[::-1]])[::-1]
+        pairs = zip(starts.tolist(), self.blocks, strict=True)
+        return [slice(start, start + block.width) for start, block in pairs]
+
+    @property
+    def reads_text(self) -> bool:
+        return any(self.columns[block.column].kind == "text" for block in self.blocks)
+
+    def transform(self, table: pd.DataFrame, runtime: Runtime | None = None) -> np.ndarray:
+        """A float64 matrix of shape (rows, cells)."""
+        matrix, flag = np.empty((len(table), len(self.owners))), len(self.columns)
         for i, (column, (_, values)) in enumerate(zip(self.columns, table.items(), strict=True)):
             matrix[:, i] = column.encode(values)
+            if column.phrases:
+                matrix[:, flag : (flag := flag + len(column.phrases))] = column.contains(values)
+            if column.has_vectors:
+                self._fill_blocks(matrix, i, values, runtime or Runtime())
         return matrix
 
-    def to_json(self) -> list[dict[str, Any]]:
-        return [asdict(column) for column in self.columns]
+    @property
+    def input_names(self) -> list[str | None]:
+        """For each block of a pretrained encoder, a name for its vectors that no column has."""
+        names: list[str | None] = []
+        for block in self.blocks:
+            name = f"{self.columns[block.column].name}.vectors"
+            while name in names or any(column.name == name for column in self.columns):
+                name += "_"
+            names.append(name if block.pretrained else None)
+        return names
 
-    @classmethod
-    def from_json(cls, columns: list[dict[str, Any]]) -> "Encoder":
-        return cls(
-            tuple(
-                Column(c["name"], c["kind"], tuple(c["categories"]), c.get("complete", True))
-                for c in columns
-            )
-        )
+    def pretrained_vectors(self, table: pd.DataFrame, runtime: Runtime) -> dict[str, np.ndarray]:
+        """What those encoders give for each row, or NaN, before the blocks' axes."""
+        found = {}
+        for name, block in zip(self.input_names, self.blocks, strict=True):
+            if name is not None:
+                codes, cells = distinct_cells(table.iloc[:, block.column])
+                vectors = np.full((len(cells) + 1, len(block.axes)), np.nan, dtype=np.float32)
+                if cells:
+                    vectors[:-1] = block.vectorizer.vectors(cells, runtime)
+                found[name] = vectors[codes]
+        return found
+
+    def unread_pictures(self, table: pd.DataFrame, rows: np.ndarray) -> dict[str, pd.Series]:
+        """For each image column, its filled cells that gave none of these encoded ``rows``."""
+        found = {}
+        for i, column in enumerate(self.columns):
+            if column.kind == "image":
+                values = table.iloc[:, i]
+                own = [x.start for x in self.spans if self.owners[x.start] == i]
+                unread = np.isnan(rows[:, own]).all(axis=1) & (distinct_cells(values)[0] >= 0)
+                found[column.name] = values[unread]
+        return found
+
+    def warn_of_pictures(self, table: pd.DataFrame, rows: np.ndarray) -> None:
+        for name, cells in self.unread_pictures(table, rows).items():
+            if len(cells):
+                warnings.warn(UnreadPictures(name, len(cells), cells.iloc[0]), stacklevel=4)
+
+    def _fill_blocks(
+        self, matrix: np.ndarray, position: int, values: pd.Series, runtime: Runtime
+    ) -> None:
+        codes, cells = distinct_cells(values)
+        for block, span in zip(self.blocks, self.spans, strict=True):
+            if block.column == position:
+                missing = np.full(block.width, np.nan, dtype=np.float32)
+                matrix[:, span] = np.vstack([block.encode(cells, runtime), missing])[codes]
+
+
+def is_auto(option: Any) -> bool:
+    return isinstance(option, str) and option == "auto"
+
+
+def forced_kinds(names: list[str], categorical: Any, text: Any, images: Any) -> dict[int, Kind]:
+    """The kinds that the options of an estimator give to columns, by position."""
+    chosen: dict[Kind, tuple[str, Any]] = {
+        "category": ("categorical_features", categorical),
+        "text": ("text_features", None if is_auto(text) else text),
+        "image": ("image_features", images),
+    }
+    forced: dict[int, Kind] = {}
+    for kind, (argument, columns) in chosen.items():
+        for position in chosen_positions(argument, columns, names):
+            if (earlier := forced.setdefault(position, kind)) != kind:
+                raise InputError(
+                    f"Column {names[position]!r} is in both {chosen[earlier][0]} and {argument}"
+                )
+    return forced
 
 
 def column_names(table: pd.DataFrame) -> list[str]:

@@ -1,10 +1,14 @@
 """What the classifier and the regressor share: options, labels and the start."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Tags
 
+from headstart.encoding.encoder import is_auto
+from headstart.encoding.vectors.fitting import VectorOptions
 from headstart.errors import InputError, check_count
 from headstart.estimators.suggestions import RANDOM_SHARE, Suggestion, suggest_rows
 from headstart.estimators.tables import TableEstimator
@@ -55,6 +59,14 @@ class StartedEstimator(TableEstimator):
 
     def _start(self) -> Start:
         return resolve(self.start)
+
+    def _vector_options(self) -> VectorOptions:
+        options = super()._vector_options()
+        unused = is_auto(options.text_features) and not self._start().reads_vectors()
+        return replace(options, text_features=None) if unused else options
+
+    def _phrases(self) -> Sequence[tuple[str, str]]:
+        return self._start().phrases()
 
     def _targets(
         self, values: np.ndarray, positions: np.ndarray, weights: np.ndarray, groups: np.ndarray

@@ -1,5 +1,6 @@
 """The classifier."""
 
+from os import PathLike
 from typing import Any, Self
 
 import numpy as np
@@ -29,6 +30,11 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
     cv : folds behind the guard and ``evaluation_``. None makes an estimate only where it is
         free: with ``"auto"``, and where the guard runs.
     categorical_features : names, positions or a mask of numeric columns that hold categories.
+    text_features : the columns that hold text, chosen in the same way. ``"auto"`` finds them.
+    text_encoder : ``"ngrams"``, or a sentence-transformers model's name or folder to use beside
+        them. ``"auto"`` chooses a model where the extra ``text`` is installed.
+    image_features : the columns that hold paths of pictures. They need the extra ``images``.
+    image_encoder : a transformers vision model's name or folder. ``"auto"`` is DINOv2-small.
     class_weight : ``"balanced"``, or a weight for each class.
     missing_label : a marker of unlabeled rows besides None, NaN and blank text, such as -1.
     warm_start : reuse what the last fit learned without labels, if the rows are the same.
@@ -68,6 +74,10 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
         guard: bool = True,
         cv: int | None = None,
         categorical_features: Any = None,
+        text_features: Any = "auto",
+        text_encoder: str | PathLike[str] = "auto",
+        image_features: Any = None,
+        image_encoder: str | PathLike[str] = "auto",
         class_weight: str | dict[Any, float] | None = None,
         missing_label: Any = None,
         warm_start: bool = False,
@@ -87,6 +97,10 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
         self.guard = guard
         self.cv = cv
         self.categorical_features = categorical_features
+        self.text_features = text_features
+        self.text_encoder = text_encoder
+        self.image_features = image_features
+        self.image_encoder = image_encoder
         self.class_weight = class_weight
         self.missing_label = missing_label
         self.warm_start = warm_start

@@ -1,5 +1,6 @@
 """The pretrained features as a transformer."""
 
+from os import PathLike
 from typing import Any, Self
 
 import numpy as np
@@ -34,12 +35,20 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator
         *,
         hidden_layer_sizes: tuple[int, ...] | None = None,
         categorical_features: Any = None,
+        text_features: Any = "auto",
+        text_encoder: str | PathLike[str] = "auto",
+        image_features: Any = None,
+        image_encoder: str | PathLike[str] = "auto",
         device: str = "auto",
         random_state: Any = None,
         verbose: bool | None = None,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.categorical_features = categorical_features
+        self.text_features = text_features
+        self.text_encoder = text_encoder
+        self.image_features = image_features
+        self.image_encoder = image_encoder
         self.device = device
         self.random_state = random_state
         self.verbose = verbose
@@ -69,4 +78,4 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator
 
     @property
     def _n_features_out(self) -> int:
-        return run(self.network_, np.zeros((1, len(self._encoder.columns)))).shape[1]
+        return run(self.network_, np.zeros((1, len(self._encoder.owners)))).shape[1]

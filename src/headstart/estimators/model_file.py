@@ -15,7 +15,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save as to_bytes
 from sklearn.base import BaseEstimator
 
-from headstart.encoding import Encoder
+from headstart.encoding import Column, Encoder
+from headstart.encoding.vectors.block import Block
 from headstart.errors import InputError
 from headstart.estimators.pruning import prune_categories
 from headstart.evaluation.classification import Evaluation
@@ -27,7 +28,16 @@ from headstart.rules.syntax import RuleSet
 from headstart.starts.base import Start
 from headstart.starts.registry import STARTS, name_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# The options that format 1 lacks. A file names one only where it differs from this default.
+LATER_OPTIONS = {
+    "text_features": "auto",
+    "text_encoder": "auto",
+    "image_features": None,
+    "image_encoder": "auto",
+    "classes": None,
+    "tune_encoder": True,
+}
 HEADER_KEY = "headstart"
 # The only classes that a file can ask for, besides starts and layers.
 ESTIMATOR_NAMES = ("Embedder", "HeadstartClassifier", "HeadstartRegressor")
@@ -51,14 +61,24 @@ def write_model(model: BaseEstimator, path: str | PathLike[str]) -> None:
     tensors: dict[str, torch.Tensor] = {}
     encoder, network = prune_categories(model._encoder, model.network_)
     ancestors = (kind.__name__ for kind in type(model).__mro__)
+    parameters = _pack_options(model)
     header = {
-        "format_version": FORMAT_VERSION,
+        "format_version": 1,
         "estimator": next(name for name in ancestors if name in ESTIMATOR_NAMES),
-        "parameters": _pack_all(model.get_params(deep=False)),
+        "parameters": parameters,
         "attributes": _pack_all(_fitted(vars(model))),
-        "columns": encoder.to_json(),
+        "columns": [column.to_json() for column in encoder.columns],
         "network": describe(network, tensors),
     }
+    options = {
+        *parameters,
+        *(x.get("options", ()) if isinstance(x := parameters.get("start"), dict) else ()),
+    }
+    if options & LATER_OPTIONS.keys() or any(x.has_vectors or x.phrases for x in encoder.columns):
+        blocks = [
+            x.to_json(lambda array: describe(torch.tensor(array), tensors)) for x in encoder.blocks
+        ]
+        header |= {"format_version": 2, "blocks": blocks}
     header["checksum"] = checksum(header, tensors)
     with replacing(Path(path)) as temporary:
         temporary.write_bytes(to_bytes(tensors, {HEADER_KEY: json.dumps(header)}))
@@ -77,7 +97,12 @@ def read_model(path: str | PathLike[str]) -> SavedModel:
                 header["estimator"],
                 _unpack_all(header["parameters"]),
                 _unpack_all(_fitted(header["attributes"])),
-                Encoder.from_json(header["columns"]),
+                Encoder(
+                    tuple(map(Column.from_json, header["columns"])),
+                    tuple(
+                        Block.from_json(_with_arrays(x, tensors)) for x in header.get("blocks", ())
+                    ),
+                ),
                 rebuild(header["network"], tensors).eval(),
             )
     raise InputError(
@@ -114,6 +139,20 @@ def _fitted(attributes: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _with_arrays(value: Any, tensors: dict[str, torch.Tensor]) -> Any:
+    if not isinstance(value, dict):
+        return value
+    if "tensor" in value:
+        return tensors[value["tensor"]].numpy()
+    return {name: _with_arrays(item, tensors) for name, item in value.items()}
+
+
+def _pack_options(estimator: BaseEstimator) -> dict[str, Any]:
+    """Without the defaults that format 1 lacks, so that a model needs format 2 only if it must."""
+    options = _pack_all(estimator.get_params(deep=False))
+    return {name: x for name, x in options.items() if (name, x) not in LATER_OPTIONS.items()}
+
+
 def _pack_all(values: dict[str, Any]) -> dict[str, Any]:
     return {name: _pack(value) for name, value in values.items()}
 
@@ -138,10 +177,10 @@ def _pack(value: Any) -> Any:
         case RuleSet():
             return {"rules": str(value)}
         case Start():
-            return {"start": name_of(value), "options": _pack_all(value.get_params(deep=False))}
+            return {"start": name_of(value), "options": _pack_options(value)}
         case BaseEstimator() | np.random.RandomState():
             return None  # only pickle could hold them, and their work is done: it is the network
-        case torch.device():
+        case torch.device() | PathLike():
             return str(value)
         case _ if type(value).__name__ in RECORDS:
             kept = {item.name: getattr(value, item.name) for item in fields(value) if item.compare}

@@ -18,19 +18,21 @@ from headstart.networks.trees import Trees
 def prune_categories(encoder: Encoder, network: Layer) -> tuple[Encoder, Layer]:
     """A pair that gives the same outputs, without the categories that act as a missing value.
 
-    The first ``MAX_LEVELS`` of a column always stay, so that suggestions stay the same too.
+    The first ``MAX_LEVELS`` of a column always stay, so that suggestions stay the same too. Of
+    text and paths, only those stay that a rule names.
     """
     columns, network = list(encoder.columns), deepcopy(network)
     for position, column in enumerate(encoder.columns):
         codes = np.arange(len(column.categories))
-        if len(codes) <= MAX_LEVELS:
+        always = 0 if column.has_vectors else MAX_LEVELS
+        if len(codes) <= always:
             continue
-        kept = codes[(codes < MAX_LEVELS) | _used(network, position, codes)]
+        kept = codes[(codes < always) | _used(network, position, codes)]
         if len(kept) < len(codes):
             categories = tuple(column.categories[code] for code in kept)
             columns[position] = replace(column, categories=categories, complete=False)
             _renumber(network, position, torch.from_numpy(kept).double())
-    return Encoder(tuple(columns)), network
+    return replace(encoder, columns=tuple(columns)), network
 
 
 def _used(network: Layer, position: int, codes: np.ndarray) -> np.ndarray:

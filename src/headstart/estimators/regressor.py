@@ -1,5 +1,6 @@
 """The regressor."""
 
+from os import PathLike
 from typing import Any, Self
 
 import numpy as np
@@ -51,6 +52,10 @@ class HeadstartRegressor(RegressorMixin, StartedEstimator):
         guard: bool = True,
         cv: int | None = None,
         categorical_features: Any = None,
+        text_features: Any = "auto",
+        text_encoder: str | PathLike[str] = "auto",
+        image_features: Any = None,
+        image_encoder: str | PathLike[str] = "auto",
         missing_label: Any = None,
         warm_start: bool = False,
         device: str = "auto",
@@ -69,6 +74,10 @@ class HeadstartRegressor(RegressorMixin, StartedEstimator):
         self.guard = guard
         self.cv = cv
         self.categorical_features = categorical_features
+        self.text_features = text_features
+        self.text_encoder = text_encoder
+        self.image_features = image_features
+        self.image_encoder = image_encoder
         self.missing_label = missing_label
         self.warm_start = warm_start
         self.device = device

@@ -1,5 +1,6 @@
 """What all estimators share: the way from a table to its representation, and saving."""
 
+from collections.abc import Sequence
 from importlib.util import find_spec
 from numbers import Integral
 from os import PathLike
@@ -15,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from headstart.encoding import Encoder, as_frame
 from headstart.encoding.frames import MAX_COLUMNS, as_input_error
+from headstart.encoding.vectors.fitting import VectorOptions
 from headstart.errors import InputError, check_choice, check_count, check_positive
 from headstart.estimators.model_file import write_model
 from headstart.networks.float64 import run_in_float64
@@ -33,6 +35,10 @@ class TableEstimator(BaseEstimator):
     device: str
     verbose: bool | None
     warm_start = False
+    text_features: Any = "auto"
+    text_encoder: Any = "auto"
+    image_features: Any = None
+    image_encoder: Any = "auto"
     network_: Layer
     _encoder: Encoder
     _learned: Learned | None = None
@@ -61,6 +67,11 @@ class TableEstimator(BaseEstimator):
 
         export(self, path)
 
+    def encoder_vectors(self, X: Any) -> dict[str, np.ndarray]:
+        """The pretrained encoders' float32 vectors (rows, width), by their names as ONNX inputs."""
+        check_is_fitted(self)
+        return self._encoder.pretrained_vectors(self._frame(X, reset=False), self._runtime())
+
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
         frame = as_frame(X)
         if frame.shape[1] > MAX_COLUMNS:
@@ -72,7 +83,15 @@ class TableEstimator(BaseEstimator):
     def _encode(self, X: Any) -> np.ndarray:
         """New rows as the matrix that ``network_`` takes."""
         check_is_fitted(self)
-        return self._encoder.transform(self._frame(X, reset=False))
+        frame = self._frame(X, reset=False)
+        rows = self._encoder.transform(frame, self._runtime())
+        self._encoder.warn_of_pictures(frame, rows)
+        return rows
+
+    def _runtime(self) -> Runtime:
+        """For encoding new rows, which must also work on a machine without the fit's GPU."""
+        on_gpu = any(block.pretrained for block in self._encoder.blocks) and self.device != "cpu"
+        return Runtime(choose_device("auto" if on_gpu else "cpu"), self.verbose)
 
     def _outputs(self, rows: np.ndarray) -> torch.Tensor:
         """What ``network_`` gives for encoded rows."""
@@ -84,13 +103,22 @@ class TableEstimator(BaseEstimator):
         runtime = Runtime(choose_device(self.device), self.verbose)
         if X_unlabeled is not None and (issparse(X_unlabeled) or len(X_unlabeled)):
             frame = _stack(frame, self._frame(X_unlabeled, reset=False))
-        encoder = Encoder.fit(frame, self.categorical_features)
+        options, phrases = self._vector_options(), self._phrases()
+        encoder = Encoder.fit(frame, self.categorical_features, options, phrases, runtime)
+        rows = encoder.transform(frame, runtime)
+        encoder.warn_of_pictures(frame, rows)
         earlier, seed = self._learned if self.warm_start else None, self._seed()
         if earlier is not None and not isinstance(self.random_state, Integral):
             seed = earlier.provenance.seed
-        return Representation(
-            encoder, encoder.transform(frame), seed, architecture, runtime, earlier
+        return Representation(encoder, rows, seed, architecture, runtime, earlier)
+
+    def _vector_options(self) -> VectorOptions:
+        return VectorOptions(
+            self.text_features, self.text_encoder, self.image_features, self.image_encoder
         )
+
+    def _phrases(self) -> Sequence[tuple[str, str]]:
+        return ()
 
     def _settings(self) -> Settings:
         """Those of the settings that are options of this estimator, checked."""

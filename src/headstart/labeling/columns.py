@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from headstart.encoding import category_text
-from headstart.encoding.encoder import chosen_positions, column_names
+from headstart.encoding.encoder import chosen_positions, column_names, forced_kinds
 from headstart.errors import InputError
 from headstart.labeling.screening import reason_to_leave_out
 from headstart.rules.syntax import RuleSet
@@ -21,16 +21,12 @@ def take_column(frame: pd.DataFrame, argument: str, name: str) -> pd.Series:
     return frame[name]
 
 
-def columns_to_keep(
-    frame: pd.DataFrame, use: Any, categorical: Any, rules: RuleSet | None
-) -> set[str]:
-    """The columns that she has named in ``use``, in ``categorical_features`` or in a rule."""
+def columns_to_keep(frame: pd.DataFrame, use: Any, model: Any, rules: RuleSet | None) -> set[str]:
+    """The columns that she has named in ``use``, in an option of ``model`` or in a rule."""
     names = column_names(frame)
-    kept = {condition.column for condition in rules.conditions} if rules else set()
-    chosen = {"use": use, "categorical_features": categorical}
-    for argument, columns in chosen.items():
-        kept |= {names[i] for i in chosen_positions(argument, columns, names)}
-    return kept
+    kinds = model.categorical_features, model.text_features, model.image_features
+    positions = {*chosen_positions("use", use, names), *forced_kinds(names, *kinds)}
+    return {names[i] for i in positions} | {x.column for x in (rules.conditions if rules else ())}
 
 
 def screen_columns(

@@ -1,10 +1,10 @@
-"""Columns that would only mislead a model: IDs, row numbers, free text and leaks."""
-
-import re
+"""Columns that would only mislead a model: IDs, names, row numbers and leaks."""
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype, is_string_dtype
+
+from headstart.encoding.strings import has_words, name_words, string_role
 
 # With fewer cells, a measurement or a category can look like an ID by chance.
 MIN_CELLS = 20
@@ -12,8 +12,6 @@ MIN_CELLS = 20
 EXPECTED_REPEATS = 10
 # A count that starts again is a row number if it gets further than days, weeks or minutes do.
 LONGEST_CYCLE = 60
-# The distinct texts of a remark average at least so many words.
-PROSE_WORDS = 4
 # Text on fewer rows than this, none of it repeated, is her own notes or a legend beside the table.
 STRAY_SHARE = 0.05
 # How unlikely it must be that a column is constant on the unlabeled rows by chance.
@@ -21,7 +19,8 @@ LEAK_CHANCE = 1e-4
 
 _ID_WORDS = {"id", "uuid", "guid"}
 _LAST_ID_WORDS = {"code", "index", "key", "no", "nr", "number", "ref", "row", "serial"}
-_REMARK_WORDS = {"comment", "comments", "description", "note", "notes", "remark", "remarks"}
+
+PICTURES, ID_OR_NAME = "paths of pictures", "an ID or a name"
 
 
 def reason_to_leave_out(values: pd.Series, labeled: np.ndarray) -> str | None:
@@ -36,10 +35,16 @@ def reason_to_leave_out(values: pd.Series, labeled: np.ndarray) -> str | None:
     if is_string_dtype(filled) or isinstance(filled.dtype, pd.CategoricalDtype):
         if filled.is_unique and len(filled) < STRAY_SHARE * len(values):
             return "nearly empty"
-        return _text_role(filled.astype(str))
+        return _string_reason(filled.astype(str))
     if is_numeric_dtype(filled) and not is_bool_dtype(filled) and not (filled % 1).any():
         return _whole_number_role(filled)
     return None
+
+
+def last_resort(frame: pd.DataFrame, reasons: dict[str, str]) -> list[str]:
+    """Where every column would be left out, those whose cells are at least words, as text."""
+    names = (name for name, why in reasons.items() if why == ID_OR_NAME)
+    return [name for name in names if has_words(frame[name].dropna().astype(str))]
 
 
 def _leak(labeled: pd.Series, unlabeled: pd.Series) -> str | None:
@@ -61,13 +66,8 @@ def _leak(labeled: pd.Series, unlabeled: pd.Series) -> str | None:
     return reason if chance < LEAK_CHANCE else None
 
 
-def _words(name: object) -> list[str]:
-    """``MouseID`` and ``mouse_id`` are both ``mouse``, ``id``."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower())
-
-
 def _named_like_an_id(filled: pd.Series) -> bool:
-    words, distinct = _words(filled.name), filled.nunique()
+    words, distinct = name_words(filled.name), filled.nunique()
     if _ID_WORDS.intersection(words):
         # One that many rows share, such as a store's, is a category like any other.
         return distinct == len(filled) or distinct >= max(MIN_CELLS, len(filled) / 20)
@@ -75,15 +75,13 @@ def _named_like_an_id(filled: pd.Series) -> bool:
     return unique and bool(_LAST_ID_WORDS.intersection(words[-1:]))
 
 
-def _text_role(filled: pd.Series) -> str | None:
-    counts = filled.value_counts()
-    prose = np.mean(counts.index.str.split().str.len()) >= PROSE_WORDS
-    mostly_distinct = len(filled) >= MIN_CELLS and len(counts) > len(filled) / 2
-    if prose and (mostly_distinct or _REMARK_WORDS.intersection(_words(filled.name))):
-        return "free text"
-    if _named_like_an_id(filled):
+def _string_reason(filled: pd.Series) -> str | None:
+    role = string_role(filled.name, filled)
+    if role == "picture":
+        return PICTURES
+    if role != "text" and _named_like_an_id(filled):
         return "an ID"
-    return "an ID or a name" if mostly_distinct else None
+    return ID_OR_NAME if role in ("identifier", "name") else None
 
 
 def _whole_number_role(filled: pd.Series) -> str | None:

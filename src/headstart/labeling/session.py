@@ -37,12 +37,13 @@ class Session:
     ----------
     X : (rows, columns) a pandas or polars DataFrame, a NumPy array or nested lists.
     y : (rows,) the labels so far, missing on the other rows, or the name of their column in X.
-    classes : classes that you expect. Others may still be added by labeling a row.
+    classes : classes that you expect. Others may still be added by labeling a row. In a table
+        with text, their names predict until the labels know better.
     rules : the text of an expert's rules, which predict until the labels know better.
     groups : (rows,) or a column's name. Rows of one group are held out together.
     task : ``"classification"`` or ``"regression"``. By default, labels are predicted as numbers
         if they have fractions or are more than 20 distinct numbers.
-    use : names or positions of columns to keep although they look like IDs, free text or leaks.
+    use : names or positions of columns to keep although they look like IDs, names or leaks.
     **options : any parameter of :class:`HeadstartClassifier`, such as ``random_state``.
 
     Examples
@@ -158,7 +159,8 @@ class Session:
     def predict(self) -> np.ndarray:
         """(rows,) your label where you gave one, else the prediction.
 
-        Until two labels differ there is no model, and the other rows get None, or NaN for numbers.
+        Until two labels differ there is no model, unless rules or names of classes give one, and
+        the other rows get None, or NaN for numbers.
         """
         return self._state.predictions.copy()
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from headstart.encoding import as_frame, category_text
 from headstart.errors import InputError, check_choice
@@ -16,6 +17,7 @@ from headstart.representation import Representation
 from headstart.rules.binding import deciding_rules
 from headstart.rules.syntax import RuleSet
 from headstart.starts import Auto, Rules
+from headstart.starts.auto.members.class_names import are_words
 from headstart.starts.base import Start
 from headstart.starts.registry import resolve
 
@@ -105,12 +107,16 @@ def read_setup(
     reader, written = HeadstartClassifier(**options), _written_rules(options)
     frame, count = reader._frame(frame, reset=True), len(frame)
     labeled, values = read_target([None] * count if y is None else y, count, reader.missing_label)
-    kept = columns_to_keep(frame, use, reader.categorical_features, written)
+    kept = columns_to_keep(frame, use, reader, written)
     left_out = screen_columns(frame, labeled, kept) | left_out
     left_out = {name: why for name, why in left_out.items() if name not in kept}
     table = reader._represent(blanked(frame, left_out))
     if written:
         deciding_rules(written, table.encoder.columns, table.rows[:1])  # checks their columns
+    start = _start(options)
+    if isinstance(start, Auto) and table.encoder.reads_text and are_words(classes):
+        own = [] if start.classes is None else start.classes
+        options = options | {"start": clone(start).set_params(classes=[*own, *classes])}
     setup = Setup(
         table=table,
         index=frame.index,
@@ -149,7 +155,7 @@ def _read_options(options: dict[str, Any], rules: str | RuleSet | None) -> dict[
         return options if isinstance(start, Auto) else {"cv": FOLDS} | options
     if not isinstance(start, Auto):
         raise InputError("rules go with the start 'auto'; for rules alone pass start=Rules(text)")
-    return options | {"start": Auto(rules=rules)}
+    return options | {"start": clone(start).set_params(rules=rules)}
 
 
 def _read_task(task: str | None, options: dict[str, Any], classes: list[Any]) -> str | None:

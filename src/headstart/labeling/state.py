@@ -39,7 +39,8 @@ class LabelState:
     ----------
     positions, values, reasons : (labels,) by rising position.
     classes : sorted, with those that have no label yet. Empty for numbers.
-    task : None while there is nothing to learn: fewer than two different labels, and no rules.
+    task : None while there is nothing to learn: fewer than two different labels, and neither
+        rules nor names of classes to go by.
     """
 
     def __init__(

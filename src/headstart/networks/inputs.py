@@ -65,12 +65,15 @@ class Inputs(Layer):
         return len(self.gain)
 
     def forward(self, x: Tensor) -> Tensor:
+        blocks = [block.float() for block in self._blocks(x)]
+        return torch.cat(blocks, dim=1) * self.gain + self.shift
+
+    def _blocks(self, x: Tensor) -> list[Tensor]:
         z = ((x[:, self.numbers] - self.center) / self.scale).nan_to_num(0).clamp(-Z_LIMIT, Z_LIMIT)
         if self.knots.numel():
             z = (self._rank(z) + z * torch.rsqrt(1 + (z / SQUASH) ** 2)) / 2
         codes = x[:, self.levels]
-        blocks = [z, (codes >= self.low) & (codes <= self.high), x[:, self.flags].isnan()]
-        return torch.cat([block.float() for block in blocks], dim=1) * self.gain + self.shift
+        return [z, (codes >= self.low) & (codes <= self.high), x[:, self.flags].isnan()]
 
     def _rank(self, z: Tensor) -> Tensor:
         z = z.T.contiguous()
@@ -81,3 +84,44 @@ class Inputs(Layer):
 
     def extra_repr(self) -> str:
         return f"{self.width} features"
+
+
+class VectorInputs(Inputs):
+    """The same, and then the cells of text and image columns' vectors, with 0 for a missing one.
+
+    Parameters
+    ----------
+    vectors : (v,) the positions of those cells.
+    owners : (n + m + f + v,) the source column of each feature.
+    """
+
+    vectors: Tensor
+    owners: Tensor
+
+    def __init__(
+        self,
+        numbers: Tensor,
+        center: Tensor,
+        scale: Tensor,
+        knots: Tensor,
+        ranks: Tensor,
+        levels: Tensor,
+        low: Tensor,
+        high: Tensor,
+        flags: Tensor,
+        gain: Tensor,
+        shift: Tensor,
+        vectors: Tensor,
+        owners: Tensor,
+    ) -> None:
+        super().__init__(
+            numbers, center, scale, knots, ranks, levels, low, high, flags, gain, shift
+        )
+        self.keep(vectors=vectors, owners=owners)
+
+    @property
+    def sources(self) -> Tensor:
+        return self.owners
+
+    def _blocks(self, x: Tensor) -> list[Tensor]:
+        return [*super()._blocks(x), x.index_select(1, self.vectors).nan_to_num_(0)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from headstart.networks.inputs import Inputs
+from headstart.networks.inputs import Inputs, VectorInputs
 from headstart.networks.layer import as_float32, run
 
 SCALINGS = ("robust", "standard", "minmax")
@@ -60,6 +60,34 @@ def fit_inputs(rows: np.ndarray, levels: Sequence[int], scaling: str = "robust")
         inputs.gain = torch.where(span > 0, 1 / span, 0)
     inputs.shift = -inputs.gain * (least if scaling == "minmax" else features.mean(dim=0))
     return inputs
+
+
+def with_vectors(
+    inputs: Inputs,
+    rows: np.ndarray,
+    spans: Sequence[slice],
+    gains: Sequence[float],
+    owners: np.ndarray,
+) -> VectorInputs:
+    """``inputs`` and these blocks of ``rows``, each times its gain.
+
+    ``owners`` are the cells' columns. A column that is sometimes missing gets a flag, which reads
+    the first cell of its first block.
+    """
+    vectors = np.concatenate([np.arange(span.start, span.stop) for span in spans])
+    first = vectors[np.unique(owners[vectors], return_index=True)[1]]
+    missing = np.isnan(rows[:, first]).mean(axis=0)
+    flags, missing = first[missing > 0], missing[missing > 0]
+    gain = np.repeat(gains, [span.stop - span.start for span in spans])
+    return VectorInputs(
+        *(inputs.numbers, inputs.center, inputs.scale, inputs.knots, inputs.ranks),
+        *(inputs.levels, inputs.low, inputs.high),
+        flags=torch.from_numpy(np.r_[inputs.flags, flags]),
+        gain=as_float32(np.r_[inputs.gain, np.ones(len(flags)), gain]),
+        shift=as_float32(np.r_[inputs.shift, -missing, np.zeros(len(vectors))]),
+        vectors=torch.from_numpy(vectors),
+        owners=torch.from_numpy(owners[np.r_[inputs.sources, flags, vectors]]),
+    )
 
 
 def _hot(count: int, most: int) -> list[tuple[int, int]]:

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Hashable
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,11 +15,13 @@ from headstart.encoding import Column, Encoder
 from headstart.networks.containers import Chain
 from headstart.networks.gates import rank_maps
 from headstart.networks.inputs import Inputs
+from headstart.networks.layer import run
 from headstart.networks.runtime import Runtime
-from headstart.networks.scaling import fit_inputs
+from headstart.networks.scaling import fit_inputs, with_vectors
 from headstart.representation import pretraining
 from headstart.representation.geometry import Geometry
 from headstart.representation.pretraining import Pretext
+from headstart.representation.vectors import VectorGeometry
 
 T = TypeVar("T")
 
@@ -27,6 +29,9 @@ T = TypeVar("T")
 POOL_ROWS = 20_000
 # A wide table's sample is smaller: at most so many cells.
 POOL_CELLS = 8_000_000
+# In the first layer a text or image column has the variance of so many numeric ones, or more if
+# such columns together would count for less than the others. N-grams have a share of it.
+VECTOR_VARIANCE, SECOND_BLOCK_SHARE = 10.0, 0.3
 
 
 class Architecture(NamedTuple):
@@ -80,7 +85,10 @@ class Representation:
     ) -> None:
         self.encoder, self.rows, self.seed = encoder, rows, seed
         self.architecture, self.runtime = architecture or Architecture(), runtime or Runtime()
-        table = pd.DataFrame(rows, copy=False)
+        # A text that the encoder has not met has no code, but its vectors tell it from others.
+        leading = [span.start for span in encoder.spans]
+        cells = rows[:, [*range(len(encoder.columns)), *leading]] if leading else rows
+        table = pd.DataFrame(cells, copy=False)
         self.hashes: np.ndarray = pd.util.hash_pandas_object(table, index=False).to_numpy()
         size = min(len(rows), POOL_ROWS, POOL_CELLS // rows.shape[1])
         self.pool_positions = np.random.default_rng(seed).choice(len(rows), size, replace=False)
@@ -90,7 +98,7 @@ class Representation:
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the geometry, whose caches hold closures and are quick to fill again."""
-        return {name: value for name, value in vars(self).items() if name != "geometry"}
+        return {name: x for name, x in vars(self).items() if name not in ("geometry", "vectors")}
 
     @cached_property
     def pool(self) -> np.ndarray:
@@ -101,6 +109,32 @@ class Representation:
     def geometry(self) -> Geometry:
         parts = self.rows, self.hashes, self.pool_positions, self.inputs(), self.feature_network
         return Geometry(*parts)
+
+    @cached_property
+    def vectors(self) -> VectorGeometry:
+        """Only for a table whose encoder has blocks."""
+        return VectorGeometry(self.encoder, self.geometry, self.runtime)
+
+    @property
+    def ordinary(self) -> "Representation":
+        """The same rows with their text and image columns empty. Its networks take whole rows."""
+        return self._ordinary if self.encoder.blocks else self
+
+    @cached_property
+    def _ordinary(self) -> "Representation":
+        columns = self.encoder.columns
+        kept = [not column.has_vectors for column in columns]
+        encoder = Encoder(
+            tuple(
+                replace(column, phrases=()) if own else Column(column.name, "empty")
+                for column, own in zip(columns, kept, strict=True)
+            )
+        )
+        rows = np.where(kept, self.rows[:, : len(columns)], np.nan)
+        earlier = self.learned.parts.get(_ORDINARY)
+        table = Representation(encoder, rows, self.seed, self.architecture, self.runtime, earlier)
+        self.learned.parts[_ORDINARY] = table.learned
+        return table
 
     def once(self, learn: Callable[..., T], *arguments: Hashable) -> T:
         """A copy of ``learn(self, *arguments)``, which is only called the first time."""
@@ -128,14 +162,31 @@ class Representation:
         return self.once(_feature_network)
 
 
+# Where what is learned from the ordinary columns is kept for a warm start.
+_ORDINARY = (Representation, ())
+
+
 def seed_for(purpose: str, seed: int) -> int:
     """A seed of its own for each purpose, so that skipping one changes no other."""
     return zlib.crc32(purpose.encode(), seed)
 
 
 def _inputs(table: Representation, scaling: str) -> Inputs:
-    levels = [len(column.categories) for column in table.encoder.columns]
-    return fit_inputs(table.pool, levels, scaling)
+    encoder = table.encoder
+    if not encoder.blocks:
+        levels = [len(column.categories) for column in encoder.columns]
+        return fit_inputs(table.pool[:, : len(levels)], levels, scaling)
+    inputs, owners = table.ordinary.inputs(scaling), [block.column for block in encoder.blocks]
+    others = float(run(inputs, table.ordinary.pool).var(dim=0, correction=0).sum())
+    variance = max(VECTOR_VARIANCE, others / len(set(owners)))
+    shares = [
+        SECOND_BLOCK_SHARE
+        if owner in owners[:i]
+        else 1 - SECOND_BLOCK_SHARE * (owners.count(owner) - 1)
+        for i, owner in enumerate(owners)
+    ]
+    gains = np.sqrt(variance * np.array(shares)).tolist()
+    return with_vectors(inputs, table.pool, encoder.spans, gains, encoder.owners)
 
 
 def _rank_maps(table: Representation) -> np.ndarray:
@@ -151,7 +202,9 @@ def _pretrained(table: Representation, pretext: Pretext) -> Chain:
 
 
 def _feature_network(table: Representation) -> Chain:
-    bodies = [table.pretrained("restore"), table.pretrained("contrast")]
+    """With blocks of vectors there is no pretraining, which adds nothing to them."""
+    pretexts: tuple[Pretext, ...] = () if table.encoder.blocks else ("restore", "contrast")
+    bodies = [table.pretrained(pretext) for pretext in pretexts]
     return pretraining.principal_features(table.inputs(), bodies, _sizes(table), table.pool)
 
 

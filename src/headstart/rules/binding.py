@@ -13,7 +13,7 @@ from headstart.errors import InputError
 from headstart.networks.decisions import DecisionList, first_match
 from headstart.networks.gates import Gates
 from headstart.networks.layer import ROWS_AT_ONCE
-from headstart.rules.syntax import Condition, RuleSet, Value, spell
+from headstart.rules.syntax import CONTAINING, Condition, RuleSet, Value, spell
 
 # Whether an operator holds below, at and above its value.
 ACCEPTS = {
@@ -25,6 +25,8 @@ ACCEPTS = {
     "in": (False, True, False),
     "!=": (True, False, True),
     "not in": (True, False, True),
+    "contains": (False, True, False),
+    "not contains": (True, False, True),
 }
 ORDERED = ("<", "<=", ">", ">=")
 TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
@@ -45,9 +47,10 @@ def decision_list(
     for i, rule in enumerate(rules.rules):
         for condition in rule.conditions:
             source = _position(condition, positions)
-            numbers = sorted(
-                {encode(value, condition, columns[source]) for value in condition.values}
-            )
+            if condition.operator in CONTAINING:
+                source, numbers = _flag(condition, columns, source), [1.0]
+            else:
+                numbers = sorted({encode(x, condition, columns[source]) for x in condition.values})
             sources += [source] * len(numbers)
             thresholds += numbers
             accepts += [ACCEPTS[condition.operator]] * len(numbers)
@@ -66,7 +69,7 @@ def decision_list(
 def deciding_rules(rules: RuleSet, columns: Sequence[Column], rows: np.ndarray) -> np.ndarray:
     """For each encoded row, the position of the first rule that it matches."""
     # Without training, neither ranks nor classes matter.
-    layer = decision_list(rules, columns, np.zeros((2, len(columns), 1)), torch.zeros(0))
+    layer = decision_list(rules, columns, np.zeros((2, rows.shape[1], 1)), torch.zeros(0))
     batches = torch.tensor(rows).split(ROWS_AT_ONCE)
     return torch.cat([first_match(layer.unmet(batch)) for batch in batches]).numpy()
 
@@ -82,9 +85,10 @@ def encode(value: Value, condition: Condition, column: Column) -> float:
     if column.kind == "empty":
         return ABSENT
     where = f"Line {condition.line} of the rules: column {column.name!r} holds"
-    if column.kind == "category":
+    if column.has_codes:
         if condition.operator in ORDERED:
-            raise InputError(f"{where} categories, which have no order; use ==, != or in")
+            held = "categories, which have" if column.kind == "category" else "text, which has"
+            raise InputError(f"{where} {held} no order; use ==, !=, in or contains")
         return _code(value, column)
     number = np.nan
     with suppress(ValueError):
@@ -112,6 +116,18 @@ def _position(condition: Condition, positions: dict[str, int]) -> int:
             f"the nearest names are {names}"
         )
     return positions[condition.column]
+
+
+def _flag(condition: Condition, columns: Sequence[Column], position: int) -> int:
+    """The cell of an encoded row that tells whether this column contains the condition's text."""
+    column = columns[position]
+    if column.kind in ("number", "date"):
+        raise InputError(
+            f"Line {condition.line} of the rules: column {column.name!r} holds {column.kind}s, "
+            "and contains looks in text"
+        )
+    before = sum(len(other.phrases) for other in columns[:position])
+    return len(columns) + before + column.phrases.index(str(condition.values[0]))
 
 
 def _code(value: Value, column: Column) -> float:

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from functools import cache
 from typing import Any
@@ -25,8 +26,10 @@ condition: name OPERATOR value                   -> plain
          | literal OPERATOR name                 -> mirrored
          | literal OPERATOR name OPERATOR value  -> between
          | name [NOT] _IN "(" value ("," value)* ")" -> member
-?name: WORD | QUOTED_NAME
-?value: literal | WORD
+         | name [NOT] CONTAINS value             -> containing
+// A column or a class may be called contains.
+?name: WORD | QUOTED_NAME | CONTAINS
+?value: literal | WORD | CONTAINS
 ?literal: DATE | NUMBER | TEXT | TRUE | FALSE
 
 _IF: "if"i
@@ -35,6 +38,7 @@ _THEN: "then"i
 _ELSE: "else"i
 _IN: "in"i
 NOT: "not"i
+CONTAINS: "contains"i
 TRUE: "true"i
 FALSE: "false"i
 OPERATOR: /[<>=!]=|[<>=≤≥≠]/
@@ -103,9 +107,18 @@ class _Reader(Transformer):
     def member(self, name: Token, negated: Token | None, *values: Token) -> list[Condition]:
         return [_condition(name, "not in" if negated else "in", *values)]
 
+    def containing(
+        self, name: Token, negated: Token | None, _: Token, text: Token
+    ) -> list[Condition]:
+        phrase = _value(text) if text.type == "TEXT" else str(text)
+        if not phrase:
+            raise _mistake(text, "every cell contains the empty text")
+        condition = _condition(name, "not contains" if negated else "contains")
+        return [replace(condition, values=(phrase,))]
+
 
 def _condition(name: Token, operator: str, *values: Token) -> Condition:
-    column = str(name) if name.type == "WORD" else name[1:-1].replace("``", "`")
+    column = name[1:-1].replace("``", "`") if name.type == "QUOTED_NAME" else str(name)
     return Condition(column, operator, tuple(map(_value, values)), name.line or 0)
 
 
@@ -137,6 +150,7 @@ def _explain(error: UnexpectedInput, text: str) -> InputError:
         return _mistake(error, f'{found!r} may only stand in "text" or in a `column name`')
     token, accepted = error.token, error.accepts or error.expected
     wanted = " or ".join(words for name, words in EXPECTED.items() if name in accepted)
+    wanted += " or 'contains'" * ("_IN" in accepted)
     if token.type == "$END":
         token.line, token.column = token.end_line or 1, token.end_column or 1
         if "_ELSE" in accepted:

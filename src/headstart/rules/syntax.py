@@ -10,11 +10,12 @@ Value = bool | int | float | str
 KEYWORDS = {"if", "and", "or", "not", "in", "then", "else", "true", "false"}
 WORD = r"[^\W\d][\w.]*"
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+CONTAINING = ("contains", "not contains")
 
 
 @dataclass(frozen=True)
 class Condition:
-    """``operator`` is a key of ``MIRRORED``, or with several values ``in`` or ``not in``."""
+    """``operator`` is in ``MIRRORED`` or ``CONTAINING``, or is ``in`` or ``not in`` for a list."""
 
     column: str
     operator: str
@@ -23,7 +24,7 @@ class Condition:
 
     def __str__(self) -> str:
         values = ", ".join(map(spell, self.values))
-        listed = values if self.operator in MIRRORED else f"({values})"
+        listed = f"({values})" if self.operator in ("in", "not in") else values
         return f"{_spell_name(self.column)} {self.operator} {listed}"
 
 

@@ -51,6 +51,14 @@ class Start(BaseEstimator):
         """Classes that the start brings with it. A start that has some needs no labels."""
         return ()
 
+    def phrases(self) -> Sequence[tuple[str, str]]:
+        """The pairs of a column's name and a text that the start will look for in it."""
+        return ()
+
+    def reads_vectors(self) -> bool:
+        """Whether it has a use for text columns' vectors, which are dear to compute."""
+        return not self.may_know_labels()
+
     def may_know_labels(self) -> bool:
         """Whether it was fitted elsewhere, so that holding rows out here proves nothing."""
         return False

@@ -17,7 +17,7 @@ from headstart.rules.binding import deciding_rules, decision_list, nearest
 from headstart.rules.learning import learn_rules
 from headstart.rules.parsing import parse
 from headstart.rules.rounding import read_rules
-from headstart.rules.syntax import RuleSet, Value
+from headstart.rules.syntax import CONTAINING, RuleSet, Value
 from headstart.starts.base import Plan, Start
 from headstart.starts.task import Task
 
@@ -64,6 +64,13 @@ class Rules(Start):
 
     def own_classes(self) -> list[Any]:
         return [] if self.text is None else [rule.label for rule in self.supplied().rules]
+
+    def phrases(self) -> list[tuple[str, str]]:
+        conditions = [] if self.text is None else self.supplied().conditions
+        return [(x.column, str(x.values[0])) for x in conditions if x.operator in CONTAINING]
+
+    def reads_vectors(self) -> bool:
+        return self.unused == "zero"
 
     def plan(self, task: Task) -> Plan:
         self._check()
@@ -113,10 +120,9 @@ def _labels(task: Task) -> list[Value]:
 
 
 def _learned(task: Task, rows: np.ndarray) -> RuleSet:
-    maps, generator = task.representation.rank_maps(), task.generator("rules")
-    rules = learn_rules(
-        task.rows, task.y, task.weights, task.columns, _labels(task), maps, generator
-    )
+    own, generator = task.ordinary, task.generator("rules")
+    maps = own.representation.rank_maps()
+    rules = learn_rules(own.rows, own.y, own.weights, own.columns, _labels(task), maps, generator)
     return read_rules(rules, rule_layer(rules, task), task.columns, rows, keep=False)
 
 
@@ -151,7 +157,7 @@ def warn_of_misspellings(rules: RuleSet, task: Task) -> None:
     found = {"y": [texts[i] for i in np.unique(task.y)]}
     named = {"y": {category_text(rule.label) for rule in rules.rules}}
     categories = {column.name: column.categories for column in task.columns}
-    for condition in rules.conditions:
+    for condition in (x for x in rules.conditions if x.operator not in CONTAINING):
         place = f"column {condition.column!r}"
         found[place] = list(categories.get(condition.column, ()))
         named.setdefault(place, set()).update(v for v in condition.values if isinstance(v, str))

@@ -96,6 +96,12 @@ class Task(Targets):
         return self.representation.encoder.columns
 
     @property
+    def ordinary(self) -> "Task":
+        """The same labels on the table without its text and image columns."""
+        table = self.representation.ordinary
+        return self if table is self.representation else replace(self, representation=table)
+
+    @property
     def runtime(self) -> Runtime:
         return self.representation.runtime
 

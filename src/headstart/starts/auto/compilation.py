@@ -49,7 +49,7 @@ def _mixture(committee: Committee, networks: dict[int, Layer], distilled: list[i
     network, schedule, targets = Chain([]), Schedule(), None
     if distilled:
         targets = soft_targets(committee, distilled)
-        network, schedule = student(committee.task, targets)
+        network, schedule = student(committee.task.ordinary, targets)
         branches, weights = [network, *branches], [stack.weights[distilled].sum(), *weights]
     mixed: Layer = Chain([Mixture(branches, weights), scaled(classes, stack.final)])
     if committee.unlabeled_classes:

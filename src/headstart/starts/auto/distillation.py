@@ -1,6 +1,7 @@
 """Distillation: one network that learns what the members without a network say of every row.
 
 Those members need the graph or the labeled rows; the student needs neither, so none are saved.
+They all read the ordinary columns only, and so does the student.
 """
 
 from collections.abc import Sequence
@@ -31,7 +32,7 @@ HEAD_PENALTY = 1.0
 
 def soft_targets(committee: Committee, members: Sequence[int]) -> TrainingSet:
     """These members' probabilities for the labeled rows and the landmarks, with the labels."""
-    task, count = committee.task, len(committee.task.y)
+    task, count = committee.task.ordinary, len(committee.task.y)
     positions = np.r_[task.labeled, task.representation.geometry.landmarks_without(task.labeled)]
     stack = replace(committee.stack.of(members), final=1.0)
     targets = stack.combine([committee.scores(member, positions) for member in members])

@@ -17,8 +17,8 @@ ROUNDS = 12
 PRIOR_ROWS_FOR_CLASSES, PRIOR_ROWS_FOR_NUMBERS = 0.1, 15
 # Logarithms of the factors that a sharpness may be corrected by.
 CORRECTIONS = np.linspace(-2, 2, 17, dtype=np.float32)
-# A correction c costs so many times c squared in log likelihood: a member's, then the mixture's.
-MEMBER_STIFFNESS, MIXTURE_STIFFNESS = 10.0, 5.0
+# A correction c of the mixture costs so many times c squared in log likelihood.
+MIXTURE_STIFFNESS = 5.0
 
 
 @dataclass(frozen=True)
@@ -61,15 +61,18 @@ def fit_stack(members: Sequence[Member], scores: np.ndarray, task: Task, used: n
         errors = (scores[:, :, 0] - y) * np.sqrt(weights)
         return Stack(_least_squares_weights(prior / prior.sum(), errors.T))
     sharpness = np.array([member.sharpness for member in members], dtype=np.float32)
-    return _mixture(Stack(prior / prior.sum(), sharpness), scores, y, weights)
+    stiffness = [member.stiffness for member in members]
+    return _mixture(Stack(prior / prior.sum(), sharpness), stiffness, scores, y, weights)
 
 
-def _mixture(prior: Stack, scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Stack:
+def _mixture(
+    prior: Stack, stiffness: list[float], scores: np.ndarray, y: np.ndarray, weights: np.ndarray
+) -> Stack:
     """Temperature scaling of each member, EM on their weights, and scaling of the mixture."""
     assert prior.sharpness is not None
     sharpness = prior.sharpness * [
-        _correction(own * factor, y, weights, MEMBER_STIFFNESS)
-        for own, factor in zip(scores, prior.sharpness, strict=True)
+        _correction(own * factor, y, weights, firmness)
+        for own, factor, firmness in zip(scores, prior.sharpness, stiffness, strict=True)
     ]
     likelihood = softmax(scores * sharpness[:, None, None], axis=2)[:, np.arange(len(y)), y] + 1e-9
     shares, pseudo = prior.weights, PRIOR_ROWS_FOR_CLASSES

@@ -1,5 +1,6 @@
 """The default start: a committee of pretrained and constructed members, weighed by the labels."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from headstart.errors import InputError
@@ -23,22 +24,46 @@ class Auto(Start):
     ----------
     rules : an expert's rules, written as for :class:`Rules`, as one more member. They need no
         labels, and lose their weight where the labels show the other members to be better.
+    classes : names of classes that need no label. In a table with text they are matched with it,
+        so that a model can be fitted without any labels, and they give way as labels arrive.
+    tune_encoder : try tuning a pretrained text encoder on the labels, and keep the result where
+        held-out labels show a clear gain. The trial takes seconds, and a gain a new embedding.
     """
 
     regresses = True
+    classes: Sequence[str] | None = None
+    tune_encoder = True
 
-    def __init__(self, *, rules: str | RuleSet | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        rules: str | RuleSet | None = None,
+        classes: Sequence[str] | None = None,
+        tune_encoder: bool = True,
+    ) -> None:
         self.rules = rules
+        self.classes = classes
+        self.tune_encoder = tune_encoder
 
     def own_classes(self) -> list[Any]:
-        return Rules(self.rules).own_classes()
+        if isinstance(self.classes, str):
+            raise InputError(f"classes must be a list of names; got {self.classes!r}")
+        return [*Rules(self.rules).own_classes(), *(() if self.classes is None else self.classes)]
+
+    def phrases(self) -> Sequence[tuple[str, str]]:
+        return Rules(self.rules).phrases()
 
     def plan(self, task: Task) -> Plan:
         return compile_committee(self.committee(task))
 
     def committee(self, task: Task, previous: Committee | None = None) -> Committee:
         if self.rules is None:
-            return Committee(task, active_members(task), previous)
+            if not (members := active_members(task)):
+                raise InputError(
+                    "Without labels of two classes, the classes' names must be words and X must "
+                    "have a text column to match them with; text_features names one"
+                )
+            return Committee(task, members, previous)
         if task.regression:
             raise InputError("Rules give classes, so they do not go with a numeric target")
         rules = Rules(self.rules).supplied()

@@ -12,6 +12,8 @@ from headstart.starts.trees.nodes import Nodes
 
 # A column's range is spread over so many whole numbers: half of those that float32 holds.
 SPAN = 2**23
+# Trees see only the leading axes of a block of vectors: a split on any other is mostly chance.
+BLOCK_AXES = 8
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,13 @@ def tree_features(task: Task) -> list[Feature]:
 
 
 def _column_features(task: Task) -> Iterator[Feature]:
-    for i, (column, cells) in enumerate(zip(task.columns, task.rows.T, strict=True)):
+    columns, spans = task.columns, task.representation.encoder.spans
+    own = [i for i, column in enumerate(columns) if not column.has_vectors]
+    for i in [*own, *(i for span in spans for i in range(span.start, span.stop)[:BLOCK_AXES])]:
+        cells = task.rows[:, i]
         missing = np.isnan(cells)
         values, counts = np.unique(cells[~missing], return_counts=True)
-        if column.kind == "category":
+        if i < len(columns) and columns[i].kind == "category":
             frequent = values[np.argsort(-counts, kind="stable")[:MAX_LEVELS]]
             yield from (Feature(i, code, True, False) for code in frequent[:, None])
         elif len(values):

@@ -42,7 +42,7 @@ def adopt(model: Any, task: Task) -> Trees:
     numbers = {
         i: _as_numbers(column, name)
         for i, column in enumerate(columns)
-        if column.kind in ("category", "date") and i not in members
+        if (column.has_codes or column.kind == "date") and i not in members
     }
     trees = [_on_table(tree, positions, members, numbers) for tree in trees]
     layer = tree_layer(trees, task, votes=ensemble.votes, groups=ensemble.groups)

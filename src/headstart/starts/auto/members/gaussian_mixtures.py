@@ -31,6 +31,8 @@ ROUNDS = 5
 RIDGE = 0.05
 # Principal axes of the quadratic member, and of the linear one on pretrained features.
 QUADRATIC_AXES, FEATURE_AXES = 24, 32
+# Those of the linear one on text and image vectors.
+VECTOR_AXES = 40
 # Real classes are not Gaussian, so the log densities are overconfident.
 DAMPING = 0.5
 # The rows that a class counts as while it has no label, as when only rules name it.
@@ -52,6 +54,18 @@ def on_features(task: Task) -> MemberScores:
     geometry = task.representation.geometry
     unit = np.sqrt(geometry.features[geometry.landmarks][:, :FEATURE_AXES].var(0).mean() + 1e-8)
     return _fit(task, lambda at: geometry.features[at][:, :FEATURE_AXES] / unit, _shared_covariance)
+
+
+def on_vectors(task: Task) -> MemberScores:
+    """Fisher's discriminant on text and image vectors, which finds classes that are topics."""
+    geometry, axes = task.representation.geometry, task.representation.vectors.principal
+    axes = axes[:, :VECTOR_AXES]
+    axes = axes / np.sqrt((geometry.scaled(geometry.landmarks) @ axes).var(axis=0).mean() + 1e-8)
+
+    def to_points() -> Layer:
+        return Chain([task.inputs(), Dense(axes.T, np.zeros(axes.shape[1]))])
+
+    return _fit(task, lambda at: geometry.scaled(at) @ axes, _shared_covariance, to_points)
 
 
 def quadratic(task: Task) -> MemberScores:

@@ -1,14 +1,15 @@
 """The members that the committee has, by the kind and the number of labels."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from headstart.rules.syntax import RuleSet
 from headstart.starts.auto.members import (
+    blocks,
     forests,
     gaussian_mixtures,
     gaussian_process,
@@ -17,6 +18,7 @@ from headstart.starts.auto.members import (
     ridge,
 )
 from headstart.starts.auto.members.base import FEW_LABELS, Member, MemberScores
+from headstart.starts.auto.members.class_names import class_names, spoken_names
 from headstart.starts.auto.members.relevant_columns import relevant_columns
 from headstart.starts.task import Task
 
@@ -24,6 +26,14 @@ from headstart.starts.task import Task
 CHEAP, DEAR, DEAREST = 0.0, 0.1, 0.2
 # Twice the weight of all others together, so that rules lead until labels speak against them.
 RULES_PRIOR = 2.0
+# The same for the classes' names. It falls by a factor of e with each label a class.
+NAMES_PRIOR = 2.0
+# Names alone are sure of themselves even where they are wrong.
+NAMES_SHARPNESS = 0.6
+# What the members for ordinary columns keep of their priors beside text or pictures.
+ORDINARY_SHARE = 0.2
+# With more labels than this, solving for them all is too slow to do after each.
+MANY_LABELS = 1000
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,7 @@ class Method:
     most: float = FEW_LABELS
     classes: float | None = None
     cued_by: str | None = None
+    stiffness: float = 10.0
 
     def is_active(self, task: Task) -> bool:
         suited = self.classes is None or len(np.unique(task.y)) == task.n_outputs <= self.classes
@@ -81,14 +92,53 @@ FOR_NUMBERS = (
     Method("extra trees", forests.extra_regression_trees, DEAR, 0.3, most=math.inf),
     Method("boosted trees", forests.boosted_regression_trees, DEAREST, 0.1, most=math.inf),
 )
+# For a table with text or pictures. The best sharpness of a ridge on them varies much by table.
+_BLOCKS = Method(
+    "weighted blocks", blocks.weighted_blocks, CHEAP, 0.55, 7.0, most=MANY_LABELS, stiffness=1.0
+)
+_ON_BLOCKS = (_BLOCKS, replace(_BLOCKS, lag=DEAR, fewest=MANY_LABELS + 1, most=math.inf))
+FOR_CLASSES_WITH_VECTORS = (
+    *_ON_BLOCKS,
+    Method("discriminant on vectors", gaussian_mixtures.on_vectors, DEAR, 0.2, 1.5, most=10_000),
+    Method("forest with vectors", forests.random_forest, DEAR, 0.15, 1.9, most=math.inf),
+    Method("network on vectors", networks.fine_tuned, DEAREST, 0.15, 1.2, 1000, math.inf),
+)
+FOR_NUMBERS_WITH_VECTORS = (
+    *_ON_BLOCKS,
+    Method("trees with vectors", forests.extra_regression_trees, DEAR, 0.2, most=math.inf),
+)
 
 
 def active_members(task: Task, rules: RuleSet | None = None) -> list[Member]:
-    """Until two classes have labels, only rules have anything to say."""
+    """Until two classes have labels, only rules and the classes' names have anything to say."""
     members: list[Member] = []
     if task.regression or len(np.unique(task.y)) > 1:
-        methods = FOR_NUMBERS if task.regression else FOR_CLASSES
-        members += [method for method in methods if method.is_active(task)]
+        members += [method for method in _methods(task) if method.is_active(task)]
+    if spoken_names(task):
+        prior = NAMES_PRIOR * math.exp(-len(task.y) / task.n_outputs)
+        if prior > 1e-3 or not members:
+            members.append(
+                Method("class names", class_names, CHEAP, max(prior, 1e-3), NAMES_SHARPNESS)
+            )
     if rules is not None:
-        members.append(Method("rules", partial(networks.written_rules, rules), CHEAP, RULES_PRIOR))
+        prior = RULES_PRIOR * max(1, sum(x.prior for x in members if x.name == "class names"))
+        members.append(Method("rules", partial(networks.written_rules, rules), CHEAP, prior))
     return members
+
+
+def _methods(task: Task) -> Sequence[Method]:
+    ordinary = FOR_NUMBERS if task.regression else FOR_CLASSES
+    if not task.representation.encoder.blocks:
+        return ordinary
+    methods = list(FOR_NUMBERS_WITH_VECTORS if task.regression else FOR_CLASSES_WITH_VECTORS)
+    # Beside text that says nothing, these members are what the table would have had without it.
+    if task.representation.ordinary.geometry.deviations.any():
+        methods += [
+            replace(x, fit=partial(_on_ordinary_columns, x.fit), prior=ORDINARY_SHARE * x.prior)
+            for x in ordinary
+        ]
+    return methods
+
+
+def _on_ordinary_columns(fit: Callable[[Task], MemberScores], task: Task) -> MemberScores:
+    return fit(task.ordinary)

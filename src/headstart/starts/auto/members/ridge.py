@@ -47,9 +47,12 @@ def kernel_system(kernel: np.ndarray, weights: np.ndarray, penalty: float) -> np
     return kernel.astype(np.float64) + 1 + np.diag(penalty / weights.clip(1e-6))
 
 
-def leave_one_out(design: np.ndarray, solver: np.ndarray, task: Task) -> np.ndarray:
+def leave_one_out(
+    design: np.ndarray, solver: np.ndarray, task: Task, prior_mean: np.ndarray | float = 0
+) -> np.ndarray:
     """Each labeled row's prediction without its group, for the hat matrix ``design @ solver``."""
-    residuals = task.outputs - design @ (solver @ task.outputs)
+    targets = task.outputs - prior_mean
+    residuals = targets - design @ (solver @ targets)
     left_out = residuals / (1 - np.einsum("ij,ji->i", design, solver))[:, None]
     shared = np.flatnonzero(np.bincount(task.groups)[task.groups] > 1)
     for group in pd.Series(shared).groupby(task.groups[shared]).indices.values():

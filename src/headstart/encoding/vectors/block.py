@@ -1,0 +1,95 @@
+"""The block of numbers that a text or image column owns beside its one cell."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
+
+from headstart.encoding.vectors.images import ImageEncoder
+from headstart.encoding.vectors.ngrams import NGrams
+from headstart.encoding.vectors.sentences import SentenceEncoder
+from headstart.networks.runtime import Runtime
+
+Vectorizer = NGrams | SentenceEncoder | ImageEncoder
+VECTORIZERS = {kind.__name__: kind for kind in (NGrams, SentenceEncoder, ImageEncoder)}
+
+# Distinct cells whose raw vectors are held at once.
+CELLS_AT_ONCE = 20_000
+# An axis with less than this share of the variance is rounding noise.
+LEAST_VARIANCE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """``vectorizer.vectors(cells) @ axes - center``.
+
+    As fitted, the axes are the principal ones, the leading one first, with a total variance of 1.
+
+    Attributes
+    ----------
+    column : the position of the source column.
+    axes : (features, width), in float16 to halve the model's file.
+    center : (width,)
+    """
+
+    column: int
+    vectorizer: Vectorizer
+    axes: np.ndarray
+    center: np.ndarray
+
+    @classmethod
+    def fit(cls, column: int, vectorizer: Vectorizer, vectors: Any, width: int) -> "Block | None":
+        """From the ``vectors`` of a sample of rows. None if they do not vary."""
+        if not min(vectors.shape):
+            return None
+        axes = np.eye(vectors.shape[1], dtype=np.float32) if not sparse.issparse(vectors) else None
+        if axes is None:  # centering would make them dense, so the mean takes one more axis
+            count = min(width + 1, *vectors.shape)
+            axes = randomized_svd(vectors, count, n_iter=3, random_state=0)[2].T
+        points = (vectors @ axes).astype(np.float64)
+        points -= points.mean(axis=0)
+        variances, rotation = np.linalg.eigh(points.T @ points / len(points))
+        kept = np.flatnonzero(variances > LEAST_VARIANCE)[::-1][:width]
+        if not len(kept):
+            return None
+        axes = (axes @ rotation[:, kept] / np.sqrt(variances[kept].sum())).astype(np.float16)
+        return cls(column, vectorizer, axes, (vectors @ axes.astype(np.float32)).mean(axis=0))
+
+    @property
+    def width(self) -> int:
+        return len(self.center)
+
+    @property
+    def pretrained(self) -> bool:
+        return not isinstance(self.vectorizer, NGrams)
+
+    def encode(self, cells: Sequence[str], runtime: Runtime) -> np.ndarray:
+        """Float32 values (cells, width), and NaN for a picture that cannot be read."""
+        values = np.full((len(cells), self.width), np.nan, dtype=np.float32)
+        axes = self.axes.astype(np.float64)  # in float32 a row's last digits depend on its batch
+        for start in range(0, len(cells), CELLS_AT_ONCE):
+            vectors = self.vectorizer.vectors(cells[start : start + CELLS_AT_ONCE], runtime)
+            if sparse.issparse(vectors) or not np.isnan(vectors).all():
+                values[start : start + CELLS_AT_ONCE] = vectors @ axes - self.center
+        return values
+
+    def to_json(self, keep: Callable[[np.ndarray], Any]) -> dict[str, Any]:
+        """``keep`` stores an array elsewhere, and gives what stands for it."""
+
+        def packed(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {name: packed(item) for name, item in value.items()}
+            return keep(value) if isinstance(value, np.ndarray) else value
+
+        arguments = {x.name: getattr(self.vectorizer, x.name) for x in fields(self.vectorizer)}
+        named = {"column": self.column, "vectorizer": type(self.vectorizer).__name__}
+        return packed(named | {"arguments": arguments, "axes": self.axes, "center": self.center})
+
+    @classmethod
+    def from_json(cls, block: dict[str, Any]) -> "Block":
+        """From what :meth:`to_json` gave, with the arrays back in their places."""
+        vectorizer = VECTORIZERS[block["vectorizer"]](**block["arguments"])
+        return cls(block["column"], vectorizer, block["axes"], block["center"])

@@ -1,0 +1,106 @@
+"""Vectors of the pictures that a column names, from a pretrained vision model."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor, nn
+
+from headstart.encoding.vectors import pretrained
+from headstart.encoding.vectors.cache import cached_vectors, digest
+from headstart.networks.runtime import Runtime
+
+BATCH_SIZE = 8
+# The side of the square that is shown to a model whose files do not name one.
+SIDE = 224
+
+
+@dataclass(frozen=True, eq=False)
+class ImageEncoder:
+    """``name`` and ``revision`` are as :func:`pretrained.locate` gives them."""
+
+    name: str
+    revision: str
+
+    def vectors(self, cells: Sequence[str], runtime: Runtime) -> np.ndarray:
+        """Float32 vectors (cells, width) of length 1, and NaN where a path gives no picture.
+
+        The cache knows a picture by its bytes, so a file may be moved, or replaced by another.
+        """
+        keys = {i: key for i, cell in enumerate(cells) if (key := _content_key(cell))}
+        paths = [cells[i] for i in keys]
+
+        def embed(positions: list[int]) -> list[np.ndarray | None]:
+            model = _shared(self.name, self.revision, runtime.device)
+            pictures = [read_picture(paths[i], model.side) for i in positions]
+            vectors = iter(model.embed([found for found in pictures if found is not None]))
+            return [None if picture is None else next(vectors) for picture in pictures]
+
+        recipe = (self.name, self.revision)
+        found = cached_vectors(recipe, list(keys.values()), embed, runtime, "Reading pictures")
+        read = {i: vector for i, vector in zip(keys, found, strict=True) if vector is not None}
+        width = max(map(len, read.values()), default=1)
+        return np.array([read.get(i, np.full(width, np.nan)) for i in range(len(cells))], "f4")
+
+
+def read_picture(path: str, side: int) -> np.ndarray | None:
+    """The whole picture, upright, as a square (side, side, 3) of bytes. None if it is broken.
+
+    It is stretched and not cropped, since what decides may lie at an edge.
+    """
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as file:
+            file.draft("RGB", (2 * side, 2 * side))  # decodes a large JPEG several times sooner
+            picture = ImageOps.exif_transpose(file)
+            if picture.mode.startswith(("I", "F")):  # 16 bits and more, which would be clipped
+                levels = np.asarray(picture, dtype=np.float32)
+                picture = Image.fromarray(levels * (255 / max(levels.max(), 1e-9)))
+            white = Image.new("RGBA", picture.size, "white")
+            picture = Image.alpha_composite(white, picture.convert("RGBA")).convert("RGB")
+            return np.asarray(picture.resize((side, side), Image.Resampling.BICUBIC))
+    except Exception:  # each format's decoder fails in ways of its own
+        return None
+
+
+def _content_key(cell: str) -> bytes | None:
+    try:
+        return digest(Path(cell).read_bytes()) if Path(cell).is_file() else None
+    except (OSError, ValueError):
+        return None
+
+
+class _VisionModel(nn.Module):
+    """A transformers model with the scaling of its pixels, which spares the use of torchvision."""
+
+    def __init__(self, name: str, **options: Any) -> None:
+        from transformers import AutoModel, ImageProcessingMixin
+
+        super().__init__()
+        settings = ImageProcessingMixin.get_image_processor_dict(name, **options)[0]
+        size = settings.get("crop_size") or settings.get("size") or SIDE
+        self.side = min(size.values()) if isinstance(size, dict) else size
+        self.mean, self.deviation = (torch.tensor(settings[f"image_{x}"]) for x in ("mean", "std"))
+        self.model = AutoModel.from_pretrained(name, **options).float()
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        pixels = ((pictures / 255 - self.mean) / self.deviation).permute(0, 3, 1, 2).float()
+        states = self.model(pixel_values=pixels.to(self.model.device)).last_hidden_state
+        # A transformer's class token, or the mean of a convolutional network's last map.
+        return nn.functional.normalize(states[:, 0] if states.ndim == 3 else states.mean((2, 3)))
+
+    @torch.no_grad()
+    def embed(self, pictures: list[np.ndarray]) -> list[np.ndarray]:
+        batches = (pictures[i : i + BATCH_SIZE] for i in range(0, len(pictures), BATCH_SIZE))
+        vectors = (self(torch.from_numpy(np.stack(batch))).cpu().numpy() for batch in batches)
+        return [vector for batch in vectors for vector in batch]
+
+
+@lru_cache(maxsize=1)
+def _shared(name: str, revision: str, device: torch.device) -> _VisionModel:
+    return pretrained.for_inference(pretrained.load(name, revision, "images", _VisionModel), device)

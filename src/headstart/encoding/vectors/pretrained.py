@@ -1,0 +1,158 @@
+"""Finding, downloading and loading a pretrained encoder. Only its name ever leaves the machine."""
+
+import hashlib
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from headstart.errors import InputError
+
+T = TypeVar("T", bound=nn.Module)
+
+# The encoders that are chosen for her, and what each costs to download.
+ENGLISH = "intfloat/e5-small-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DINO = "facebook/dinov2-small"
+MEGABYTES = {ENGLISH: 134, MULTILINGUAL: 480, DINO: 88}
+EXTRAS = {"text": "sentence_transformers", "images": "transformers"}
+# Every transformer has this file, so its place in the hub's cache tells the revision.
+CONFIG = "config.json"
+
+
+class EncoderUnavailable(InputError):
+    """A pretrained encoder is not installed, cannot be downloaded, or does not load."""
+
+
+def is_installed(extra: str) -> bool:
+    return find_spec(EXTRAS[extra]) is not None
+
+
+def locate(name: str, extra: str) -> tuple[str, str]:
+    """An encoder's full name and its revision: a commit on the hub, or a folder's checksum."""
+    with _explaining(name, extra):
+        if (folder := Path(name).expanduser()).is_dir():
+            return str(folder.resolve()), _checksum(folder)
+        if name.startswith((".", "/", "~")) or name.count("/") > 1 or "\\" in name:
+            raise FileNotFoundError("there is no such folder")
+        if "/" not in name and extra == "text":
+            name = f"sentence-transformers/{name}"
+        return name, _cached_revision(name, None) or _download_config(name, None)
+
+
+def load(name: str, revision: str, extra: str, construct: Callable[..., T]) -> T:
+    """``construct(name, ...)`` in evaluation mode, from the disk where the encoder is on it."""
+    with _explaining(name, extra), _quietly(), torch.random.fork_rng(devices=[]):
+        if Path(name).is_absolute():
+            if not Path(name).is_dir():
+                raise FileNotFoundError("there is no such folder")
+            if _checksum(Path(name)) != revision:
+                raise ValueError("its files have changed since the model was fitted")
+            return construct(name, local_files_only=True).eval()
+        if _cached_revision(name, revision):
+            try:
+                return construct(name, revision=revision, local_files_only=True).eval()
+            except (OSError, TypeError, ValueError):  # as for the files that are still to come
+                _announce(name)
+        else:
+            _download_config(name, revision)
+        return construct(name, revision=revision).eval()
+
+
+def for_inference(model: T, device: torch.device) -> T:
+    """The model on that device. On a processor its products go through oneDNN, which in float32 is
+    up to three times as fast as PyTorch's default.
+    """
+    if device.type == "cpu" and torch.backends.mkldnn.is_available():
+        for parent in list(model.modules()):
+            for name, layer in parent.named_children():
+                if type(layer) is nn.Linear:
+                    setattr(parent, name, _OneDnnLinear(layer))
+    return model.to(device)
+
+
+class _OneDnnLinear(nn.Module):
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        flat = x.flatten(end_dim=-2).to_mkldnn()
+        return nn.functional.linear(flat, self.weight, self.bias).to_dense().view(*x.shape[:-1], -1)
+
+
+def _cached_revision(name: str, revision: str | None) -> str | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    path = try_to_load_from_cache(name, CONFIG, revision=revision)
+    return Path(path).parent.name if isinstance(path, str) else None
+
+
+def _download_config(name: str, revision: str | None) -> str:
+    """One small file first, so that a hub that cannot be reached is waited for only once."""
+    from huggingface_hub import hf_hub_download
+
+    _announce(name)
+    return Path(hf_hub_download(name, CONFIG, revision=revision)).parent.name
+
+
+_announced: set[str] = set()
+
+
+def _announce(name: str) -> None:
+    from huggingface_hub.constants import ENDPOINT, HF_HUB_CACHE, HF_HUB_OFFLINE
+
+    if name not in _announced and not HF_HUB_OFFLINE:
+        _announced.add(name)
+        size = f" ({MEGABYTES[name]} MB)" if name in MEGABYTES else ""
+        print(
+            f"Downloading the encoder {name}{size} from {ENDPOINT} to {HF_HUB_CACHE}. "
+            "Your data stays on this machine.",
+            file=sys.stderr,
+        )
+
+
+def _checksum(folder: Path) -> str:
+    total = hashlib.sha256()
+    if not any((folder / name).exists() for name in (CONFIG, "modules.json")):
+        raise FileNotFoundError(f"the folder has no {CONFIG}")
+    for path in sorted(folder.rglob("*")):
+        if path.suffix in (".bin", ".json", ".model", ".safetensors", ".txt"):
+            with path.open("rb") as file:
+                total.update(hashlib.file_digest(file, "sha256").digest())
+    return total.hexdigest()
+
+
+@contextmanager
+def _explaining(name: str, extra: str) -> Iterator[None]:
+    if not is_installed(extra):
+        raise EncoderUnavailable(
+            f"The encoder {name} needs the {extra} extra: pip install 'headstart[{extra}]'"
+        )
+    try:
+        yield
+    except Exception as error:  # the hub, its HTTP client and each model's loader have their own
+        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        raise EncoderUnavailable(f"The encoder {name} cannot be loaded: {cause}") from error
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """transformers draws a bar for loading weights even where nothing is a terminal."""
+    import transformers
+
+    logging: Any = transformers.logging
+    shown, level = logging.is_progress_bar_enabled(), logging.get_verbosity()
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
+        if shown:
+            logging.enable_progress_bar()

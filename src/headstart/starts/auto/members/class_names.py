@@ -1,0 +1,45 @@
+"""A member that needs no labels: it matches the rows' text with the names of the classes."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from headstart.encoding.characters import normalize
+from headstart.encoding.strings import name_words, word_count
+from headstart.networks.containers import Chain
+from headstart.networks.dense import Dense
+from headstart.representation.vectors import NameMaps
+from headstart.starts.auto.members.base import MemberScores
+from headstart.starts.task import Task
+
+
+def spoken_names(task: Task) -> list[str] | None:
+    """``lost card`` for ``lost_card``, and so on. None unless classes and a column are text."""
+    if task.classes is None or not task.representation.encoder.reads_text:
+        return None
+    return [_spoken(label) for label in task.classes] if are_words(task.classes) else None
+
+
+def are_words(classes: Collection[object]) -> bool:
+    texts = [label for label in classes if isinstance(label, str)]
+    return len(texts) == len(classes) and any(word_count(_spoken(text)) for text in texts)
+
+
+def _spoken(label: str) -> str:
+    return " ".join(name_words(label)) if label.isascii() else normalize(label).replace("_", " ")
+
+
+def name_maps(task: Task) -> NameMaps | None:
+    names = spoken_names(task)
+    return None if names is None else task.representation.vectors.name_maps(names)
+
+
+def class_names(task: Task) -> MemberScores:
+    """No label has a part in its scores, so all of them are held out."""
+    maps, geometry = name_maps(task), task.representation.geometry
+    assert maps is not None
+    return MemberScores(
+        geometry.scaled(task.labeled) @ maps.logits,
+        lambda at: geometry.scaled(at) @ maps.logits,
+        lambda: Chain([task.inputs(), Dense(maps.logits.T, np.zeros(task.n_outputs))]),
+    )
