@@ -24,9 +24,12 @@ def compare(
     ignore: o.Ignore = None,
     use: o.Use = None,
     categorical: o.Categorical = None,
+    text: o.Text = None,
+    images: o.Images = None,
     group: o.Group = None,
     task: o.TaskKind = None,
     missing_label: o.MissingLabel = None,
+    encoder: o.EncoderName = "auto",
     class_weight: o.ClassWeight = None,
     seed: o.Seed = 0,
     device: o.Device = "auto",
@@ -46,10 +49,23 @@ def compare(
     result = workflow.compare(
         File(file, sheet, encoding, decimal, header),
         Columns(
-            target, ignore or (), use or (), categorical or (), group, task, missing_label or ()
+            target,
+            ignore or (),
+            use or (),
+            categorical or (),
+            group,
+            task,
+            missing_label or (),
+            text or (),
+            images or (),
         ),
         Fitting(
-            "auto", seed, class_weight and class_weight.value, device, False if quiet else None
+            "auto",
+            seed,
+            class_weight and class_weight.value,
+            device,
+            False if quiet else None,
+            encoder,
         ),
         [name.strip() for names in start or () for name in names.split(",")],
     )

@@ -18,7 +18,7 @@ def demo(
     quiet: o.Quiet = False,
     as_json: o.Json = False,
 ) -> None:
-    """Hide most labels of a built-in table, predict them, and check the answers.
+    """Hide most labels of two built-in tables, predict them, and check the answers.
 
     Example: headstart demo
     """
@@ -38,4 +38,8 @@ def _lines(result: "Demo") -> Iterator[str]:
     yield "True accuracy on the hidden labels:"
     yield from table([[name, f"{accuracy:.1%}"] for name, accuracy in result.accuracy.items()])
     yield ""
-    yield "On your own table: headstart label FILE --target COLUMN"
+    yield from (
+        _lines(result.text)
+        if result.text
+        else ["On your own table: headstart label FILE --target COLUMN"]
+    )

@@ -8,7 +8,7 @@ from typer import Option
 
 from headstart.cli import options as o
 from headstart.cli.printing import show, table, warning
-from headstart.workflows.options import Columns, File, Fitting, Outputs
+from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs
 
 if TYPE_CHECKING:
     from headstart.workflows.summary import Summary
@@ -34,10 +34,15 @@ def label(
     ignore: o.Ignore = None,
     use: o.Use = None,
     categorical: o.Categorical = None,
+    text: o.Text = None,
+    images: o.Images = None,
     group: o.Group = None,
     task: o.TaskKind = None,
     missing_label: o.MissingLabel = None,
     start: o.StartName = "auto",
+    classes: o.Classes = None,
+    rules: o.RulesFile = None,
+    encoder: o.EncoderName = "auto",
     class_weight: o.ClassWeight = None,
     seed: o.Seed = 0,
     device: o.Device = "auto",
@@ -58,12 +63,28 @@ def label(
     summary = workflow.label(
         File(file, sheet, encoding, decimal, header),
         Columns(
-            target, ignore or (), use or (), categorical or (), group, task, missing_label or ()
+            target,
+            ignore or (),
+            use or (),
+            categorical or (),
+            group,
+            task,
+            missing_label or (),
+            text or (),
+            images or (),
         ),
-        Fitting(start, seed, class_weight and class_weight.value, device, False if quiet else None),
+        Fitting(
+            start,
+            seed,
+            class_weight and class_weight.value,
+            device,
+            False if quiet else None,
+            encoder,
+        ),
         Outputs(out, save_model, report),
         suggest,
         scheduler,
+        Knowledge(classes or (), rules),
     )
     show(summary, _lines(summary), quiet=quiet, as_json=as_json)
 
@@ -73,6 +94,7 @@ def _lines(summary: "Summary") -> Iterator[str]:
         f"{summary.rows:,} rows: {summary.labeled:,} labeled, {summary.unlabeled:,} unlabeled. "
         f"Columns used: {len(summary.columns):,}."
     )
+    yield from _encoder_lines(summary.encoders)
     yield from left_out_lines(summary.left_out)
     yield ""
     yield from summary.verdict
@@ -93,6 +115,15 @@ def _lines(summary: "Summary") -> Iterator[str]:
     yield f"Next: {summary.next_step}"
 
 
+def _encoder_lines(encoders: dict[str, list[str]]) -> Iterator[str]:
+    by_encoders: dict[str, list[str]] = {}
+    for column, names in encoders.items():
+        by_encoders.setdefault(" and ".join(names), []).append(repr(column))
+    for readers, columns in by_encoders.items():
+        kind = "text" if readers.endswith("ngrams") else "pictures"
+        yield f"Read as {kind}: {', '.join(columns)} (by {readers})."
+
+
 def left_out_lines(left_out: dict[str, str]) -> Iterator[str]:
     """One line, with the columns gathered by their reason."""
     by_reason: dict[str, list[str]] = {}
@@ -105,7 +136,8 @@ def left_out_lines(left_out: dict[str, str]) -> Iterator[str]:
         for reason, names in by_reason.items()
     ]
     if parts:
-        yield f"Left out: {'; '.join(parts)}. --use keeps a column."
+        pictures = ", and --images reads pictures" * ("paths of pictures" in by_reason)
+        yield f"Left out: {'; '.join(parts)}. --use keeps a column{pictures}."
 
 
 def _class_lines(summary: "Summary") -> Iterator[str]:

@@ -56,6 +56,14 @@ Use = Annotated[
 Categorical = Annotated[
     list[str] | None, _option("--categorical", "COLUMNS", "These numbers are codes.", _COLUMNS)
 ]
+Text = Annotated[
+    list[str] | None,
+    _option("--text", "COLUMNS", "These are text too. Most text is found without it.", _COLUMNS),
+]
+Images = Annotated[
+    list[str] | None,
+    _option("--images", "COLUMNS", "These are paths of pictures, relative to FILE.", _COLUMNS),
+]
 Group = Annotated[
     str | None,
     _option(
@@ -97,6 +105,23 @@ Seed = Annotated[
         help="The same seed gives the same result.",
         rich_help_panel=_FITTING,
     ),
+]
+EncoderName = Annotated[
+    str,
+    _option(
+        "--encoder",
+        "NAME",
+        "What reads text: auto, ngrams, or a sentence-transformers model's name or folder.",
+        _FITTING,
+    ),
+]
+Classes = Annotated[
+    list[str] | None,
+    _option("--classes", "NAMES", "The classes, as a,b. Their names label text at once.", _FITTING),
+]
+RulesFile = Annotated[
+    Path | None,
+    _option("--rules", "FILE", "Rules that predict until your labels know better.", _FITTING),
 ]
 ClassWeight = Annotated[
     Weighting | None,

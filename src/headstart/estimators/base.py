@@ -102,16 +102,16 @@ class StartedEstimator(TableEstimator):
         targets = self._targets(values, positions, weights, groups)
         scorer = fit_scorer(start, Task.of(table, positions, targets, self._settings()))
         eligible = np.ones(len(positions)) if eligible is None else eligible
-        return self._compile(scorer, evaluate(scorer, eligible.astype(bool)))
+        return self._compile(scorer, eligible.astype(bool))
 
-    def _compile(self, scorer: Scorer, evaluation: Any) -> Self:
-        """Become the model of a scorer that is up to date. The last step of every fit."""
+    def _compile(self, scorer: Scorer, eligible: np.ndarray) -> Self:
+        """Become the model of a scorer that is up to date. The last step of every fit.
+
+        ``eligible`` marks the labels on which the estimate may rest.
+        """
         fitted, table = compile_scorer(self._start(), scorer), scorer.task.representation
-        self._encoder, self._learned = table.encoder, table.learned
-        self.loss_curve_, self.rules_, self.evaluation_ = (
-            fitted.loss_curve,
-            fitted.rules,
-            evaluation,
-        )
+        self._encoder = replace(table.encoder, blocks=table.encoder.blocks + fitted.blocks)
+        self._learned, self.evaluation_ = table.learned, evaluate(scorer, eligible, fitted)
+        self.loss_curve_, self.rules_ = fitted.loss_curve, fitted.rules
         self.network_ = fitted.network
         return self

@@ -134,7 +134,7 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Float32 probabilities of shape (rows, classes), in the order of ``classes_``."""
-        return self._classify(self._encode(X))
+        return self._in_chunks(self._classify, X)
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's most probable class."""
@@ -159,6 +159,6 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
         own = self._start().own_classes()
         return class_targets(values, weights, groups, own, self.class_weight)
 
-    def _compile(self, scorer: Scorer, evaluation: Any) -> Self:
+    def _compile(self, scorer: Scorer, eligible: np.ndarray) -> Self:
         self.classes_ = np.array(scorer.task.classes)
-        return super()._compile(scorer, evaluation)
+        return super()._compile(scorer, eligible)

@@ -67,7 +67,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator
 
     def transform(self, X: Any) -> np.ndarray:
         """Float32 features of shape (rows, features)."""
-        return self._outputs(self._encode(X)).float().numpy()
+        return self._in_chunks(lambda rows: self._outputs(rows).float().numpy(), X)
 
     def suggest(self, X: Any, n: int = 10) -> np.ndarray:
         """Positions of ``n`` varied and typical rows to label first, the best first."""

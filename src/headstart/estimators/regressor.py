@@ -99,7 +99,7 @@ class HeadstartRegressor(RegressorMixin, StartedEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """Float64 values of shape (rows,)."""
-        return self._outputs(self._encode(X))[:, 0].numpy()
+        return self._in_chunks(self._values, X)
 
     def predict_interval(self, X: Any) -> np.ndarray:
         """Low and high ends, of shape (rows, 2), that hold the true value for nine rows in ten.
@@ -123,6 +123,9 @@ class HeadstartRegressor(RegressorMixin, StartedEstimator):
         unit = np.abs(values).max() or 1  # squares of values near 1e300 would overflow
         return float(r2_score(values / unit, predicted[labeled] / unit, sample_weight=weights))
 
+    def _values(self, rows: np.ndarray) -> np.ndarray:
+        return self._outputs(rows)[:, 0].numpy()
+
     def _start(self) -> Start:
         if not (start := super()._start()).regresses:
             names = ", ".join(repr(name) for name, kind in STARTS.items() if kind.regresses)
@@ -137,8 +140,8 @@ class HeadstartRegressor(RegressorMixin, StartedEstimator):
     ) -> Targets:
         return number_targets(_numbers(values, positions), weights, groups)
 
-    def _compile(self, scorer: Scorer, evaluation: Any) -> Self:
-        super()._compile(scorer, evaluation)
+    def _compile(self, scorer: Scorer, eligible: np.ndarray) -> Self:
+        super()._compile(scorer, eligible)
         mean, deviation = scorer.task.target_units
         self.network_ = Chain([self.network_, Affine(np.array([deviation]), np.array([mean]))])
         self.network_.eval()

@@ -1,6 +1,6 @@
 """What all estimators share: the way from a table to its representation, and saving."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from numbers import Integral
 from os import PathLike
@@ -25,6 +25,9 @@ from headstart.networks.runtime import Runtime, choose_device
 from headstart.networks.scaling import SCALINGS
 from headstart.representation import Learned, Representation
 from headstart.starts.task import Settings
+
+# Encoded cells that a prediction holds at once. A text column has hundreds in every row.
+CELLS_AT_ONCE = 20_000_000
 
 
 class TableEstimator(BaseEstimator):
@@ -87,6 +90,15 @@ class TableEstimator(BaseEstimator):
         rows = self._encoder.transform(frame, self._runtime())
         self._encoder.warn_of_pictures(frame, rows)
         return rows
+
+    def _in_chunks(self, answer: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
+        """``answer(self._encode(X))``, in bounded memory where rows have vectors."""
+        check_is_fitted(self)
+        if not self._encoder.blocks:
+            return answer(self._encode(X))
+        frame, step = as_frame(X), CELLS_AT_ONCE // len(self._encoder.owners)
+        chunks = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
+        return np.concatenate([answer(self._encode(chunk)) for chunk in chunks])
 
     def _runtime(self) -> Runtime:
         """For encoding new rows, which must also work on a machine without the fit's GPU."""

@@ -30,11 +30,11 @@ def columns_to_keep(frame: pd.DataFrame, use: Any, model: Any, rules: RuleSet | 
 
 
 def screen_columns(
-    frame: pd.DataFrame, labeled: np.ndarray, kept: Collection[str]
+    frame: pd.DataFrame, labeled: np.ndarray, kept: Collection[str], *, text: bool
 ) -> dict[str, str]:
     """The columns that would mislead, with the reasons. None, if no other would be left."""
     reasons = {
-        name: None if name in kept else _reason(values.reset_index(drop=True), labeled)
+        name: None if name in kept else _reason(values.reset_index(drop=True), labeled, text)
         for name, (_, values) in zip(column_names(frame), frame.items(), strict=True)
     }
     if all(reasons.values()):
@@ -52,10 +52,10 @@ def blanked(frame: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
     return frame
 
 
-def _reason(values: pd.Series, labeled: np.ndarray) -> str | None:
+def _reason(values: pd.Series, labeled: np.ndarray, text: bool) -> str | None:
     values = values.infer_objects()
     if values.dtype.kind == "c":
         return None  # the encoder refuses it by name
     if infer_dtype(values).startswith("mixed"):  # may hold lists, which have no hash
         values = values.map(category_text, na_action="ignore")
-    return reason_to_leave_out(values, labeled)
+    return reason_to_leave_out(values, labeled, text=text and values.dtype != "category")

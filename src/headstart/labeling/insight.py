@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.manifold import TSNE
 
+from headstart.encoding import Encoder
 from headstart.evaluation.classification import Evaluation
 from headstart.evaluation.shift import NoveltyDetector
 from headstart.findings import Shift
@@ -47,15 +48,19 @@ def row_map(session: Session) -> pd.DataFrame:
     return pd.DataFrame(embedding.fit_transform(points), positions, ["x", "y"])
 
 
-def column_importance(session: Session, model: Model) -> pd.Series:
-    """Each column's share of how far predictions move when one is shuffled, the largest first."""
-    table, regression = session._state.setup.table, session._state.numeric
-    rows = table.pool[: int(np.clip(SHUFFLED_CELLS // table.rows.shape[1] ** 2, *SHUFFLED_ROWS))]
+def column_importance(session: Session, model: Model, X: pd.DataFrame) -> pd.Series:
+    """Each column's share of how far predictions move when one is shuffled, the largest first.
+
+    ``X`` is the session's table.
+    """
+    table, regression, encoder = session._state.setup.table, session._state.numeric, model._encoder
+    count = np.clip(SHUFFLED_CELLS // (len(encoder.columns) * len(encoder.owners)), *SHUFFLED_ROWS)
+    rows = encoder.transform(X.iloc[table.pool_positions[:count]], model._runtime())
     before = predictions(model.network_, rows, regression=regression)
-    moved = pd.Series(0.0, [column.name for column in table.encoder.columns])
-    for column in range(rows.shape[1]):
-        shuffled = rows.copy()
-        shuffled[:, column] = np.roll(rows[:, column], 1)  # the rows are in random order
+    moved = pd.Series(0.0, [column.name for column in encoder.columns])
+    for column in range(len(moved)):
+        shuffled, own = rows.copy(), encoder.owners == column
+        shuffled[:, own] = np.roll(rows[:, own], 1, axis=0)  # the rows are in random order
         after = predictions(model.network_, shuffled, regression=regression)
         moved.iloc[column] = np.abs(after - before).mean()
     return (moved / (moved.sum() or 1)).sort_values(ascending=False, kind="stable")
@@ -82,6 +87,16 @@ def learning_curve(session: Session) -> list[CurvePoint]:
         for state in [*states, whole]
         if state.numeric == whole.numeric and (found := state.evaluation) is not None
     ]
+
+
+def has_model(session: Session) -> bool:
+    """Whether there are two different labels, rules or names of classes to predict from."""
+    return session._state.task is not None
+
+
+def encoder(session: Session) -> Encoder:
+    """How the session reads its columns."""
+    return session._state.setup.table.encoder
 
 
 def shift(session: Session) -> Shift | None:

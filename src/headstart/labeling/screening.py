@@ -23,8 +23,11 @@ _LAST_ID_WORDS = {"code", "index", "key", "no", "nr", "number", "ref", "row", "s
 PICTURES, ID_OR_NAME = "paths of pictures", "an ID or a name"
 
 
-def reason_to_leave_out(values: pd.Series, labeled: np.ndarray) -> str | None:
-    """Why a column is of no use, in a few words. `labeled` masks the rows that have a label."""
+def reason_to_leave_out(values: pd.Series, labeled: np.ndarray, *, text: bool = True) -> str | None:
+    """Why a column is of no use, in a few words. `labeled` masks the rows that have a label.
+
+    `text` tells whether the model would read the column's words.
+    """
     filled = values.dropna()
     if filled.empty:
         return "empty"
@@ -35,7 +38,7 @@ def reason_to_leave_out(values: pd.Series, labeled: np.ndarray) -> str | None:
     if is_string_dtype(filled) or isinstance(filled.dtype, pd.CategoricalDtype):
         if filled.is_unique and len(filled) < STRAY_SHARE * len(values):
             return "nearly empty"
-        return _string_reason(filled.astype(str))
+        return _string_reason(filled.astype(str), text=text)
     if is_numeric_dtype(filled) and not is_bool_dtype(filled) and not (filled % 1).any():
         return _whole_number_role(filled)
     return None
@@ -75,11 +78,13 @@ def _named_like_an_id(filled: pd.Series) -> bool:
     return unique and bool(_LAST_ID_WORDS.intersection(words[-1:]))
 
 
-def _string_reason(filled: pd.Series) -> str | None:
+def _string_reason(filled: pd.Series, *, text: bool) -> str | None:
     role = string_role(filled.name, filled)
     if role == "picture":
         return PICTURES
-    if role != "text" and _named_like_an_id(filled):
+    if role == "text":
+        return "free text" if not text and filled.nunique() > len(filled) / 2 else None
+    if _named_like_an_id(filled):
         return "an ID"
     return ID_OR_NAME if role in ("identifier", "name") else None
 

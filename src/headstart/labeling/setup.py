@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from headstart.encoding import as_frame, category_text
+from headstart.encoding.encoder import is_auto
 from headstart.errors import InputError, check_choice
 from headstart.estimators import HeadstartClassifier, HeadstartRegressor
 from headstart.estimators.targets import read_target, row_values, target_name, warn_of_order
@@ -108,7 +109,8 @@ def read_setup(
     frame, count = reader._frame(frame, reset=True), len(frame)
     labeled, values = read_target([None] * count if y is None else y, count, reader.missing_label)
     kept = columns_to_keep(frame, use, reader, written)
-    left_out = screen_columns(frame, labeled, kept) | left_out
+    finds_text = is_auto(reader._vector_options().text_features)
+    left_out = screen_columns(frame, labeled, kept, text=finds_text) | left_out
     left_out = {name: why for name, why in left_out.items() if name not in kept}
     table = reader._represent(blanked(frame, left_out))
     if written:

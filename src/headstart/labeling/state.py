@@ -144,8 +144,7 @@ class LabelState:
         return found
 
     def model(self) -> Model:
-        scorer = self.scorer.up_to_date()
-        return self._estimator()._compile(scorer, evaluate(scorer, self.representative))
+        return self._estimator()._compile(self.scorer.up_to_date(), self.representative)
 
     def _estimator(self) -> Model:
         return self.setup.estimator(self._learned_classes)

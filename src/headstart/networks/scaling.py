@@ -90,6 +90,16 @@ def with_vectors(
     )
 
 
+def selecting(cells: np.ndarray) -> Inputs:
+    """A first layer that passes these cells on as they are, with 0 for a missing one."""
+    ones, none = torch.ones(len(cells), dtype=torch.float64), torch.zeros(0, dtype=torch.int64)
+    knots = torch.zeros(len(cells), 0, dtype=torch.float64)
+    numbers = torch.from_numpy(cells), 0 * ones, ones, knots, knots.clone()
+    return Inputs(
+        *numbers, none, none.double(), none.double(), none, ones.float(), 0 * ones.float()
+    )
+
+
 def _hot(count: int, most: int) -> list[tuple[int, int]]:
     """The lowest and the highest code of each one-hot feature of a column of ``count`` levels.
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from sklearn.base import BaseEstimator
 from torch import nn
 
+from headstart.encoding.vectors.block import Block
 from headstart.evaluation.held_out import HeldOut
 from headstart.networks.layer import Layer
 from headstart.networks.supervised import TrainingSet
@@ -26,6 +27,7 @@ class Plan:
     frozen : parameters held still for the schedule's ``frozen_epochs``.
     held_out : the start's own cross-validation, where it has one.
     rules : rounds the network's thresholds as they stand, in place, and returns them as rules.
+    blocks : vectors that the network reads after the task's own cells. Training leaves them out.
     """
 
     network: Layer
@@ -36,6 +38,7 @@ class Plan:
     frozen: Sequence[nn.Parameter] = ()
     held_out: HeldOut | None = None
     rules: Callable[[], Any] | None = None
+    blocks: tuple[Block, ...] = ()
 
 
 class Start(BaseEstimator):

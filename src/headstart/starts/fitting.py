@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from headstart.encoding.vectors.block import Block
 from headstart.evaluation.held_out import HeldOut, cross_validate
 from headstart.networks.containers import Chain, Sum
 from headstart.networks.dense import Activation, Dense
@@ -24,6 +25,7 @@ class Fitted:
     loss_curve: list[float]
     held_out: HeldOut | None
     rules: Any
+    blocks: tuple[Block, ...] = ()
 
 
 def fit_start(start: Start, task: Task, plan: Plan | None = None) -> Fitted:
@@ -41,7 +43,8 @@ def fit_start(start: Start, task: Task, plan: Plan | None = None) -> Fitted:
         if not start.may_know_labels():
             held_out = HeldOut(before if spoils else after)
     curve = [] if spoils else _train(plan, task)
-    return Fitted(plan.network.eval(), curve, held_out, plan.rules() if plan.rules else None)
+    rules = plan.rules() if plan.rules else None
+    return Fitted(plan.network.eval(), curve, held_out, rules, plan.blocks)
 
 
 def predictions(network: Layer, rows: np.ndarray, *, regression: bool) -> np.ndarray:

@@ -9,7 +9,6 @@ from headstart.evaluation.classification import Evaluation, evaluate_classes
 from headstart.evaluation.held_out import HeldOut
 from headstart.evaluation.regression import RegressionEvaluation, evaluate_numbers
 from headstart.starts.auto.committee import Committee
-from headstart.starts.auto.compilation import compile_committee
 from headstart.starts.auto.start import Auto
 from headstart.starts.base import Start
 from headstart.starts.fitting import Fitted, fit_start, predictions
@@ -52,13 +51,21 @@ def fit_scorer(start: Start, task: Task, previous: Scorer | None = None) -> Scor
 def compile_scorer(start: Start, scorer: Scorer) -> Fitted:
     """A network of its own, from a scorer that is up to date."""
     if isinstance(scorer, Committee):
-        return fit_start(start, scorer.task, compile_committee(scorer))
+        assert isinstance(start, Auto)
+        return fit_start(start, scorer.task, start.compile(scorer))
     return deepcopy(scorer.fitted)
 
 
-def evaluate(scorer: Scorer, eligible: np.ndarray) -> Evaluation | RegressionEvaluation | None:
-    """An estimate that rests on the labeled rows of the mask ``eligible``, if they allow one."""
+def evaluate(
+    scorer: Scorer, eligible: np.ndarray, compiled: Fitted | None = None
+) -> Evaluation | RegressionEvaluation | None:
+    """An estimate that rests on the labeled rows of the mask ``eligible``, if they allow one.
+
+    It is that of the ``compiled`` network, where that has a member which the scorer lacks.
+    """
     task, held_out = scorer.task, scorer.held_out
+    if compiled and compiled.blocks and compiled.held_out:
+        return evaluate_classes(compiled.held_out, task, eligible, np.zeros((0, task.n_outputs)))
     if held_out is None:
         return None
     if task.regression:

@@ -2,16 +2,23 @@
 
 from dataclasses import replace
 
+from headstart.errors import InputError
 from headstart.files import Document, check_writable
 from headstart.files.writing.writer import Written
 from headstart.findings import Finding
-from headstart.labeling.insight import novelty_detector
+from headstart.labeling import insight
 from headstart.labeling.session import Session
 from headstart.workflows import summary
-from headstart.workflows.options import Columns, File, Fitting, Outputs
+from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs
+from headstart.workflows.reading.knowledge import (
+    classes_as_spelled,
+    keeping_ruled_columns,
+    read_rules_file,
+    rules_as_spelled,
+)
 from headstart.workflows.reading.spellings import remember_spellings
 from headstart.workflows.reading.table import Table, open_file, prepare_table
-from headstart.workflows.sessions import check_fitting, open_session
+from headstart.workflows.sessions import check_fitting, collecting_warnings, open_session
 from headstart.workflows.summary import Summary
 from headstart.workflows.writing.annotation import Annotator
 from headstart.workflows.writing.dask import runner
@@ -35,21 +42,27 @@ def label(
     outputs: Outputs,
     suggest: int | None = None,
     scheduler: str | None = None,
+    knowledge: Knowledge | None = None,
 ) -> Summary:
     check_fitting(fitting)
+    knowledge = knowledge or Knowledge()
+    columns, rules = _for_classes(columns, fitting, knowledge), read_rules_file(knowledge.rules)
     document = open_file(file, columns)
     _check_outputs(document, outputs)
+    columns = keeping_ruled_columns(columns, rules, document) if rules else columns
     table = prepare_table(document, columns, fitting.seed, new=True)
     table.added.check_free(document.columns)
-    with runner(scheduler) as run:
-        session = open_session(table, fitting)
+    classes = classes_as_spelled(knowledge.classes, table)
+    rules = rules and rules_as_spelled(rules, table, classes)
+    with runner(scheduler) as run, collecting_warnings(table.notices):
+        session = open_session(table, fitting, classes=classes, rules=rules)
         findings = session.findings()
         annotator = _annotator(table, session, findings, suggest)
         like = {table.added.predicted: table.target}
         counts = table.document.write(
             outputs.table, annotator, like=like, tally=annotator.tally, run=run
         )
-    result = _summarize(table, annotator, findings, counts)
+    result = _summarize(table, session, annotator, findings, counts)
     if (model := annotator.model) is None:
         unwritten = "Without two different labels there is no model to save or to report on."
         asked = bool(outputs.model or outputs.report)
@@ -68,23 +81,37 @@ def label(
     return result
 
 
+def _for_classes(columns: Columns, fitting: Fitting, knowledge: Knowledge) -> Columns:
+    """Rules and names of classes settle that labels are classes."""
+    if not (option := "--rules" if knowledge.rules else "--classes" * bool(knowledge.classes)):
+        return columns
+    if columns.task == "regression":
+        raise InputError(f"{option} gives classes, so it does not go with --task regression.")
+    if knowledge.rules and fitting.start != "auto":
+        raise InputError("--rules goes with --start auto. 'headstart rules' tunes rules alone.")
+    return replace(columns, task="classification")
+
+
 def _annotator(
     table: Table, session: Session, findings: list[Finding], suggest: int | None
 ) -> Annotator:
     """The session's answers, in a form that also covers the rows of a file too long to hold."""
-    model = session.model() if table.labels.values.nunique() > 1 else None
+    model = session.model() if insight.has_model(session) else None
     if suggest is None:
         suggest = ROUND_ROWS if session.evaluation else FIRST_ROUND_ROWS
     # Labels that are all alike were picked by their class, and will never stand for the rest.
-    counted = session.labels.query("representative").index if model else []
+    counted = (
+        session.labels.query("representative").index if table.labels.values.nunique() > 1 else []
+    )
     return Annotator(
         target=table.target,
         columns=list(table.X),
+        path=table.document.path,
         labels=table.labels.values,
         numeric=table.labels.numeric,
         representative=table.X.index[counted],
         model=model,
-        novelty=novelty_detector(session),
+        novelty=insight.novelty_detector(session),
         notes=Notes(
             suggested=suggestion_notes(table, session.explain_suggestions(suggest)),
             doubted=doubt_notes(table, findings),
@@ -103,12 +130,16 @@ def _check_outputs(document: Document, outputs: Outputs) -> None:
 
 
 def _summarize(
-    table: Table, annotator: Annotator, findings: list[Finding], counts: Written
+    table: Table, session: Session, annotator: Annotator, findings: list[Finding], counts: Written
 ) -> Summary:
     model, notes, document = annotator.model, annotator.notes, table.document
-    classes = summary.class_lines(table, model, counts)
+    classes, encoder = (
+        summary.class_lines(table, session.classes, model, counts),
+        insight.encoder(session),
+    )
     notices = [
         *table.notices,
+        *summary.reading_notices(encoder),
         *counts.notices,
         *note_warnings(table, notes),
         *summary.finding_warnings(findings, model),
@@ -121,6 +152,7 @@ def _summarize(
         unlabeled=len(document) - len(table.labeled),
         columns=list(table.X),
         left_out=table.left_out,
+        encoders=summary.encoders_of(encoder),
         estimate=summary.estimate_of(model and model.evaluation_),
         verdict=summary.verdict_of(table, model, findings),
         classes=classes,

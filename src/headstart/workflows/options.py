@@ -27,6 +27,16 @@ class Columns:
     group: str | None = None
     task: str | None = None
     missing_label: Sequence[str] = ()
+    text: Sequence[str] = ()
+    images: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What she knows besides her labels: the names of classes, and a file of rules."""
+
+    classes: Sequence[str] = ()
+    rules: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,7 @@ class Fitting:
     class_weight: str | None = None
     device: str = "auto"
     verbose: bool | None = None
+    encoder: str = "auto"
 
 
 @dataclass(frozen=True)

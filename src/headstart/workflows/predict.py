@@ -3,12 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from headstart.encoding import Column
-from headstart.errors import InputError
+from headstart.errors import InputError, UnreadPictures
 from headstart.estimators import HeadstartClassifier, load
 from headstart.files import Document, Kind, Notice, Rows, check_writable
 from headstart.labeling.setup import Model
@@ -18,9 +19,10 @@ from headstart.workflows.reading.column_names import nearest_names, quoted, same
 from headstart.workflows.reading.spellings import recall_spellings
 from headstart.workflows.reading.table import open_file
 from headstart.workflows.writing.dask import runner
-from headstart.workflows.writing.predictions import predicted_columns
+from headstart.workflows.writing.predictions import encoded_parts, predicted_columns
 
-KINDS: dict[str, Kind] = {"number": "number", "date": "date", "category": "text", "empty": "text"}
+# Any other kind of column is read as text.
+KINDS: dict[str, Kind] = {"number": "number", "date": "date"}
 
 
 @dataclass(frozen=True)
@@ -41,20 +43,29 @@ class Predictor:
     model: Model
     columns: dict[str, Column]
     added: Added
+    path: Path
 
     def __call__(self, rows: Rows) -> pd.DataFrame:
-        X = rows.frame.reindex(columns=list(self.columns))
-        names = getattr(self.model, "feature_names_in_", range(X.shape[1]))
-        return predicted_columns(self.model, X.set_axis(names, axis=1), self.added)
+        X, frames, unread = rows.frame.reindex(columns=list(self.columns)), [], Counter[Any]()
+        for part, encoded in encoded_parts(self.model, X, self.path):
+            frames.append(predicted_columns(self.model, encoded, part.index, self.added))
+            for name, cells in self.model._encoder.unread_pictures(part, encoded).items():
+                unread["unread", name] += len(cells)
+                unread.update(("example", (name, cell)) for cell in cells[:1])
+        frame = pd.concat(frames)
+        frame.attrs["unread"] = unread
+        return frame
 
     def tally(self, rows: Rows, frame: pd.DataFrame) -> Counter:
-        """Counts of each ("class", label), and of ("unknown", column) for new categories."""
-        counts: Counter = Counter()
+        """Counts of each ("class", label), of ("unknown", column) for new categories, and of
+        ("unread", column) for pictures, some of whose paths are in ("example", (column, path)).
+        """
+        counts: Counter = Counter(frame.attrs["unread"])
         if isinstance(self.model, HeadstartClassifier):
             for label, count in frame[self.added.predicted].value_counts().items():
                 counts["class", str(label)] = count
         for name, column in self.columns.items():
-            if column.categories and column.complete:
+            if column.kind == "category" and column.complete:
                 cells = rows.frame[name].dropna()
                 counts["unknown", name] = int(np.isnan(column.encode(cells)).sum())
         return counts
@@ -71,7 +82,7 @@ def predict(
     added = Added.of(target or model.target_name_ or "label")
     added.check_free(document.columns)
     document, columns = read_for(model, document)
-    predictor = Predictor(model, columns, added)
+    predictor = Predictor(model, columns, added, document.path)
     with runner(scheduler) as run:
         counts = document.write(out, predictor, tag="predicted", tally=predictor.tally, run=run)
     notices = prediction_notices(document, columns, counts) + counts.notices
@@ -100,6 +111,9 @@ def prediction_notices(
         cells = sum(counts["unknown", name] for name in unknown)
         text = f"Categories that the model has not met count as unknown, in {quoted(unknown)}"
         notices.append(Notice(f"{text} ({cells:,} of the cells).", warn=True))
+    examples = dict(sorted(key for kind, key in counts if kind == "example"))
+    for name, path in examples.items():
+        notices.append(Notice(str(UnreadPictures(name, counts["unread", name], path)), warn=True))
     return notices
 
 
@@ -136,7 +150,7 @@ def _kinds(document: Document, columns: dict[str, Column]) -> dict[str, Kind]:
     """The model's columns are read as they were in fitting, whatever they look like here."""
     kinds: dict[str, Kind] = dict.fromkeys(earlier_output(document.columns), "text")
     for name in columns.keys() & document.columns:
-        kinds[name] = KINDS[columns[name].kind]
+        kinds[name] = KINDS.get(columns[name].kind, "text")
         evidence = document.survey.evidence[name]
         if kinds[name] == "number" and evidence.is_boolean:
             kinds[name] = "boolean"  # which the model holds as 0 and 1

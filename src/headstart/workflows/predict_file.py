@@ -49,7 +49,7 @@ def predict_file(
         )
     document = open_table(path, sheet=sheet, encoding=encoding, decimal=decimal, header=header)
     document, columns = read_for(model, document)
-    predictor = Predictor(model, columns, Added.of(model.target_name_ or "label"))
+    predictor = Predictor(model, columns, Added.of(model.target_name_ or "label"), document.path)
     rows = document.read()
     answers = predictor(rows)
     for notice in prediction_notices(document, columns, predictor.tally(rows, answers)):

@@ -21,7 +21,10 @@ def gather(table: Table, session: Session, annotator: Annotator, summary: Summar
     model = annotator.model
     assert model is not None
     added, frame, found = table.added, annotator(table.rows), session.evaluation
-    importance, points = insight.column_importance(session, model), insight.row_map(session)
+    importance, points = (
+        insight.column_importance(session, model, table.X),
+        insight.row_map(session),
+    )
     points = points.set_axis(table.X.index[points.index])
     points = points.assign(value=frame[added.predicted], labeled=points.index.isin(table.labeled))
     spread = frame.loc[table.unlabeled, added.predicted if annotator.numeric else added.confidence]

@@ -9,15 +9,17 @@ from sklearn.base import clone
 from headstart.encoding import category_text
 from headstart.errors import InputError
 from headstart.estimators import HeadstartClassifier
-from headstart.files.text import TextFile
 from headstart.labeling.setup import FOLDS
 from headstart.rules.binding import ORDERED, deciding_rules
-from headstart.rules.parsing import parse
 from headstart.rules.syntax import RuleSet, Value
 from headstart.starts import Rules
 from headstart.workflows.options import Columns, File, Fitting
+from headstart.workflows.reading.knowledge import (
+    keeping_ruled_columns,
+    read_rules_file,
+    rules_as_spelled,
+)
 from headstart.workflows.reading.table import Table, open_file, prepare_table
-from headstart.workflows.reading.target_column import class_key
 
 
 @dataclass(frozen=True)
@@ -73,10 +75,9 @@ class RuleReport:
 
 def rules(file: File, columns: Columns, fitting: Fitting, rules_file: Path | None) -> RuleReport:
     """Without `rules_file`, rules are learned."""
-    source = TextFile.open(rules_file, None) if rules_file else None
-    written = parse("".join(source.all_lines())) if source else None
+    written = read_rules_file(rules_file)
     table = _table(file, columns, fitting.seed, written)
-    written = written and _in_table_spelling(written, table)
+    written = written and rules_as_spelled(written, table)
     template = HeadstartClassifier(
         Rules(written),
         cv=FOLDS,
@@ -107,10 +108,10 @@ def rules(file: File, columns: Columns, fitting: Fitting, rules_file: Path | Non
 
 
 def _table(file: File, columns: Columns, seed: int, written: RuleSet | None) -> Table:
-    """A column that a rule names is kept, whatever it looks like."""
+    """Learned rules compare whole cells, so free text is of use only to a rule that names it."""
     document = open_file(file, columns)
     if written is None:
-        table = prepare_table(document, columns, seed)
+        table = prepare_table(document, columns, seed, text=False)
         if table.labels.numeric:
             raise InputError(
                 f"Rules give classes, and {table.target!r} holds amounts. "
@@ -118,27 +119,8 @@ def _table(file: File, columns: Columns, seed: int, written: RuleSet | None) -> 
             )
         table.require_labels()
         return table
-    ignored = {name for names in columns.ignore for name in (names, *names.split(","))}
-    for condition in written.conditions:
-        if condition.column in (columns.target, *ignored):
-            raise InputError(
-                f"Line {condition.line} of the rules names {condition.column!r}, "
-                "which is the target or is ignored."
-            )
-    named = [c.column for c in written.conditions if c.column in document.columns]
-    chosen = replace(columns, use=[*columns.use, *named], task="classification")
-    return prepare_table(document, chosen, seed)
-
-
-def _in_table_spelling(written: RuleSet, table: Table) -> RuleSet:
-    """Classes that differ from her labels only in case or spacing are those labels."""
-    labels = {class_key(category_text(x)): x for x in table.labels.values.unique().tolist()}
-    return RuleSet(
-        tuple(
-            replace(rule, label=labels.get(class_key(category_text(rule.label)), rule.label))
-            for rule in written.rules
-        )
-    )
+    chosen = replace(keeping_ruled_columns(columns, written, document), task="classification")
+    return prepare_table(document, chosen, seed, text=False)
 
 
 def _coverage(model: HeadstartClassifier, table: Table) -> list[Coverage]:

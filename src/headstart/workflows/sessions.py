@@ -1,8 +1,12 @@
 """A session on the rows that were read from her file."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from headstart.errors import InputError, check_choice
+from headstart.errors import InputError, VectorWarning, check_choice
+from headstart.files import Notice
 from headstart.labeling.session import Session
 from headstart.networks.runtime import choose_device
 from headstart.starts.registry import STARTS
@@ -39,10 +43,36 @@ def open_session(table: Table, fitting: Fitting, **options: Any) -> Session:
         groups=table.groups,
         task="regression" if table.labels.numeric else "classification",
         use=list(table.X),  # they have been screened, with her --use and --ignore
-        **session_options(fitting) | options,
+        **session_options(fitting) | _column_options(table, fitting.encoder) | options,
     )
     drawn = table.labeled[table.added.marks(table.rows)[table.labeled] == DRAWN]
     reviewed = table.labeled.difference(table.representative)
     session.label(table.X.index.get_indexer(drawn), table.y[drawn], reason="random")
     session.label(table.X.index.get_indexer(reviewed), table.y[reviewed], reason="reviewed")
     return session
+
+
+def _column_options(table: Table, encoder: str) -> dict[str, Any]:
+    """--encoder is the text's, or in a table without text the pictures'."""
+    options: dict[str, Any] = {
+        f"{kind.removesuffix('s')}_features": names for kind, names in table.kinds.items() if names
+    }
+    if table.kinds["text"]:
+        options["text_encoder"] = encoder
+    elif table.kinds["images"] and encoder != "ngrams":
+        options["image_encoder"] = encoder
+    elif encoder not in ("auto", "ngrams"):
+        raise InputError("--encoder has nothing to read: no column is text. --text names one.")
+    return options
+
+
+@contextmanager
+def collecting_warnings(notices: list[Notice]) -> Iterator[None]:
+    """Adds the warnings about text and pictures to `notices`, so that --json has them too."""
+    with warnings.catch_warnings(record=True, action="always", category=VectorWarning) as caught:
+        yield
+    for found in caught or ():
+        if not issubclass(found.category, VectorWarning):
+            warnings.warn_explicit(found.message, found.category, found.filename, found.lineno)
+        elif (notice := Notice(str(found.message), warn=True)) not in notices:
+            notices.append(notice)

@@ -1,9 +1,12 @@
 """What a run of `label` found, as data and in plain words."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from headstart.encoding import Encoder
+from headstart.encoding.vectors.pretrained import is_installed
 from headstart.evaluation.classification import Evaluation
 from headstart.evaluation.regression import RegressionEvaluation
 from headstart.files import Notice
@@ -32,6 +35,8 @@ class Summary:
     unlabeled: int
     columns: list[str]
     left_out: dict[str, str]
+    encoders: dict[str, list[str]]
+    """What reads each text or image column: pretrained encoders by name, and "ngrams"."""
     estimate: dict[str, Any] | None
     verdict: list[str]
     classes: list[ClassLine]
@@ -55,6 +60,21 @@ def estimate_of(evaluation: Evaluation | RegressionEvaluation | None) -> dict[st
     return {name: found[name] for name in (*names, "member_weights") if name in found}
 
 
+def encoders_of(encoder: Encoder) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for block in encoder.blocks:
+        name = getattr(block.vectorizer, "name", "ngrams")
+        found.setdefault(encoder.columns[block.column].name, []).append(name)
+    return found
+
+
+def reading_notices(encoder: Encoder) -> list[Notice]:
+    text = (
+        "Text is read by its n-grams. With pip install 'headstart[text]' it is understood better."
+    )
+    return [Notice(text)] * (encoder.reads_text and not is_installed("text"))
+
+
 def verdict_of(table: Table, model: Model | None, findings: list[Finding]) -> list[str]:
     """How far to trust the predictions, the main sentence first."""
     if model is None:
@@ -65,6 +85,11 @@ def verdict_of(table: Table, model: Model | None, findings: list[Finding]) -> li
             f"No estimate: the labeled rows differ from the rest ({difference(shifts[0])}).",
             "The predictions may be far off. Rows drawn at random will tell; where several rows "
             "come from one subject, name its column with --group.",
+        ]
+    if table.labels.values.nunique() < 2:
+        return [
+            "No estimate yet: these predictions rest on the classes' names or your rules alone.",
+            "They may be far off. Labels will correct them, and tell how good they are.",
         ]
     if found is None:
         return ["No estimate yet: it takes more labels, on rows not picked for being hard."]
@@ -107,14 +132,18 @@ def _why_no_model(table: Table) -> list[str]:
     ]
 
 
-def class_lines(table: Table, model: Model | None, predicted: Counter) -> list[ClassLine]:
+def class_lines(
+    table: Table, classes: Iterable[Any], model: Model | None, predicted: Counter
+) -> list[ClassLine]:
     """The classes, the most often labeled first."""
     if table.labels.numeric:
         return []
     recall = getattr(model and model.evaluation_, "recall", {})
+    counts = table.labels.values.value_counts().to_dict()
+    counts |= {label: 0 for label in classes if label not in counts}
     return [
         ClassLine(str(label), count, predicted[str(label)], recall.get(label))
-        for label, count in table.labels.values.value_counts().items()
+        for label, count in counts.items()
     ]
 
 

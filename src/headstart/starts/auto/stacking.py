@@ -62,10 +62,10 @@ def fit_stack(members: Sequence[Member], scores: np.ndarray, task: Task, used: n
         return Stack(_least_squares_weights(prior / prior.sum(), errors.T))
     sharpness = np.array([member.sharpness for member in members], dtype=np.float32)
     stiffness = [member.stiffness for member in members]
-    return _mixture(Stack(prior / prior.sum(), sharpness), stiffness, scores, y, weights)
+    return fit_mixture(Stack(prior / prior.sum(), sharpness), stiffness, scores, y, weights)
 
 
-def _mixture(
+def fit_mixture(
     prior: Stack, stiffness: list[float], scores: np.ndarray, y: np.ndarray, weights: np.ndarray
 ) -> Stack:
     """Temperature scaling of each member, EM on their weights, and scaling of the mixture."""

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from headstart.errors import InputError
+from headstart.errors import InputError, check_choice
 from headstart.rules.syntax import RuleSet
 from headstart.starts.auto.committee import Committee
 from headstart.starts.auto.compilation import compile_committee
 from headstart.starts.auto.members.registry import active_members
+from headstart.starts.auto.tuned_encoder import with_tuned_encoder
 from headstart.starts.auto.unlabeled_classes import UnlabeledClasses
 from headstart.starts.base import Plan, Start
 from headstart.starts.rules import Rules, warn_of_misspellings
@@ -54,7 +55,13 @@ class Auto(Start):
         return Rules(self.rules).phrases()
 
     def plan(self, task: Task) -> Plan:
-        return compile_committee(self.committee(task))
+        return self.compile(self.committee(task))
+
+    def compile(self, committee: Committee) -> Plan:
+        check_choice("tune_encoder", self.tune_encoder, (True, False))
+        plan, task = compile_committee(committee), committee.task
+        tunes = self.tune_encoder and not task.regression and task.settings.epochs != 0
+        return with_tuned_encoder(plan, task) if tunes else plan
 
     def committee(self, task: Task, previous: Committee | None = None) -> Committee:
         if self.rules is None:

@@ -5,13 +5,14 @@ from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_float_dtype
+from pandas.api.types import is_float_dtype, is_string_dtype
 
 from headstart.encoding.frames import MAX_COLUMNS
+from headstart.encoding.strings import string_role
 from headstart.errors import InputError
 from headstart.files import Document, Kind, Notice, Rows, open_table
 from headstart.files.source import Block
-from headstart.labeling.screening import reason_to_leave_out
+from headstart.labeling.screening import PICTURES, last_resort, reason_to_leave_out
 from headstart.workflows.added_columns import Added, earlier_output
 from headstart.workflows.options import Columns, File
 from headstart.workflows.reading.column_names import (
@@ -22,6 +23,7 @@ from headstart.workflows.reading.column_names import (
     same_name,
 )
 from headstart.workflows.reading.missing_labels import declare_missing
+from headstart.workflows.reading.pictures import with_full_paths
 from headstart.workflows.reading.target_column import Labels, read_labels
 
 # Unlabeled rows that a fit sees: more than pretraining samples, and few enough to hold.
@@ -42,6 +44,8 @@ class Table:
     left_out: dict[str, str]
     """Each column that the model does not see, and why."""
     notices: list[Notice]
+    kinds: dict[str, list[str]]
+    """The columns that hold "text", "images" and, by her word, "categorical" codes."""
 
     @property
     def added(self) -> Added:
@@ -100,23 +104,26 @@ def _check_width(choice: Columns, block: Block) -> None:
         )
 
 
-def prepare_table(document: Document, choice: Columns, seed: int, *, new: bool = False) -> Table:
-    """With `new`, a target that is like none of the file's columns has no labels yet."""
+def prepare_table(
+    document: Document, choice: Columns, seed: int, *, new: bool = False, text: bool = True
+) -> Table:
+    """With `new`, a target that is like none of the file's columns has no labels yet. Without
+    `text`, columns of free text are left out unless she names them.
+    """
     columns, earlier = document.columns, earlier_output(document.columns)
     target = _find_target(choice.target, [name for name in columns if name not in earlier], new)
     group = find_column("--group", choice.group, columns) if choice.group else None
     ignore = find_columns("--ignore", choice.ignore, columns)
-    categorical = find_columns("--categorical", choice.categorical, columns)
-    use = find_columns("--use", choice.use, columns)
-    if clash := [name for name in use if name in (target, *ignore, *earlier)]:
-        raise InputError(f"--use {clash[0]!r}: that column is the target, ignored, or a result.")
+    named = _named_columns(choice, columns, unusable=[target, *ignore, *earlier])
+    use = named.pop("use")
+    typed = [name for names in named.values() for name in names]
     if group == target:
         raise InputError(f"--group {group!r} is the target. Name the column of subjects.")
 
     left_out = dict.fromkeys(ignore, "--ignore")
     if group and group not in use:
         left_out[group] = "--group"
-    as_text = [*earlier, *categorical, *[target] * (choice.task == "classification")]
+    as_text = [*earlier, *typed, *[target] * (choice.task == "classification")]
     kinds: dict[str, Kind] = dict.fromkeys(as_text, "text")
     document = declare_missing(document, target, choice.missing_label)
     document = document.passing_over(left_out).read_as(kinds)
@@ -128,12 +135,20 @@ def prepare_table(document: Document, choice: Columns, seed: int, *, new: bool =
     labeled = rows.index.isin(labels.values.index)
     candidates = [name for name in columns if name not in (target, *left_out, *earlier)]
     for name in candidates:
-        guess = name not in use and name not in categorical
-        if guess and (reason := reason_to_leave_out(rows.frame[name], labeled)):
+        guess = name not in use and name not in typed
+        if guess and (reason := reason_to_leave_out(rows.frame[name], labeled, text=text)):
             left_out[name] = reason
-    X = rows.frame[[name for name in candidates if name not in left_out]]
+    kept = [name for name in candidates if name not in left_out]
+    found = [name for name in kept if text and name not in typed and _is_text(rows.frame[name])]
+    if text and not kept:
+        kept = found = last_resort(rows.frame, left_out)
+        left_out = {name: why for name, why in left_out.items() if name not in kept}
+    named = {kind: [name for name in names if name in kept] for kind, names in named.items()}
+    named["text"] = [name for name in kept if name in found or name in named["text"]]
+    X = with_full_paths(rows.frame[kept], named["images"], document.path)
     if X.columns.empty:
-        why = f" Left out: {quoted(list(left_out))}; --use keeps one." if left_out else ""
+        cure = "--images reads pictures" if PICTURES in left_out.values() else "--use keeps one"
+        why = f" Left out: {quoted(list(left_out))}; {cure}." if left_out else ""
         raise InputError(f"No column is left to predict {target!r} from.{why}")
     check_finite(document, X)
 
@@ -141,7 +156,33 @@ def prepare_table(document: Document, choice: Columns, seed: int, *, new: bool =
     silent = {*left_out, *[target] * (not labels.numeric)}
     notices = [notice for notice in document.notices if notice.column not in silent]
     groups = rows.cells(group) if group else None
-    return Table(document, rows, target, X, labels, groups, left_out, notices + labels.notices)
+    notices += labels.notices
+    return Table(document, rows, target, X, labels, groups, left_out, notices, named)
+
+
+def _named_columns(
+    choice: Columns, columns: list[str], unusable: list[str]
+) -> dict[str, list[str]]:
+    """The columns of each option that keeps some, by the option's name."""
+    named: dict[str, list[str]] = {}
+    seen: dict[str, str] = {}
+    for option in ("categorical", "text", "images", "use"):
+        named[option] = find_columns(f"--{option}", getattr(choice, option), columns)
+        for name in named[option]:
+            if name in unusable and option != "categorical":
+                raise InputError(
+                    f"--{option} {name!r}: that column is the target, ignored, or a result."
+                )
+            if option != "use" and seen.setdefault(name, option) != option:
+                raise InputError(f"{name!r} is in both --{seen[name]} and --{option}.")
+    return named
+
+
+def _is_text(values: pd.Series) -> bool:
+    filled = values.dropna()
+    return (
+        is_string_dtype(filled) and not filled.empty and string_role(values.name, filled) == "text"
+    )
 
 
 def check_finite(document: Document, frame: pd.DataFrame) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from headstart.files import Rows
 from headstart.labeling.setup import Model
 from headstart.workflows.added_columns import COUNTED, Added
 from headstart.workflows.writing.notes import UNFAMILIAR, Notes
-from headstart.workflows.writing.predictions import predicted_columns
+from headstart.workflows.writing.predictions import encoded_parts, predicted_columns
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Annotator:
 
     target: str
     columns: list[str]
+    path: Path
     labels: pd.Series
     numeric: bool
     representative: pd.Index
@@ -34,12 +36,11 @@ class Annotator:
     def __call__(self, rows: Rows) -> pd.DataFrame:
         added, X = self.added, rows.frame[self.columns]
         given = self.labels[self.labels.index.intersection(rows.index)]
-        frame = self._predictions(X, given)
+        frame, unfamiliar = self._predictions(X, given)
         if self.target not in rows.types:
             frame.insert(0, self.target, pd.Series(dtype=str))
         ranks = {row: rank for rank, row in enumerate(self.notes.suggested, 1)}
         frame[added.label_next] = pd.Series(ranks, dtype="Int64")
-        unfamiliar = self._unfamiliar(X).difference(given.index)
         frame[added.note] = self._notes(rows, unfamiliar)
         if added.is_output(list(rows.types)):
             # A run that took the target for the other kind left columns that no longer hold.
@@ -56,24 +57,25 @@ class Annotator:
             counts.update(predicted.value_counts().to_dict())
         return counts
 
-    def _predictions(self, X: pd.DataFrame, given: pd.Series) -> pd.DataFrame:
-        added = self.added
+    def _predictions(self, X: pd.DataFrame, given: pd.Series) -> tuple[pd.DataFrame, pd.Index]:
+        """The columns of answers, and the unlabeled rows that are unlike any labeled one."""
+        added, unfamiliar = self.added, X.index[:0]
         beside = [added.low, added.high] if self.numeric else [added.confidence]
         if self.model is None:
             frame = pd.DataFrame(np.nan, X.index, [added.predicted, *beside])
         else:
-            frame = predicted_columns(self.model, X, added, self.labels)
+            frames = []
+            for part, rows in encoded_parts(self.model, X, self.path):
+                frames.append(predicted_columns(self.model, rows, part.index, added, self.labels))
+                if self.novelty is not None:
+                    unfamiliar = unfamiliar.append(part.index[self.novelty.unfamiliar(rows)])
+            frame = pd.concat(frames)
         if not self.numeric:
             frame[added.predicted], given = frame[added.predicted].astype(str), given.astype(str)
         frame.loc[given.index, added.predicted] = given
         for name in beside:
             frame.loc[given.index, name] = given if self.numeric else 1.0
-        return frame
-
-    def _unfamiliar(self, X: pd.DataFrame) -> pd.Index:
-        if self.novelty is None or self.model is None:
-            return X.index[:0]
-        return X.index[self.novelty.unfamiliar(self.model._encode(X))]
+        return frame, unfamiliar.difference(given.index)
 
     def _notes(self, rows: Rows, unfamiliar: pd.Index) -> pd.Series:
         marks = self.added.marks(rows)

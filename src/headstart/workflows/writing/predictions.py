@@ -1,33 +1,47 @@
 """A model's predictions as the columns that are added to a file."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from headstart.estimators import HeadstartClassifier
+from headstart.estimators.tables import CELLS_AT_ONCE
 from headstart.labeling.setup import Model
 from headstart.workflows.added_columns import Added
+from headstart.workflows.reading.pictures import with_full_paths
 from headstart.workflows.writing.check_digits import with_check_digits
 
 
+def encoded_parts(
+    model: Model, X: pd.DataFrame, table: Path
+) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
+    """The rows of `X`, which come from the file `table`, a part at a time with their encoding."""
+    encoder = model._encoder
+    pictures = [name for name, x in zip(X, encoder.columns, strict=True) if x.kind == "image"]
+    step = CELLS_AT_ONCE // len(encoder.owners)
+    for start in range(0, max(len(X), 1), step):
+        part = with_full_paths(X.iloc[start : start + step], pictures, table)
+        yield part, encoder.transform(part, model._runtime())
+
+
 def predicted_columns(
-    model: Model, X: pd.DataFrame, added: Added, labels: Iterable[object] = ()
+    model: Model, rows: np.ndarray, index: pd.Index, added: Added, labels: Iterable[object] = ()
 ) -> pd.DataFrame:
-    """The prediction with its confidence, or for a numeric target with its 90% interval.
+    """For encoded rows, the prediction with its confidence, or for a number its 90% interval.
 
     `labels` are those that the whole file will show with a confidence of 1.
     """
     if isinstance(model, HeadstartClassifier):
-        probabilities = model.predict_proba(X).astype(np.float64)
+        probabilities = model._classify(rows).astype(np.float64)
         classes = model.classes_[probabilities.argmax(axis=1)]
         confidence = with_check_digits(probabilities.max(axis=1), pd.Series(classes), labels)
-        return pd.DataFrame({added.predicted: classes, added.confidence: confidence}, X.index)
-    frame = pd.DataFrame({added.predicted: model.predict(X)}, X.index)
-    if model.evaluation_ is None:
-        return frame.assign(**{added.low: np.nan, added.high: np.nan})
-    frame[[added.low, added.high]] = model.predict_interval(X)
-    margin = model.evaluation_.margin
+        return pd.DataFrame({added.predicted: classes, added.confidence: confidence}, index)
+    values = model._values(rows)
+    margin = np.nan if model.evaluation_ is None else model.evaluation_.margin
+    columns = {added.predicted: values, added.low: values - margin, added.high: values + margin}
+    frame = pd.DataFrame(columns, index)
     # Digits beyond a thousandth of the interval are noise.
     return frame.round(3 - math.floor(math.log10(margin))) if 0 < margin < math.inf else frame
