@@ -3,14 +3,12 @@
 python -m benchmarks.growth
 """
 
-import resource
 import time
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 
 import numpy as np
 
+from benchmarks.processes import in_a_new_process, peak_mb
 from benchmarks.store import Store, markdown, write_section
 from headstart import HeadstartClassifier
 
@@ -28,21 +26,18 @@ def fit_and_predict(rows: int, columns: int, classes: int) -> dict[str, float]:
     accuracy = np.mean(model.predict(X)[~labeled] == y[~labeled])
     return {
         "seconds": round(time.process_time() - started, 1),
-        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+        "peak_mb": peak_mb(),
         "accuracy": round(100 * float(accuracy), 1),
     }
-
-
-def in_a_new_process(size: dict[str, int]) -> dict[str, float]:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(fit_and_predict, **size).result()
 
 
 def main() -> None:
     store, lines = Store("growth"), []
     for what, count in GROWN.items():
         sizes = BASE | {what: count // 10}, BASE | {what: count}
-        small, large = (store.run(partial(in_a_new_process, size), **size) for size in sizes)
+        small, large = (
+            store.run(partial(in_a_new_process, fit_and_predict, **size), **size) for size in sizes
+        )
         seconds = [small["seconds"], large["seconds"], f"{large['seconds'] / small['seconds']:.1f}"]
         lines.append([f"{count:,} {what}", *seconds, f"{large['peak_mb']:,}"])
     header = ["size", "seconds at a tenth", "seconds", "ratio", "peak memory, MB"]

@@ -3,18 +3,16 @@
 python -m benchmarks.latency
 """
 
-import resource
-import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
-from multiprocessing import get_context
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
+from benchmarks.processes import in_a_new_process, peak_mb, timed
 from benchmarks.store import Store, markdown, read_data, write_section
 from benchmarks.suite.peers import standard_inputs
 from headstart import Session
@@ -26,6 +24,15 @@ ROWS = (5000, 50_000)
 STEPS = {50: 30, 500: 105, 2000: 105}
 # Noise, in deviations, that keeps the repeated rows of a lengthened table from being copies.
 JITTER = 0.05
+HEADER = (
+    "median",
+    "mean",
+    "extra trees",
+    "longest",
+    "steps longer than the trees",
+    "first call",
+    "peak memory, MB",
+)
 
 
 def lengthened(name: str, target: str, rows: int) -> tuple[pd.DataFrame, pd.Series]:
@@ -37,16 +44,21 @@ def lengthened(name: str, target: str, rows: int) -> tuple[pd.DataFrame, pd.Seri
 
 
 def seconds(work: Callable[[], object]) -> float:
-    began = time.process_time()
-    work()
-    return time.process_time() - began
+    return timed(work)[1]
 
 
 def measure(table: str, target: str, rows: int, labels: int) -> dict[str, float]:
     X, y = lengthened(table, target, rows)
-    numeric, task = target != "class", "classification" if target == "class" else "regression"
+    task = "classification" if target == "class" else "regression"
+    return time_steps(X, y, standard_inputs().fit_transform(X), labels, task)
+
+
+def time_steps(
+    X: pd.DataFrame, y: pd.Series, inputs: np.ndarray, labels: int, task: str
+) -> dict[str, float]:
+    """A session on ``X`` that starts with the first ``labels`` of ``y``; trees on ``inputs``."""
     session = Session(X, y[:labels].reindex(y.index), task=task, random_state=0, verbose=False)
-    inputs, asked = standard_inputs().fit_transform(X), []
+    numeric, asked = task == "regression", []
 
     def step() -> None:
         session.label(asked[:1], y[asked[:1]])
@@ -68,27 +80,24 @@ def measure(table: str, target: str, rows: int, labels: int) -> dict[str, float]
     return {name: round(float(value), 3) for name, value in times.items()} | {
         "extra_trees": round(float(np.mean(theirs)), 3),
         "share_longer": round(float(np.mean(np.array(ours) > np.mean(theirs))), 3),
-        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+        "peak_mb": peak_mb(),
     }
 
 
-def in_a_new_process(**case: object) -> dict[str, float]:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(measure, **case).result()
+def cells(run: dict[str, Any]) -> list[str]:
+    """A run's figures, in the order of ``HEADER``."""
+    times = (f"{run[name]:.2f}" for name in ("median", "mean", "extra_trees", "longest"))
+    return [*times, f"{run['share_longer']:.0%}", f"{run['first']:.0f}", f"{run['peak_mb']:,}"]
 
 
 def main() -> None:
     store, lines = Store("latency"), []
     for (table, target), rows, labels in product(TARGETS, ROWS, STEPS):
         case = {"table": table, "target": target, "rows": rows, "labels": labels}
-        run = store.run(partial(in_a_new_process, **case), **case)
-        times = (f"{run[name]:.2f}" for name in ("median", "mean", "extra_trees", "longest"))
+        run = store.run(partial(in_a_new_process, measure, **case), **case)
         name = table if target == "class" else f"{table}, {target}"
-        rest = f"{run['share_longer']:.0%}", f"{run['first']:.0f}", f"{run['peak_mb']:,}"
-        lines.append([name, f"{rows:,}", f"{labels:,}", *times, *rest])
-    header = ["table", "rows", "labels", "median", "mean", "extra trees", "longest"]
-    header += ["steps longer than the trees", "first call", "peak memory, MB"]
-    write_section("session.md", "latency", markdown(header, lines))
+        lines.append([name, f"{rows:,}", f"{labels:,}", *cells(run)])
+    write_section("session.md", "latency", markdown(["table", "rows", "labels", *HEADER], lines))
 
 
 if __name__ == "__main__":

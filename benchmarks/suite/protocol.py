@@ -27,16 +27,23 @@ class Split:
     pool_y: np.ndarray
     test: pd.DataFrame
     test_y: np.ndarray
-    n_classes: int
+    class_names: np.ndarray
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.class_names)
 
 
 @cache
 def split(name: str) -> Split:
-    table = read_data(f"{'extra' if name == ROBOT else 'suite'}/{name}")
+    return split_table(read_data(f"{'extra' if name == ROBOT else 'suite'}/{name}"))
+
+
+def split_table(table: pd.DataFrame) -> Split:
     table = table.sample(min(len(table), MAX_ROWS), random_state=0).reset_index(drop=True)
     classes, y = np.unique(table.pop("class").astype(str), return_inverse=True)
     cut = int(POOL_SHARE * len(table))
-    return Split(table[:cut], y[:cut], table[cut:], y[cut:], len(classes))
+    return Split(table[:cut], y[:cut], table[cut:], y[cut:], classes)
 
 
 def draw(y: np.ndarray, labels: int | str, seed: int, how: str = "stratified") -> np.ndarray:
