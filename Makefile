@@ -47,6 +47,7 @@ bench: .venv/.bench
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.growth
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.scale
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.files
+	$(ONE_THREAD) $(BIN)/python -m benchmarks.text
 
 papers: .venv/.base
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.papers.duch
