@@ -13,6 +13,8 @@ from benchmarks.text.tables import CHINESE, TEXT_COLUMNS, joined_text
 
 # Beside text features of length 1, so that the text leads.
 OTHER_COLUMNS_DEVIATION = 0.5
+# An n-gram that only one row has cannot relate it to another, and dilutes those that can.
+MIN_ROWS = 2
 
 
 def centered_and_normalized(vectors: np.ndarray, n_pool: int) -> np.ndarray:
@@ -23,8 +25,10 @@ def tfidf(table: str, pool: pd.DataFrame, rows: pd.DataFrame) -> sparse.csr_matr
     """Words and word pairs beside runs of characters, scaled to length 1."""
     lengths = (1, 3) if table == CHINESE else (3, 5)
     vectorizer = make_union(
-        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
-        TfidfVectorizer(analyzer="char_wb", ngram_range=lengths, sublinear_tf=True),
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=MIN_ROWS),
+        TfidfVectorizer(
+            analyzer="char_wb", ngram_range=lengths, sublinear_tf=True, min_df=MIN_ROWS
+        ),
     )
     return normalize(vectorizer.fit(joined_text(table, pool)).transform(joined_text(table, rows)))
 
