@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.processes import timed
 from benchmarks.text.protocol import labeled_rows, macro_f1, scores
-from benchmarks.text.tables import split
+from benchmarks.text.tables import IMAGE_TABLES, split
 from headstart import HeadstartClassifier, Session
 
 DEFAULT = "headstart"
@@ -22,7 +22,10 @@ def measure(
     names = [f"class {c}" if meaningless_names else name for c, name in enumerate(data.class_names)]
     y = np.full(len(data.pool), None, dtype=object)
     y[rows] = [names[c] for c in data.pool_y[rows]]
-    model = HeadstartClassifier(random_state=draw, verbose=False, **VARIANTS[variant])
+    options = VARIANTS[variant] | (
+        {"image_features": list(data.pool)} if table in IMAGE_TABLES else {}
+    )
+    model = HeadstartClassifier(random_state=draw, verbose=False, **options)
     _, fitting = timed(lambda: model.fit(data.pool, y))
     probabilities, predicting = timed(lambda: model.predict_proba(data.test))
     classes = np.array([names.index(name) for name in model.classes_])

@@ -138,8 +138,8 @@ def test_quiet_leaves_only_warnings_and_python_s_are_plain(headstart, saved, mon
     assert (run.status, run.out, run.err) == (0, "", "Warning: something is odd\n")
 
 
-def test_the_demo_measures_three_models_on_hidden_labels(headstart):
+def test_the_demo_measures_models_on_hidden_labels_of_numbers_and_of_text(headstart):
     out = headstart("demo", "--start", "logistic").out
     accuracies = [float(line.split()[-1][:-1]) for line in out.splitlines() if line.endswith("%")]
-    assert len(accuracies) == 3
+    assert len(accuracies) == 5
     assert all(60 < accuracy < 99 for accuracy in accuracies)

@@ -183,7 +183,7 @@ def test_a_label_refits_the_closed_forms_and_at_most_one_dear_member(orchard, mo
     session, fitted, fit = Session(X, first(y, 50), **SMALL), [], MemberFit.of
     session.predict()
     monkeypatch.setattr("headstart.representation.pretraining.pretrain", None)
-    monkeypatch.setattr("headstart.starts.scoring.compile_committee", None)
+    monkeypatch.setattr("headstart.starts.auto.start.compile_committee", None)
     monkeypatch.setattr(MemberFit, "of", lambda m, task: fitted[-1].append(m) or fit(m, task))
     for row in range(50, 62):
         fitted.append([])

@@ -20,8 +20,9 @@ LABELED = ROWS % 10 == 0
         ("PatientID", RNG.integers(10**9, size=300), "an ID"),
         ("order no.", RNG.integers(10**9, size=300), "an ID"),
         ("a", [f"C-{row}" for row in ROWS], "an ID or a name"),
-        ("a", [f"called back on day {row}" for row in ROWS], "free text"),
-        ("Comments", ["nest was never seen full", None, None] * 100, "free text"),
+        ("a", [f"called back on day {row}" for row in ROWS], None),
+        ("a", [f"photos/{row}.JPG" for row in ROWS], "paths of pictures"),
+        ("Comments", ["nest was never seen full", None, None] * 100, None),
         ("a", ["same"] * 300, "constant"),
         ("a", [np.nan] * 300, "empty"),
         ("a", np.where(LABELED, "checked", None), "filled on labeled rows only"),
@@ -64,7 +65,7 @@ def test_options_overrule_the_guesses(tmp_path, fruit):
         (
             "penguins_raw.csv",
             "Species",
-            {"Sample Number", "Region", "Stage", "Individual ID", "Comments"},
+            {"Sample Number", "Region", "Stage", "Individual ID"},
         ),
     ],
 )

@@ -17,8 +17,8 @@ ROUNDS = 12
 PRIOR_ROWS_FOR_CLASSES, PRIOR_ROWS_FOR_NUMBERS = 0.1, 15
 # Logarithms of the factors that a sharpness may be corrected by.
 CORRECTIONS = np.linspace(-2, 2, 17, dtype=np.float32)
-# A correction c of the mixture costs so many times c squared in log likelihood.
-MIXTURE_STIFFNESS = 5.0
+# A correction c costs so many times c squared in log likelihood: a member's, then the mixture's.
+MEMBER_STIFFNESS, MIXTURE_STIFFNESS = 10.0, 5.0
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def fit_stack(members: Sequence[Member], scores: np.ndarray, task: Task, used: n
         errors = (scores[:, :, 0] - y) * np.sqrt(weights)
         return Stack(_least_squares_weights(prior / prior.sum(), errors.T))
     sharpness = np.array([member.sharpness for member in members], dtype=np.float32)
-    stiffness = [member.stiffness for member in members]
+    stiffness = [MEMBER_STIFFNESS] * len(members)
     return fit_mixture(Stack(prior / prior.sum(), sharpness), stiffness, scores, y, weights)
 
 

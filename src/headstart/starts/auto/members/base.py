@@ -56,10 +56,6 @@ class Member(Protocol):
         """The factor on its scores for classes, before the labels correct it."""
 
     @property
-    def stiffness(self) -> float:
-        """A correction of the sharpness by exp(c) costs this times c squared in log likelihood."""
-
-    @property
     def lag(self) -> float:
         """By what share the labels may grow before it is fitted again; 0 follows every label."""
 

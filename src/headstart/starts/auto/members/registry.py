@@ -52,7 +52,6 @@ class Method:
     most: float = FEW_LABELS
     classes: float | None = None
     cued_by: str | None = None
-    stiffness: float = 10.0
 
     def is_active(self, task: Task) -> bool:
         suited = self.classes is None or len(np.unique(task.y)) == task.n_outputs <= self.classes
@@ -92,14 +91,12 @@ FOR_NUMBERS = (
     Method("extra trees", forests.extra_regression_trees, DEAR, 0.3, most=math.inf),
     Method("boosted trees", forests.boosted_regression_trees, DEAREST, 0.1, most=math.inf),
 )
-# For a table with text or pictures. The best sharpness of a ridge on them varies much by table.
-_BLOCKS = Method(
-    "weighted blocks", blocks.weighted_blocks, CHEAP, 0.55, 7.0, most=MANY_LABELS, stiffness=1.0
-)
+# For a table with text or pictures.
+_BLOCKS = Method("weighted blocks", blocks.weighted_blocks, CHEAP, 0.55, 6.0, most=MANY_LABELS)
 _ON_BLOCKS = (_BLOCKS, replace(_BLOCKS, lag=DEAR, fewest=MANY_LABELS + 1, most=math.inf))
 FOR_CLASSES_WITH_VECTORS = (
     *_ON_BLOCKS,
-    Method("discriminant on vectors", gaussian_mixtures.on_vectors, DEAR, 0.2, 1.5, most=10_000),
+    Method("discriminant on vectors", gaussian_mixtures.on_vectors, DEAR, 0.25, 1.5, most=10_000),
     Method("forest with vectors", forests.random_forest, DEAR, 0.15, 1.9, most=math.inf),
     Method("network on vectors", networks.fine_tuned, DEAREST, 0.15, 1.2, 1000, math.inf),
 )
