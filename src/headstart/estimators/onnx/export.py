@@ -11,9 +11,10 @@ from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from headstart import __version__
 from headstart.encoding import category_text
 from headstart.estimators.onnx import decisions, trees  # noqa: F401 (they register layers)
-from headstart.estimators.onnx.graph import ML, Graph
-from headstart.estimators.onnx.inputs import encode
+from headstart.estimators.onnx.graph import MICROSOFT, ML, Graph
+from headstart.estimators.onnx.inputs import encode, takes_strings
 from headstart.estimators.onnx.layers import translate
+from headstart.estimators.onnx.pretrained import describe, vector_inputs
 from headstart.estimators.pruning import prune_categories
 from headstart.files.atomic import replacing
 
@@ -30,19 +31,29 @@ def export(model: BaseEstimator, path: str | PathLike[str]) -> None:
     names = [name or _free("unnamed", names) for name in names]  # to ONNX "" means no input
     inputs = [
         helper.make_tensor_value_info(
-            name, TensorProto.STRING if column.kind == "category" else TensorProto.DOUBLE, [ROWS]
+            name, TensorProto.STRING if takes_strings(column) else TensorProto.DOUBLE, [ROWS]
         )
         for name, column in zip(names, columns, strict=True)
     ]
-    graph = Graph(names)
-    result = translate(network, graph, encode(columns, names, graph))
+    vectors = vector_inputs(encoder)
+    inputs += [
+        helper.make_tensor_value_info(name, TensorProto.FLOAT, [ROWS, len(block.axes)])
+        for name, block in vectors.items()
+    ]
+    graph = Graph([*names, *vectors])
+    result = translate(network, graph, encode(encoder, names, graph))
     outputs = _outputs(model, graph, result, names)
+    # Only ONNX Runtime knows its own domain, so other runtimes would refuse a file that names it.
+    opsets = OPSETS | {MICROSOFT: 1} if MICROSOFT in graph.domains else OPSETS
     written = helper.make_model(
         helper.make_graph(graph.nodes, type(model).__name__, inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid(*opset) for opset in OPSETS.items()],
+        opset_imports=[helper.make_opsetid(*opset) for opset in opsets.items()],
         ir_version=IR_VERSION,
         producer_name="headstart",
         producer_version=__version__,
+    )
+    helper.set_model_props(
+        written, {name: describe(block, names[block.column]) for name, block in vectors.items()}
     )
     with replacing(path) as temporary:
         temporary.write_bytes(written.SerializeToString())

@@ -4,29 +4,43 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from headstart.encoding import Column
+from headstart.encoding import Column, Encoder
 from headstart.estimators.onnx.graph import ML, Graph, as_array
 from headstart.estimators.onnx.layers import translate
-from headstart.networks.inputs import SQUASH, Z_LIMIT, Inputs
+from headstart.estimators.onnx.pretrained import project
+from headstart.estimators.onnx.text import read_strings
+from headstart.networks.inputs import SQUASH, Z_LIMIT, Inputs, VectorInputs
 
 
-def encode(columns: Sequence[Column], names: Sequence[str], graph: Graph) -> str:
-    """The encoder's float64 matrix (rows, columns), from one input (rows,) for each column."""
-    encoded = [_encode(column, graph, name) for column, name in zip(columns, names, strict=True)]
-    return graph.op("Concat", *(graph.op("Unsqueeze", x, [1]) for x in encoded), axis=1)
+def takes_strings(column: Column) -> bool:
+    """A column that was empty at fit may later hold the phrases that rules look for."""
+    return column.has_codes or bool(column.phrases)
+
+
+def encode(encoder: Encoder, names: Sequence[str], graph: Graph) -> str:
+    """The encoder's float64 matrix (rows, cells), from one input (rows,) for each column and one
+    (rows, width) for each pretrained encoder.
+    """
+    pairs = zip(encoder.columns, names, strict=True)
+    parts = [graph.stack([_encode(column, graph, name) for column, name in pairs], axis=1)]
+    read = iter(read_strings(encoder, names, graph))
+    parts += [next(read) for column in encoder.columns if column.phrases]
+    for block, name in zip(encoder.blocks, encoder.input_names, strict=True):
+        parts.append(next(read) if name is None else project(block, graph, name))
+    return graph.op("Concat", *parts, axis=1) if len(parts) > 1 else parts[0]
 
 
 def _encode(column: Column, graph: Graph, x: str) -> str:
-    if column.kind == "empty":
-        return graph.op("Mul", x, np.nan)
-    if column.kind != "category":
-        return x
+    if not takes_strings(column):
+        return graph.op("Mul", x, np.nan) if column.kind == "empty" else x
+    # The operator wants at least one key.
+    known = {text: float(code) for code, text in enumerate(column.categories)} or {"": np.nan}
     codes = graph.op(
         "LabelEncoder",
         x,
         domain=ML,
-        keys_strings=column.categories,
-        values_floats=np.arange(len(column.categories), dtype=np.float32),
+        keys_strings=list(known),
+        values_floats=np.array(list(known.values()), dtype=np.float32),
         default_float=np.nan,
     )
     return graph.cast(codes, np.float64)
@@ -34,6 +48,16 @@ def _encode(column: Column, graph: Graph, x: str) -> str:
 
 @translate.register
 def _inputs(layer: Inputs, graph: Graph, x: str) -> str:
+    return _features(layer, graph, _blocks(layer, graph, x))
+
+
+@translate.register
+def _vector_inputs(layer: VectorInputs, graph: Graph, x: str) -> str:
+    blocks = [*_blocks(layer, graph, x), graph.zero_nan(graph.columns(x, layer.vectors))]
+    return _features(layer, graph, blocks)
+
+
+def _blocks(layer: Inputs, graph: Graph, x: str) -> list[str]:
     blocks = []
     if len(layer.numbers):
         blocks.append(_numbers(layer, graph, graph.columns(x, layer.numbers)))
@@ -43,6 +67,10 @@ def _inputs(layer: Inputs, graph: Graph, x: str) -> str:
         blocks.append(graph.op("And", above, graph.op("LessOrEqual", codes, layer.high)))
     if len(layer.flags):
         blocks.append(graph.op("IsNaN", graph.columns(x, layer.flags)))
+    return blocks
+
+
+def _features(layer: Inputs, graph: Graph, blocks: Sequence[str]) -> str:
     features = graph.op("Concat", *(graph.cast(block, np.float32) for block in blocks), axis=1)
     return graph.op("Add", graph.op("Mul", features, layer.gain), layer.shift)
 

@@ -52,8 +52,7 @@ def _mixture(layer: Mixture, graph: Graph, x: str) -> str:
         graph.op("Add", graph.op("LogSoftmax", translate(branch, graph, x)), log_weight)
         for branch, log_weight in zip(layer.branches, layer.weights.log(), strict=True)
     ]
-    stacked = graph.op("Concat", *(graph.op("Unsqueeze", m, [2]) for m in members), axis=2)
-    return graph.op("ReduceLogSumExp", stacked, axes=[2], keepdims=0)
+    return graph.op("ReduceLogSumExp", graph.stack(members, axis=2), axes=[2], keepdims=0)
 
 
 @translate.register

@@ -1,0 +1,47 @@
+"""The vectors of pretrained encoders, which the graph takes as inputs and projects."""
+
+import json
+
+import numpy as np
+
+from headstart.encoding import Encoder
+from headstart.encoding.vectors.block import Block
+from headstart.encoding.vectors.images import ImageEncoder
+from headstart.encoding.vectors.sentences import MAX_CHARACTERS, MAX_TOKENS, SentenceEncoder
+from headstart.estimators.onnx.graph import Graph
+
+
+def vector_inputs(encoder: Encoder) -> dict[str, Block]:
+    """The blocks of pretrained encoders, by the names of their inputs."""
+    pairs = zip(encoder.input_names, encoder.blocks, strict=True)
+    return {name: block for name, block in pairs if name is not None}
+
+
+def project(block: Block, graph: Graph, vectors: str) -> str:
+    """The block's cells (rows, width). A row of NaN stays one.
+
+    They are rounded to float32 as the encoder's are, since trees compare them with thresholds.
+    """
+    product = graph.op("MatMul", *(graph.cast(x, np.float64) for x in (vectors, block.axes)))
+    cells = graph.op("Sub", product, block.center.astype(np.float64))
+    return graph.cast(graph.cast(cells, np.float32), np.float64)
+
+
+def describe(block: Block, column: str) -> str:
+    """As JSON, what it takes to make the block's vectors from the input named ``column``."""
+    encoder = block.vectorizer
+    assert isinstance(encoder, SentenceEncoder | ImageEncoder)
+    described: dict[str, object] = {
+        "column": column,
+        "kind": "text" if isinstance(encoder, SentenceEncoder) else "image",
+        "encoder": encoder.name,
+        "revision": encoder.revision,
+        "prompt": None,
+        "max_tokens": None,
+        "max_characters": None,
+        "tuned": False,
+    }
+    if isinstance(encoder, SentenceEncoder):
+        limits = {"max_tokens": MAX_TOKENS, "max_characters": MAX_CHARACTERS}
+        described |= {"prompt": encoder.prompt, **limits, "tuned": bool(encoder.tuned)}
+    return json.dumps(described)
