@@ -21,7 +21,9 @@ def export(
     quiet: o.Quiet = False,
     as_json: o.Json = False,
 ) -> None:
-    """Write a saved model as ONNX, which takes raw numbers and category text.
+    """Write a saved model as ONNX, which takes raw numbers, categories and text.
+
+    A pretrained encoder stays outside, and its vectors are a further input.
 
     Example: headstart export model.headstart --out model.onnx
     """

@@ -62,7 +62,10 @@ class TableEstimator(BaseEstimator):
         write_model(self, path)
 
     def to_onnx(self, path: str | PathLike[str]) -> None:
-        """Write the fitted model, encoding included, as an ONNX file with an input a column."""
+        """Write the fitted model, encoding included, as an ONNX file.
+
+        It has an input for each column, and one for each item of :meth:`encoder_vectors`.
+        """
         check_is_fitted(self)
         if find_spec("onnx") is None:
             raise ImportError("Writing ONNX needs the onnx extra: pip install 'headstart[onnx]'")

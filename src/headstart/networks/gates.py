@@ -75,6 +75,7 @@ class Gates(Layer):
 
     def rank(self, x: Tensor, columns: Tensor | slice = ALL) -> Tensor:
         """Those columns of the raw rows as float32 ranks."""
+        x = x[:, : len(self.knots)]  # trees on the ordinary columns have no maps for vectors
         values, knots, ranks = x.T[columns].contiguous(), self.knots[columns], self.ranks[columns]
         above = torch.searchsorted(knots, values).clamp(1, knots.shape[1] - 1)
         left, right = knots.gather(1, above - 1), knots.gather(1, above)

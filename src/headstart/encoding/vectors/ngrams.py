@@ -1,7 +1,7 @@
 """TF-IDF of words, word pairs and character n-grams, for any language and with no download.
 
 An n-gram is known by a hash of its characters. That takes only arithmetic on arrays, so it is
-quick, and ``estimators/onnx/text.py`` can do the same inside an ONNX graph.
+quick, and ``estimators/onnx/ngrams.py`` can do the same inside an ONNX graph.
 """
 
 from collections.abc import Iterator, Sequence

@@ -12,6 +12,7 @@ from headstart.networks.trees import FLOOR, Trees
 
 @translate.register
 def _gates(layer: Gates, graph: Graph, x: str) -> str:
+    x = graph.columns(x, np.arange(len(layer.knots)))  # without any vectors that follow
     ranks = interpolate(graph, x, as_array(layer.knots), as_array(layer.ranks))
     ranks = graph.columns(graph.cast(ranks, np.float32), layer.column)
     margins = graph.op("Sub", graph.op("Sub", ranks, layer.origin), layer.shift)

@@ -15,6 +15,8 @@ from headstart.starts.task import Task
 ROUNDS = 12
 # What the prior counts as, in rows. For classes it only keeps every weight above zero.
 PRIOR_ROWS_FOR_CLASSES, PRIOR_ROWS_FOR_NUMBERS = 0.1, 15
+# With text or pictures the prior is a better guide, and must hold from the first few labels on.
+PRIOR_ROWS_WITH_VECTORS = 5.0
 # Logarithms of the factors that a sharpness may be corrected by.
 CORRECTIONS = np.linspace(-2, 2, 17, dtype=np.float32)
 # A correction c costs so many times c squared in log likelihood: a member's, then the mixture's.
@@ -54,6 +56,9 @@ class Stack:
 
 def fit_stack(members: Sequence[Member], scores: np.ndarray, task: Task, used: np.ndarray) -> Stack:
     """From held-out ``scores`` (members, n, outputs), of the rows ``used`` that all have one."""
+    # Only the classes' names can predict the one label of a class, and that speaks for them.
+    named = task.alone_in_class & ~np.isnan(scores).all(axis=(0, 2))
+    scores = np.where(named[:, None], np.nan_to_num(scores), scores) if named.any() else scores
     used = used & ~np.isnan(scores).any(axis=(0, 2))
     scores, y, weights = scores[:, used], task.y[used], task.relative_weights[used]
     prior = np.array([member.prior for member in members])
@@ -62,20 +67,31 @@ def fit_stack(members: Sequence[Member], scores: np.ndarray, task: Task, used: n
         return Stack(_least_squares_weights(prior / prior.sum(), errors.T))
     sharpness = np.array([member.sharpness for member in members], dtype=np.float32)
     stiffness = [MEMBER_STIFFNESS] * len(members)
-    return fit_mixture(Stack(prior / prior.sum(), sharpness), stiffness, scores, y, weights)
+    pseudo = (
+        PRIOR_ROWS_WITH_VECTORS if task.representation.encoder.blocks else PRIOR_ROWS_FOR_CLASSES
+    )
+    return fit_mixture(Stack(prior / prior.sum(), sharpness), pseudo, stiffness, scores, y, weights)
 
 
 def fit_mixture(
-    prior: Stack, stiffness: list[float], scores: np.ndarray, y: np.ndarray, weights: np.ndarray
+    prior: Stack,
+    pseudo: float,
+    stiffness: list[float],
+    scores: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
 ) -> Stack:
-    """Temperature scaling of each member, EM on their weights, and scaling of the mixture."""
+    """Temperature scaling of each member, EM on their weights, and scaling of the mixture.
+
+    The ``prior`` weights count as ``pseudo`` rows, and ``stiffness`` is each member's.
+    """
     assert prior.sharpness is not None
     sharpness = prior.sharpness * [
         _correction(own * factor, y, weights, firmness)
         for own, factor, firmness in zip(scores, prior.sharpness, stiffness, strict=True)
     ]
     likelihood = softmax(scores * sharpness[:, None, None], axis=2)[:, np.arange(len(y)), y] + 1e-9
-    shares, pseudo = prior.weights, PRIOR_ROWS_FOR_CLASSES
+    shares = prior.weights
     for _ in range(ROUNDS):
         explained = shares * (likelihood @ (weights / (shares @ likelihood)))
         shares = (explained + pseudo * prior.weights) / (weights.sum() + pseudo)

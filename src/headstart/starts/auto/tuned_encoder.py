@@ -20,7 +20,7 @@ from headstart.networks.scaling import selecting
 from headstart.representation.axes import spread
 from headstart.starts.auto.members.base import FEWEST_FOLDS
 from headstart.starts.auto.members.ridge import linear_solver
-from headstart.starts.auto.stacking import Stack, fit_mixture
+from headstart.starts.auto.stacking import PRIOR_ROWS_WITH_VECTORS, Stack, fit_mixture
 from headstart.starts.base import Plan
 from headstart.starts.task import Task
 
@@ -57,7 +57,14 @@ def with_tuned_encoder(plan: Plan, task: Task) -> Plan:
     held = ~np.isnan(scores[:, 0])
     both = np.stack([np.log(before[rows] + 1e-30), scores])
     prior = Stack(np.array([1 - SHARE, SHARE]), np.array([1, SHARPNESS], np.float32))
-    stack = fit_mixture(prior, STIFFNESS, both[:, held], part.y[held], part.relative_weights[held])
+    stack = fit_mixture(
+        prior,
+        PRIOR_ROWS_WITH_VECTORS,
+        STIFFNESS,
+        both[:, held],
+        part.y[held],
+        part.relative_weights[held],
+    )
     stack = replace(stack, final=1.0)
     assert stack.sharpness is not None
     after = np.full(before.shape, np.nan)

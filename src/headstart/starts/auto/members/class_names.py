@@ -12,6 +12,8 @@ from headstart.representation.vectors import NameMaps
 from headstart.starts.auto.members.base import MemberScores
 from headstart.starts.task import Task
 
+MOST_MISSED = 1 / 3
+
 
 def spoken_names(task: Task) -> list[str] | None:
     """``lost card`` for ``lost_card``, and so on. None unless classes and a column are text."""
@@ -32,6 +34,12 @@ def _spoken(label: str) -> str:
 def name_maps(task: Task) -> NameMaps | None:
     names = spoken_names(task)
     return None if names is None else task.representation.vectors.name_maps(names)
+
+
+def contradicted(task: Task) -> bool:
+    """Whether the names miss so many labels that they are of little use."""
+    missed = class_names(task).held_out.argmax(axis=1) != task.y
+    return bool(missed.sum() > MOST_MISSED * len(missed))
 
 
 def class_names(task: Task) -> MemberScores:

@@ -18,7 +18,7 @@ from headstart.starts.auto.members import (
     ridge,
 )
 from headstart.starts.auto.members.base import FEW_LABELS, Member, MemberScores
-from headstart.starts.auto.members.class_names import class_names, spoken_names
+from headstart.starts.auto.members.class_names import class_names, contradicted, spoken_names
 from headstart.starts.auto.members.relevant_columns import relevant_columns
 from headstart.starts.task import Task
 
@@ -26,12 +26,11 @@ from headstart.starts.task import Task
 CHEAP, DEAR, DEAREST = 0.0, 0.1, 0.2
 # Twice the weight of all others together, so that rules lead until labels speak against them.
 RULES_PRIOR = 2.0
-# The same for the classes' names. It falls by a factor of e with each label a class.
-NAMES_PRIOR = 2.0
+# The same for the classes' names. It falls by a factor of e with every so many labels a class,
+# and once it is negligible the names act only through the weighted blocks.
+NAMES_PRIOR, NAMES_LABELS, LEAST_NAMES_PRIOR = 2.0, 2, 1e-3
 # Names alone are sure of themselves even where they are wrong.
 NAMES_SHARPNESS = 0.6
-# What the members for ordinary columns keep of their priors beside text or pictures.
-ORDINARY_SHARE = 0.2
 # With more labels than this, solving for them all is too slow to do after each.
 MANY_LABELS = 1000
 
@@ -112,11 +111,13 @@ def active_members(task: Task, rules: RuleSet | None = None) -> list[Member]:
     if task.regression or len(np.unique(task.y)) > 1:
         members += [method for method in _methods(task) if method.is_active(task)]
     if spoken_names(task):
-        prior = NAMES_PRIOR * math.exp(-len(task.y) / task.n_outputs)
-        if prior > 1e-3 or not members:
-            members.append(
-                Method("class names", class_names, CHEAP, max(prior, 1e-3), NAMES_SHARPNESS)
-            )
+        # Labels of one class would make every row that class, so they count only against bad names.
+        if not members and contradicted(task):
+            members += [method for method in _ON_BLOCKS if method.is_active(task)]
+        prior = NAMES_PRIOR * math.exp(-len(task.y) / task.n_outputs / NAMES_LABELS)
+        if prior > LEAST_NAMES_PRIOR or not members:
+            prior = max(prior, LEAST_NAMES_PRIOR)
+            members.append(Method("class names", class_names, CHEAP, prior, NAMES_SHARPNESS))
     if rules is not None:
         prior = RULES_PRIOR * max(1, sum(x.prior for x in members if x.name == "class names"))
         members.append(Method("rules", partial(networks.written_rules, rules), CHEAP, prior))
@@ -130,10 +131,7 @@ def _methods(task: Task) -> Sequence[Method]:
     methods = list(FOR_NUMBERS_WITH_VECTORS if task.regression else FOR_CLASSES_WITH_VECTORS)
     # Beside text that says nothing, these members are what the table would have had without it.
     if task.representation.ordinary.geometry.deviations.any():
-        methods += [
-            replace(x, fit=partial(_on_ordinary_columns, x.fit), prior=ORDINARY_SHARE * x.prior)
-            for x in ordinary
-        ]
+        methods += [replace(x, fit=partial(_on_ordinary_columns, x.fit)) for x in ordinary]
     return methods
 
 
