@@ -69,17 +69,14 @@ def string_role(name: object, strings: pd.Series) -> Role:
         return "name" if otherwise == "identifier" else otherwise
     if words >= PROSE_WORDS:
         return "text"
-    # "Order no 17" and "Order no 18" are one phrase.
-    phrases = len({" ".join(re.findall(r"[^\W\d_]+", text)) for text in sample})
     enough = min(MANY_STRINGS, max(FEW_STRINGS, DISTINCT_SHARE * len(strings)))
-    return "text" if phrases >= enough else otherwise
+    return "text" if _count_phrases(sample) >= enough else otherwise
 
 
 def has_words(strings: pd.Series) -> bool:
-    """Whether most are or hold a word, as a list of products or of towns does."""
-    return bool(
-        np.mean([word_count(text[:SAMPLE_CHARACTERS]) > 0 for text in strings[:SAMPLE]]) > 0.8
-    )
+    """Whether most have a word of their own, as in a list of products or of towns."""
+    sample = [text[:SAMPLE_CHARACTERS] for text in pd.unique(strings)[:SAMPLE]]
+    return _count_phrases([text for text in sample if word_count(text)]) > len(sample) / 2
 
 
 def word_count(text: str) -> float:
@@ -99,6 +96,11 @@ def word_count(text: str) -> float:
 def name_words(name: object) -> list[str]:
     """``MouseID`` and ``mouse_id`` are both ``mouse``, ``id``."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower())
+
+
+def _count_phrases(texts: list[str]) -> int:
+    """``Order no 17`` and ``Order no 18`` are one phrase."""
+    return len({" ".join(re.findall(r"[^\W\d_]+", text)) for text in texts})
 
 
 def _are_people(name: object, sample: list[str]) -> bool:

@@ -30,7 +30,7 @@ POOL_ROWS = 20_000
 # A wide table's sample is smaller: at most so many cells.
 POOL_CELLS = 8_000_000
 # In the first layer a text or image column has the variance of so many numeric ones, or more if
-# such columns together would count for less than the others. N-grams have a share of it.
+# such columns together would count for less than the others. A second block has a share of it.
 VECTOR_VARIANCE, SECOND_BLOCK_SHARE = 10.0, 0.3
 
 

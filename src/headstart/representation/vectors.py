@@ -23,7 +23,7 @@ from headstart.representation.geometry import Geometry
 
 # Smoothing: a row keeps this much of itself, and takes the rest from so many neighbors, so often.
 KEPT, NEIGHBORS, HOPS = 0.2, 15, 3
-# What n-grams count for beside sentence vectors: in finding neighbors, and in matching a name.
+# What a second block counts for beside the main one: in finding neighbors, and in matching a name.
 NEIGHBOR_SHARE, NAME_SHARE = 0.6, 0.3
 # The ridge penalty with which a map imitates the graph, for blocks with a total variance of 1.
 MAP_PENALTY = 1.0
@@ -37,8 +37,9 @@ NAME_SHARPNESS, CENTER_SHARPNESS = 3.0, 2.0
 class Group(NamedTuple):
     """Features that are weighed as one. ``gain`` gives them a total variance of 1.
 
-    A column's ``"main"`` block is its pretrained one if it has any, and its n-grams are then
-    ``"second"``. The ordinary columns together are ``"columns"``.
+    A column's ``"main"`` block is a pretrained encoder's output, or else n-grams. A ``"second"``
+    one is n-grams beside that output, or an image encoder's intermediate layer.
+    The ordinary columns together are ``"columns"``.
     """
 
     kind: Literal["main", "second", "columns"]

@@ -64,7 +64,8 @@ def encoders_of(encoder: Encoder) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for block in encoder.blocks:
         name = getattr(block.vectorizer, "name", "ngrams")
-        found.setdefault(encoder.columns[block.column].name, []).append(name)
+        if name not in (names := found.setdefault(encoder.columns[block.column].name, [])):
+            names.append(name)
     return found
 
 

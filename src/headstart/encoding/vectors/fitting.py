@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from typing import Any
 
@@ -21,8 +21,8 @@ from headstart.networks.runtime import Runtime
 
 # Rows that are enough for the vocabulary and the principal axes.
 FIT_ROWS = 5000
-# Axes of a pretrained encoder's vectors, and of the n-grams alone or beside such an encoder.
-PRETRAINED_AXES, NGRAM_AXES, SECOND_NGRAM_AXES = 256, 256, 128
+# Axes of a column's main block, and of its second one.
+MAIN_AXES, SECOND_AXES = 256, 128
 # More columns than this share the axes that so many would have, which bounds memory.
 FULL_COLUMNS = 3
 
@@ -48,7 +48,7 @@ class VectorOptions:
 def fit_blocks(
     table: pd.DataFrame, columns: Sequence[Column], options: VectorOptions, runtime: Runtime
 ) -> tuple[Block, ...]:
-    """In the order of the columns. A text column's n-grams come after its sentence vectors."""
+    """In the order of the columns, each with its main block before its second one."""
     positions = [i for i, column in enumerate(columns) if column.has_vectors]
     share, blocks = FULL_COLUMNS / max(len(positions), FULL_COLUMNS), []
     for position in positions:
@@ -56,10 +56,11 @@ def fit_blocks(
         if columns[position].kind == "image":
             name = pretrained.DINO if options.image_encoder == "auto" else options.image_encoder
             encoder = ImageEncoder(*pretrained.locate(fspath(name), "images"))
-            blocks.append(sample.block(encoder, PRETRAINED_AXES))
+            blocks.append(sample.block(encoder, MAIN_AXES))
+            blocks.append(sample.block(replace(encoder, intermediate=True), SECOND_AXES))
         elif sample.cells:
             sentences = _sentence_block(sample, fspath(options.text_encoder))
-            width = SECOND_NGRAM_AXES if sentences else NGRAM_AXES
+            width = SECOND_AXES if sentences else MAIN_AXES
             blocks += [sentences, sample.block(NGrams.fit(sample.cells), width)]
     return tuple(block for block in blocks if block)
 
@@ -88,10 +89,10 @@ def _sentence_block(sample: _Sample, name: str) -> Block | None:
     if name == "ngrams" or (name == "auto" and not pretrained.is_installed("text")):
         return None
     if name != "auto":
-        return sample.block(SentenceEncoder.named(name), PRETRAINED_AXES)
+        return sample.block(SentenceEncoder.named(name), MAIN_AXES)
     name = pretrained.MULTILINGUAL if needs_multilingual(sample.cells) else pretrained.ENGLISH
     try:
-        return sample.block(SentenceEncoder.named(name), PRETRAINED_AXES)
+        return sample.block(SentenceEncoder.named(name), MAIN_AXES)
     except pretrained.EncoderUnavailable as error:
         text = f"{error}. Text is read by its n-grams alone, which is less accurate."
         warnings.warn(text, VectorWarning, stacklevel=2)

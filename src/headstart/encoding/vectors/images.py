@@ -19,14 +19,22 @@ from headstart.networks.runtime import Runtime
 BATCH_SIZE = 8
 # The side of the square that is shown to a model whose files do not name one.
 SIDE = 224
+# How far up the intermediate layer lies. It keeps textures and colors that the last one drops.
+INTERMEDIATE = 0.75
 
 
 @dataclass(frozen=True, eq=False)
 class ImageEncoder:
-    """``name`` and ``revision`` are as :func:`pretrained.locate` gives them."""
+    """
+    Attributes
+    ----------
+    name, revision : as :func:`pretrained.locate` gives them.
+    intermediate : give that layer's vectors and not the last one's. The cache holds both.
+    """
 
     name: str
     revision: str
+    intermediate: bool = False
 
     def vectors(self, cells: Sequence[str], runtime: Runtime) -> np.ndarray:
         """Float32 vectors (cells, width) of length 1, and NaN where a path gives no picture.
@@ -42,9 +50,13 @@ class ImageEncoder:
             vectors = iter(model.embed([found for found in pictures if found is not None]))
             return [None if picture is None else next(vectors) for picture in pictures]
 
-        recipe = (self.name, self.revision)
+        recipe = (self.name, self.revision, str(INTERMEDIATE))
         found = cached_vectors(recipe, list(keys.values()), embed, runtime, "Reading pictures")
-        read = {i: vector for i, vector in zip(keys, found, strict=True) if vector is not None}
+        read = {
+            i: both.reshape(2, -1)[int(self.intermediate)]
+            for i, both in zip(keys, found, strict=True)
+            if both is not None
+        }
         width = max(map(len, read.values()), default=1)
         return np.array([read.get(i, np.full(width, np.nan)) for i in range(len(cells))], "f4")
 
@@ -90,9 +102,16 @@ class _VisionModel(nn.Module):
 
     def forward(self, pictures: Tensor) -> Tensor:
         pixels = ((pictures / 255 - self.mean) / self.deviation).permute(0, 3, 1, 2).float()
-        states = self.model(pixel_values=pixels.to(self.model.device)).last_hidden_state
-        # A transformer's class token, or the mean of a convolutional network's last map.
-        return nn.functional.normalize(states[:, 0] if states.ndim == 3 else states.mean((2, 3)))
+        outputs = self.model(pixel_values=pixels.to(self.model.device), output_hidden_states=True)
+        lower = outputs.hidden_states[round(INTERMEDIATE * (len(outputs.hidden_states) - 1))]
+        if lower.ndim == 3 and lower.shape == outputs.last_hidden_state.shape:
+            lower = getattr(self.model, "layernorm", nn.Identity())(lower)
+        # A transformer's class token, or the mean of a convolutional network's map.
+        last, lower = (
+            nn.functional.normalize(states[:, 0] if states.ndim == 3 else states.mean((2, 3)))
+            for states in (outputs.last_hidden_state, lower)
+        )
+        return torch.cat([last, nn.functional.pad(lower, (0, last.shape[1] - lower.shape[1]))], 1)
 
     @torch.no_grad()
     def embed(self, pictures: list[np.ndarray]) -> list[np.ndarray]:

@@ -19,8 +19,9 @@ from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.networks.runtime import Runtime
 from headstart.networks.training import Schedule, train
 
-# The layers below these give the same output in every step, which is computed once.
-TUNED_LAYERS = 3
+# The upper half of the layers is tuned, but no more than so many. Those below give the same output
+# in every step, which is computed once.
+TUNED_LAYERS = 6
 # Tokens of each text that tuning sees.
 MAX_TOKENS = 64
 # So many passes over the texts, within these bounds on the steps.
@@ -39,13 +40,13 @@ class Tuner:
     def __init__(self, encoder: SentenceEncoder, texts: Sequence[str], runtime: Runtime) -> None:
         self._encoder, self._runtime, self._model = encoder, runtime, encoder.load()
         layers = _layers(self._model)
-        self.usable = layers is not None and len(layers) >= TUNED_LAYERS
+        self.usable = layers is not None and len(layers) > 1
         if layers is None or not self.usable:
             return
         prompted = [encoder.prompted(text) for text in texts]
         ids = self._model.tokenizer(prompted, truncation=True, max_length=MAX_TOKENS)["input_ids"]
         self._ids = [torch.tensor(tokens, device=runtime.device) for tokens in ids]
-        self._first = len(layers) - TUNED_LAYERS
+        self._first = len(layers) - min(len(layers) // 2, TUNED_LAYERS)
         self._states = self._lower_states()
         del layers[: self._first]
 

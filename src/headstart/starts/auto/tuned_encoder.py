@@ -19,6 +19,7 @@ from headstart.networks.containers import Mixture
 from headstart.networks.scaling import selecting
 from headstart.representation.axes import spread
 from headstart.starts.auto.members.base import FEWEST_FOLDS
+from headstart.starts.auto.members.registry import BLOCKS
 from headstart.starts.auto.members.ridge import linear_solver
 from headstart.starts.auto.stacking import PRIOR_ROWS_WITH_VECTORS, Stack, fit_mixture
 from headstart.starts.base import Plan
@@ -31,7 +32,7 @@ FEWEST_LABELS, MOST_LABELS = 30, 1000
 ENOUGH_HELD_OUT = 200
 # A committee that is right more often than this leaves too little to gain.
 GOOD_ENOUGH = 0.9
-# The gain in log likelihood must be so many standard errors, and on track for it after each fold.
+# The gain must be so many standard errors, and on track for it after each fold.
 EVIDENCE = 2.0
 # Its share of the mixture, and the factor on its scores, before the labels correct them.
 SHARE, SHARPNESS = 0.4, 4.0
@@ -52,7 +53,7 @@ def with_tuned_encoder(plan: Plan, task: Task) -> Plan:
         return plan
     assert isinstance(block.vectorizer, SentenceEncoder)
     part, tuner = task.subset(rows), Tuner(block.vectorizer, texts[rows].tolist(), task.runtime)
-    if not tuner.usable or (scores := _trial(tuner, part, before[rows])) is None:
+    if not tuner.usable or (scores := _trial(tuner, part)) is None:
         return plan
     held = ~np.isnan(scores[:, 0])
     both = np.stack([np.log(before[rows] + 1e-30), scores])
@@ -98,19 +99,24 @@ def _longest_text(task: Task) -> tuple[Block, pd.Series] | None:
     return max(found, key=lambda pair: sum(map(len, pair[1].dropna())), default=None)
 
 
-def _trial(tuner: Tuner, task: Task, before: np.ndarray) -> np.ndarray | None:
-    """Held-out scores, each fold's from a tuning of its own, or None without a clear gain."""
-    scores, wanted = np.full(before.shape, np.nan), min(len(before), ENOUGH_HELD_OUT)
-    evidence = 0.0
+def _trial(tuner: Tuner, task: Task) -> np.ndarray | None:
+    """Held-out scores, each fold's from a tuning of its own, or None without a clear gain.
+
+    The gain is over the committee's main member, fitted on the same fewer labels.
+    """
+    scores, wanted = np.full(task.outputs.shape, np.nan), min(len(task.y), ENOUGH_HELD_OUT)
+    gains, evidence = np.zeros(0), 0.0
     for held in task.folds(FEWEST_FOLDS):
-        vectors = tuner.tune(task.y, ~held, task.generator(NAME))[1]
-        slopes, bias = _head(vectors[~held], task.subset(~held))
+        rest, vectors = task.subset(~held), tuner.tune(task.y, ~held, task.generator(NAME))[1]
+        slopes, bias = _head(vectors[~held], rest)
         scores[held] = (vectors[held] - vectors[~held].mean(axis=0)) @ slopes + bias
-        done = np.flatnonzero(~np.isnan(scores[:, 0]))
-        mixed = (1 - SHARE) * before[done] + SHARE * softmax(SHARPNESS * scores[done], axis=1)
-        gains = np.log(mixed / (before[done] + 1e-4))[np.arange(len(done)), task.y[done]]
-        evidence = gains.mean() / (gains.std() + 1e-9) * np.sqrt(len(done))
-        if len(done) >= wanted or evidence < EVIDENCE * len(done) / wanted:
+        frozen = softmax(BLOCKS.sharpness * BLOCKS.fit(rest).of(task.labeled[held]), axis=1)
+        mixed = (1 - SHARE) * frozen + SHARE * softmax(SHARPNESS * scores[held], axis=1)
+        # The fall in the Brier score, which unlike the log loss does not reward mere caution.
+        errors = [np.square(x - task.outputs[held]).sum(axis=1) for x in (frozen, mixed)]
+        gains = np.r_[gains, errors[0] - errors[1]]
+        evidence = gains.mean() / (gains.std() + 1e-9) * np.sqrt(len(gains))
+        if len(gains) >= wanted or evidence < EVIDENCE * len(gains) / wanted:
             break
     return scores if evidence >= EVIDENCE else None
 

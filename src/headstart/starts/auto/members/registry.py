@@ -91,8 +91,8 @@ FOR_NUMBERS = (
     Method("boosted trees", forests.boosted_regression_trees, DEAREST, 0.1, most=math.inf),
 )
 # For a table with text or pictures.
-_BLOCKS = Method("weighted blocks", blocks.weighted_blocks, CHEAP, 0.55, 6.0, most=MANY_LABELS)
-_ON_BLOCKS = (_BLOCKS, replace(_BLOCKS, lag=DEAR, fewest=MANY_LABELS + 1, most=math.inf))
+BLOCKS = Method("weighted blocks", blocks.weighted_blocks, CHEAP, 0.55, 6.0, most=MANY_LABELS)
+_ON_BLOCKS = (BLOCKS, replace(BLOCKS, lag=DEAR, fewest=MANY_LABELS + 1, most=math.inf))
 FOR_CLASSES_WITH_VECTORS = (
     *_ON_BLOCKS,
     Method("discriminant on vectors", gaussian_mixtures.on_vectors, DEAR, 0.25, 1.5, most=10_000),
