@@ -14,6 +14,7 @@ from benchmarks.text.tables import IMAGE_TABLES, SETFIT_TABLES, TEXT_TABLES
 
 PAGE = "text-benchmarks.md"
 NOT_RUN = "not run"
+HEADLINE = (*VARIANTS, "MiniLM and the other columns", "TF-IDF and the other columns")
 SCORES = {"accuracy": ".1f", "macro_f1": ".1f", "log_loss": ".3f"}
 SCORE_HEADER = ("accuracy", "macro F1", "log loss", "interval covers", "median width")
 
@@ -23,6 +24,7 @@ def main() -> None:
     for labels in DRAWS:
         write_section(PAGE, f"means-{labels}", _means(results, labels))
         write_section(PAGE, f"tables-{labels}", _by_table(results, labels))
+    write_section("../README.md", "text-headline", _headline(results))
     write_section(PAGE, "setfit", _setfit(_read(setfit_peer.STORE, runs.COLD_STORE)))
     write_section(PAGE, "names", _names(results))
     write_section(PAGE, "images", _images(results))
@@ -60,6 +62,14 @@ def _score_cells(found: pd.DataFrame) -> list[str]:
         return [*cells, "", ""]
     share, width = covered(found)
     return [*cells, f"{share:.0%}", f"{width:.1f}"]
+
+
+def _headline(results: pd.DataFrame) -> str:
+    lines = [
+        [labels, *(_mean(_finished(results, x, TEXT_TABLES, labels), "accuracy") for x in HEADLINE)]
+        for labels in DRAWS
+    ]
+    return markdown(["labels", *HEADLINE], lines)
 
 
 def _means(results: pd.DataFrame, labels: int) -> str:

@@ -115,6 +115,9 @@ EncoderName = Annotated[
         _FITTING,
     ),
 ]
+NoTuning = Annotated[
+    bool, _option("--no-tuning", None, "Do not try tuning the text encoder: quicker.", _FITTING)
+]
 Classes = Annotated[
     list[str] | None,
     _option("--classes", "NAMES", "The classes, as a,b. Their names label text at once.", _FITTING),

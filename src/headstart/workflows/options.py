@@ -49,6 +49,7 @@ class Fitting:
     device: str = "auto"
     verbose: bool | None = None
     encoder: str = "auto"
+    tuning: bool = True
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from headstart.errors import InputError, VectorWarning, check_choice
 from headstart.files import Notice
 from headstart.labeling.session import Session
 from headstart.networks.runtime import choose_device
+from headstart.starts import Auto
 from headstart.starts.registry import STARTS
 from headstart.workflows.added_columns import DRAWN
 from headstart.workflows.options import Fitting
@@ -22,8 +23,9 @@ def check_fitting(fitting: Fitting) -> None:
 
 
 def session_options(fitting: Fitting) -> dict[str, Any]:
+    untuned = fitting.start == "auto" and not fitting.tuning
     return {
-        "start": fitting.start,
+        "start": Auto(tune_encoder=False) if untuned else fitting.start,
         "class_weight": fitting.class_weight,
         "device": fitting.device,
         "random_state": fitting.seed,

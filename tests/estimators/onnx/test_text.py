@@ -272,7 +272,7 @@ def test_a_column_may_own_a_tuned_encoder_too(sentence_model, tmp_path):
     assert tuning == {"note.vectors": False, "note.vectors_": True}
 
 
-def test_picture_vectors_are_one_more_input(tmp_path):
+def test_picture_vectors_are_further_inputs(tmp_path):
     paths = [str(tmp_path / f"{i}.png") for i in range(6)]
     for i, path in enumerate(paths):
         Image.new("RGB", (16, 16), (200 * (i % 2), 40 * i, 90)).save(path)
@@ -283,4 +283,5 @@ def test_picture_vectors_are_one_more_input(tmp_path):
     assert exported.inputs["photo"] == "tensor(string)"
     assert exported.inputs["photo.vectors"] == "tensor(float)"
     assert exported.metadata["photo.vectors"]["encoder"] == "facebook/dinov2-small"
+    assert [about["intermediate"] for about in exported.metadata.values()] == [False, True]
     assert exported.domains == {"", "ai.onnx.ml"}

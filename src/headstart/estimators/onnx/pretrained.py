@@ -44,4 +44,6 @@ def describe(block: Block, column: str) -> str:
     if isinstance(encoder, SentenceEncoder):
         limits = {"max_tokens": MAX_TOKENS, "max_characters": MAX_CHARACTERS}
         described |= {"prompt": encoder.prompt, **limits, "tuned": bool(encoder.tuned)}
+    else:
+        described["intermediate"] = encoder.intermediate
     return json.dumps(described)
