@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
-pytest_plugins = ["tests.commands"]
+pytest_plugins = ["tests.commands", "tests.texts"]
 
 settings.register_profile(
     "seeded",

@@ -79,6 +79,21 @@ def label(capsys, path, out, *options):
     return json.loads(capsys.readouterr().out) | {"out": None, "model": None}, read_table(out)
 
 
+def test_text_is_predicted_on_workers_as_it_is_here(
+    tickets, encoder_folder, tmp_path, scheduler, workers, capsys
+):
+    (folder := tmp_path / "tickets").mkdir()
+    table = tickets[["message"]].assign(y=tickets["topic"][:30])
+    for number, part in table.groupby(table.index % 2):
+        part.to_parquet(folder / f"part.{number}.parquet")
+    here = label(capsys, folder, tmp_path / "here", "--encoder", encoder_folder)
+    there = label(
+        capsys, folder, tmp_path / "there", "--encoder", encoder_folder, "--scheduler", scheduler
+    )
+    assert here[0] == there[0] and len(here[0]["encoders"]["message"]) == 2
+    assert_frame_equal(here[1], there[1])
+
+
 def test_a_long_csv_is_labeled_like_a_folder_with_every_label_used(table, folder, capsys):
     table.to_csv(path := folder.with_name("t.csv"), index=False)
     summary, result = label(capsys, path, path.with_name("out.csv"))

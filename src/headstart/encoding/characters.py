@@ -43,5 +43,5 @@ def fold(text: str) -> str:
 
 
 def normalize(text: str) -> str:
-    """With composed accents, and without the halves of surrogate pairs that tokenizers refuse."""
-    return unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+    """With composed accents, whichever way the system that saved it wrote them."""
+    return unicodedata.normalize("NFC", text)

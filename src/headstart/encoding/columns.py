@@ -171,9 +171,14 @@ def distinct_cells(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     return np.append(merged, -1)[codes], list(distinct)
 
 
+def _storable_text(value: Any) -> str:
+    """pandas and tokenizers refuse half of a surrogate pair, as text that was cut short may hold."""
+    return category_text(value).encode(errors="replace").decode()
+
+
 def _factorize(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     """A code for each cell, -1 where it is missing, and each code's text."""
     if values.dtype == object:  # may hold lists or dictionaries, which have no hash
-        values = values.map(category_text, na_action="ignore")
+        values = values.map(_storable_text, na_action="ignore")
     codes, distinct = pd.factorize(values)
     return codes, [category_text(value) for value in distinct]

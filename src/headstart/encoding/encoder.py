@@ -113,10 +113,17 @@ class Encoder:
                 found[column.name] = values[unread]
         return found
 
-    def warn_of_pictures(self, table: pd.DataFrame, rows: np.ndarray) -> None:
+    def warn_of_pictures(
+        self, table: pd.DataFrame, rows: np.ndarray, *, fitting: bool = False
+    ) -> None:
+        """Raises instead, where a fit would have nothing else to learn from."""
+        nothing = not self.blocks and all(x.kind in ("image", "empty") for x in self.columns)
         for name, cells in self.unread_pictures(table, rows).items():
             if len(cells):
-                warnings.warn(UnreadPictures(name, len(cells), cells.iloc[0]), stacklevel=4)
+                warning = UnreadPictures(name, len(cells), cells.iloc[0])
+                if fitting and nothing:
+                    raise InputError(f"Nothing is left to learn from. {warning}")
+                warnings.warn(warning, stacklevel=4)
 
     def _fill_blocks(
         self, matrix: np.ndarray, position: int, values: pd.Series, runtime: Runtime

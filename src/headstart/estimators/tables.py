@@ -121,7 +121,7 @@ class TableEstimator(BaseEstimator):
         options, phrases = self._vector_options(), self._phrases()
         encoder = Encoder.fit(frame, self.categorical_features, options, phrases, runtime)
         rows = encoder.transform(frame, runtime)
-        encoder.warn_of_pictures(frame, rows)
+        encoder.warn_of_pictures(frame, rows, fitting=True)
         earlier, seed = self._learned if self.warm_start else None, self._seed()
         if earlier is not None and not isinstance(self.random_state, Integral):
             seed = earlier.provenance.seed

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from headstart.errors import InputError
-from headstart.files import Document, check_writable
+from headstart.files import Document, Notice, check_writable
 from headstart.files.writing.writer import Written
 from headstart.findings import Finding
 from headstart.labeling import insight
@@ -33,6 +33,10 @@ from headstart.workflows.writing.notes import (
 # Rows to suggest in a round, and in one that has to lay the ground for an estimate.
 ROUND_ROWS = 10
 FIRST_ROUND_ROWS = 20
+UNUSABLE_NAMES = (
+    "--classes predicts without labels only from two or more names that are words, in a table "
+    "with text, and with --start auto."
+)
 
 
 def label(
@@ -56,6 +60,8 @@ def label(
     rules = rules and rules_as_spelled(rules, table, classes)
     with runner(scheduler) as run, collecting_warnings(table.notices):
         session = open_session(table, fitting, classes=classes, rules=rules)
+        if classes and not insight.has_model(session):
+            table.notices.append(Notice(UNUSABLE_NAMES, warn=True))
         findings = session.findings()
         annotator = _annotator(table, session, findings, suggest)
         like = {table.added.predicted: table.target}
@@ -113,7 +119,9 @@ def _annotator(
         model=model,
         novelty=insight.novelty_detector(session),
         notes=Notes(
-            suggested=suggestion_notes(table, session.explain_suggestions(suggest)),
+            suggested=suggestion_notes(
+                table, session.explain_suggestions(suggest), predicted=model is not None
+            ),
             doubted=doubt_notes(table, findings),
             corrected=correction_notes(table),
         ),

@@ -7,7 +7,7 @@ from headstart.estimators.suggestions import Suggestion
 from headstart.files import Notice
 from headstart.files.source import listing
 from headstart.findings import Finding, PossibleSlip
-from headstart.workflows.added_columns import DRAWN
+from headstart.workflows.added_columns import COUNTED, DRAWN
 from headstart.workflows.reading.table import Table
 from headstart.workflows.writing.corrections import may_hide_corrections, typed_corrections
 
@@ -30,8 +30,12 @@ class Notes:
     corrected: dict[int, str]
 
 
-def suggestion_notes(table: Table, suggestions: Sequence[Suggestion]) -> dict[int, str]:
-    return {int(table.X.index[position]): SUGGESTED[reason] for position, reason in suggestions}
+def suggestion_notes(
+    table: Table, suggestions: Sequence[Suggestion], *, predicted: bool
+) -> dict[int, str]:
+    """No model picks the typical rows, so they count although rules or names have `predicted`."""
+    notes = SUGGESTED | ({"typical": f"{SUGGESTED['typical']} {COUNTED}"} if predicted else {})
+    return {int(table.X.index[position]): notes[reason] for position, reason in suggestions}
 
 
 def doubt_notes(table: Table, findings: Sequence[Finding]) -> dict[int, str]:

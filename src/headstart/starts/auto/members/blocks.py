@@ -113,7 +113,5 @@ def _posterior_weighting(
         errors[i] = [np.square(residuals - weight * named).sum() for weight in NAME_WEIGHTS]
     observations = len(judges) * np.clip(task.n_outputs - 1, 1, OBSERVATIONS)
     posterior = softmax(-observations / 2 * np.log(errors + 1e-9))
-    if not targets.any():  # labels that are all alike show nothing
-        posterior[:] = 1 / posterior.size
     groups = np.exp(posterior.sum(axis=1) @ np.log(draws))
     return Weighting(groups, float(posterior.sum(axis=0) @ NAME_WEIGHTS))

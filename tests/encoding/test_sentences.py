@@ -1,0 +1,140 @@
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from headstart import HeadstartClassifier, InputError, load
+from headstart.encoding.vectors import cache, pretrained, sentences
+from headstart.encoding.vectors.sentences import SentenceEncoder
+from headstart.errors import VectorWarning
+from headstart.networks.runtime import Runtime
+
+
+def fit(table, **options):
+    model = HeadstartClassifier("logistic", epochs=0, random_state=0, **options)
+    return model.fit(table[["message"]], table["topic"])
+
+
+def encoders(model):
+    return [getattr(block.vectorizer, "name", "ngrams") for block in model._encoder.blocks]
+
+
+def test_vectors_are_the_library_s_own_for_the_prompted_text():
+    from sentence_transformers import SentenceTransformer
+
+    texts, encoder = (
+        ["a rather long text about trains", "short"],
+        SentenceEncoder.named(pretrained.ENGLISH),
+    )
+    with pretrained._quietly():
+        encoder.load()  # downloads it, on a new machine
+        model = SentenceTransformer(encoder.name, local_files_only=True, device="cpu")
+    expected = model.encode([f"query: {text}" for text in texts])
+    np.testing.assert_allclose(encoder.vectors(texts, Runtime()), expected, atol=1e-5)
+
+
+def test_each_distinct_cell_is_embedded_once_across_fits_and_predictions(
+    tickets, embedded, encoder_folder
+):
+    doubled = pd.concat([tickets, tickets.assign(message=tickets["message"] + " ")])
+    first = fit(doubled, text_encoder=encoder_folder)
+    assert sorted(embedded) == sorted(set(tickets["message"]))
+    embedded.clear()
+    second, new = fit(doubled, text_encoder=encoder_folder), tickets[["message"]][:3].copy()
+    new.iloc[0] = "never seen before"
+    np.testing.assert_array_equal(second.predict_proba(new), first.predict_proba(new))
+    assert embedded == ["never seen before"]
+
+
+def test_an_interrupted_run_keeps_its_work_and_the_cache_holds_no_text(tmp_path, monkeypatch):
+    monkeypatch.setenv("HEADSTART_CACHE", str(tmp_path / "cache"))
+    keys, asked = [cache.digest(b"secret %d" % i) for i in range(100)], []
+
+    def embed(positions):
+        asked.append(positions)
+        if len(asked) == 2:
+            raise KeyboardInterrupt
+        return [np.full(3, i, np.float32) for i in positions]
+
+    with pytest.raises(KeyboardInterrupt):
+        cache.cached_vectors(["name", "1"], keys, embed, Runtime(), "")
+    found = cache.cached_vectors(["name", "1"], keys, embed, Runtime(), "")
+    assert [vector[0] for vector in found] == list(range(100))
+    assert asked[2:] == [list(range(cache.CELLS_AT_ONCE, 100))]
+    [path] = (tmp_path / "cache").iterdir()
+    assert b"secret" not in path.read_bytes() and not path.stat().st_mode & 0o077
+    with closing(sqlite3.connect(path)) as connection:
+        assert connection.execute("SELECT COUNT(*) FROM vectors").fetchone() == (100,)
+    cache.cached_vectors(["name", "2"], keys[:1], embed, Runtime(), "")
+    assert asked[-1] == [0]  # another revision has vectors of its own
+
+
+def test_a_damaged_cache_gives_a_warning_and_the_same_model(tickets, embedded, encoder_folder):
+    expected = fit(tickets, text_encoder=encoder_folder).predict_proba(tickets[["message"]])
+    for path in cache.cache_folder().iterdir():
+        path.write_bytes(b"not a database" * 100)
+    with pytest.warns(VectorWarning, match="cannot be used.*HEADSTART_CACHE"):
+        found = fit(tickets, text_encoder=encoder_folder).predict_proba(tickets[["message"]])
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_a_bar_shows_the_embedding_only_when_there_is_some(
+    tickets, embedded, encoder_folder, capsys
+):
+    for shown in (True, False):
+        fit(tickets, text_encoder=encoder_folder, verbose=True)
+        assert ("Reading text" in capsys.readouterr().err) == shown
+
+
+def test_the_plain_install_reads_n_grams_without_a_word(tickets, plain_install):
+    assert encoders(fit(tickets)) == ["ngrams"]
+    with pytest.raises(InputError, match=r"pip install 'headstart\[text\]'"):
+        fit(tickets, text_encoder="all-MiniLM-L6-v2")
+
+
+def test_without_the_encoder_auto_warns_and_a_named_one_is_an_error(tickets, offline):
+    with pytest.warns(VectorWarning, match="e5-small-v2 cannot be loaded.*n-grams"):
+        assert encoders(fit(tickets)) == ["ngrams"]
+    with pytest.raises(InputError, match="all-MiniLM-L6-v2 cannot be loaded"):
+        fit(tickets, text_encoder="all-MiniLM-L6-v2")
+    with pytest.raises(InputError, match="no such folder"):
+        fit(tickets, text_encoder="./models/mine")
+
+
+def test_a_download_is_announced_before_it_starts(monkeypatch, tmp_path, capsys):
+    said = []
+
+    def download(name, file, revision):
+        said.append(capsys.readouterr().err)
+        return str(tmp_path / "abc123" / file)
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    monkeypatch.setattr(pretrained, "_announced", set())
+    assert pretrained.locate(pretrained.ENGLISH, "text") == (pretrained.ENGLISH, "abc123")
+    assert "intfloat/e5-small-v2 (134 MB)" in said[0]
+
+
+def test_another_language_gets_the_multilingual_encoder(tickets, encoder_folder, monkeypatch):
+    monkeypatch.setattr(pretrained, "MULTILINGUAL", str(encoder_folder))
+    german = tickets.assign(message="Ich habe eine Frage und bitte " + tickets["message"])
+    assert encoders(fit(german)) == [str(encoder_folder), "ngrams"]
+
+
+def test_a_model_refuses_an_encoder_that_has_changed(tickets, embedded, encoder_folder, tmp_path):
+    fit(tickets, text_encoder=encoder_folder).save(tmp_path / "model")
+    with (encoder_folder / "config.json").open("a") as file:
+        file.write("\n")
+    sentences._shared.cache_clear()
+    with pytest.raises(InputError, match="changed since the model was fitted"):
+        load(tmp_path / "model").predict(pd.DataFrame({"message": ["something new"]}))
+
+
+def test_loading_an_encoder_leaves_the_global_generator_alone(encoder_folder):
+    before = torch.get_rng_state()
+    SentenceEncoder.named(str(encoder_folder)).load()
+    assert torch.equal(torch.get_rng_state(), before)

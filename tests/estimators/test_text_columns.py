@@ -1,0 +1,154 @@
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from safetensors import safe_open
+
+from headstart import Embedder, HeadstartClassifier, HeadstartRegressor, load, starts
+from headstart.estimators import tables
+from headstart.starts.registry import STARTS
+from tests.texts import ticket_table, write_pictures
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+NGRAMS = {"text_encoder": "ngrams", "hidden_layer_sizes": (16,), "random_state": 0}
+NEW = ticket_table(60, seed=1)
+
+
+def few(y, count=12):
+    return y.astype(object).where(np.arange(len(y)) < count)
+
+
+def header(path):
+    with safe_open(path, "pt") as file:
+        return json.loads(file.metadata()["headstart"])
+
+
+@pytest.mark.parametrize("start", sorted(set(STARTS) - {"rules"}))
+def test_every_start_learns_from_text(tickets, start):
+    start = starts.Shuffle(steps=20) if start == "shuffle" else start
+    model = HeadstartClassifier(start, guard=False, **NGRAMS)
+    assert (
+        model.fit(tickets[["message"]], tickets["topic"]).score(NEW[["message"]], NEW["topic"])
+        > 0.8
+    )
+
+
+def test_the_labels_decide_whether_the_text_or_the_columns_count(tickets):
+    rng = np.random.default_rng(0)
+    X, new = (
+        table[["message"]].assign(size=rng.normal(size=len(table))) for table in (tickets, NEW)
+    )
+    by_text = HeadstartClassifier(**NGRAMS).fit(X, few(tickets["topic"], 30))
+    assert by_text.score(new, NEW["topic"]) == 1
+    by_size = HeadstartClassifier(**NGRAMS).fit(X, few(X["size"] > 0, 30))
+    assert by_size.score(new, new["size"] > 0) > 0.9
+
+
+def test_of_several_text_columns_one_may_be_noise_or_mostly_empty(tickets):
+    def table(source, seed):
+        other = source["message"].sample(frac=1, random_state=seed).to_numpy()
+        sparse = np.where(np.arange(len(source)) % 4, None, other[::-1])
+        return source[["message"]].assign(other=other, sparse=sparse)
+
+    model = HeadstartClassifier(**NGRAMS).fit(table(tickets, 0), few(tickets["topic"], 30))
+    assert [block.column for block in model._encoder.blocks] == [0, 1, 2]
+    assert model.score(table(NEW, 1), NEW["topic"]) > 0.95
+
+
+def test_an_empty_cell_can_be_what_decides(tickets):
+    blank = np.arange(90) % 2 == 0
+    X = tickets[["message"]].mask(blank[:, None])
+    model = HeadstartClassifier(**NGRAMS).fit(X, few(pd.Series(blank), 20))
+    assert model.predict(pd.DataFrame({"message": [" ", "no signal"]})).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("options", [{}, {"epochs": 2}])
+def test_numbers_are_predicted_from_text_and_columns_together(tickets, options):
+    def table(source):
+        X = source[["message"]].assign(size=np.arange(len(source)) % 7)
+        return X, X["size"] + 10.0 * (source["topic"] == "outage")
+
+    X, y = table(tickets)
+    assert (
+        HeadstartRegressor(**NGRAMS, **options).fit(X, y[:45].reindex(y.index)).score(*table(NEW))
+        > 0.9
+    )
+
+
+def test_embedded_rows_of_one_topic_are_neighbors(tickets):
+    points = Embedder(**NGRAMS).fit(tickets[["message"]]).transform(NEW[["message"]])
+    distances = np.linalg.norm(points[:, None] - points, axis=2)
+    same = NEW["topic"].to_numpy()[:, None] == NEW["topic"].to_numpy()
+    assert distances[same].mean() < 0.9 * distances[~same].mean()
+
+
+def test_predictions_do_not_depend_on_chunks_containers_or_storage(tickets, tmp_path, monkeypatch):
+    X, new = tickets[["message"]], NEW[["message"]]
+    model = HeadstartClassifier(**NGRAMS).fit(X, few(tickets["topic"]))
+    expected = model.predict_proba(new)
+    model.save(tmp_path / "model")
+    again = HeadstartClassifier(**NGRAMS).fit(pl.from_pandas(X), few(tickets["topic"]))
+    monkeypatch.setattr(tables, "CELLS_AT_ONCE", 7 * len(model._encoder.owners))
+    for same in (model, again, load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        np.testing.assert_allclose(same.predict_proba(new), expected, atol=1e-6)
+    np.testing.assert_allclose(model.predict_proba(new[5:6]), expected[5:6], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["one text", "another"],
+        ["same"] * 2,
+        ["!", "?"],
+        ["a" * 100_000, None],
+        [None, None],
+        [1, 2],
+    ],
+)
+def test_two_rows_of_any_text_fit(cells):
+    X = pd.DataFrame({"note": cells})
+    model = HeadstartClassifier(text_features=["note"], **NGRAMS).fit(X, ["yes", "no"])
+    np.testing.assert_allclose(model.predict_proba(X).sum(axis=1), 1, atol=1e-6)
+
+
+def test_a_warm_start_keeps_what_the_ordinary_columns_taught(tickets, monkeypatch):
+    X = tickets[["message"]].assign(size=np.arange(90.0))
+    model = HeadstartClassifier(warm_start=True, **NGRAMS).fit(X, few(tickets["topic"]))
+    monkeypatch.setattr("headstart.representation.pretraining.pretrain", None)
+    assert model.fit(X, few(tickets["topic"], 30)).score(X, tickets["topic"]) == 1
+
+
+def test_a_file_holds_none_of_her_texts_and_is_format_2_only_if_it_must_be(tickets, tmp_path):
+    X, path = tickets[["message"]].assign(size=np.arange(90.0)), tmp_path / "model"
+    HeadstartClassifier(**NGRAMS).fit(X, few(tickets["topic"])).save(path)
+    assert header(path)["format_version"] == 2
+    assert b"password" not in path.read_bytes()
+    HeadstartClassifier(starts.Auto(), hidden_layer_sizes=8).fit(X[["size"]], X["size"] > 40).save(
+        path
+    )
+    saved = header(path)
+    assert saved["format_version"] == 1 and "blocks" not in saved
+    assert "text_features" not in saved["parameters"]
+    assert saved["parameters"]["start"]["options"] == {"rules": None}
+    assert list(saved["columns"][0]) == ["name", "kind", "categories", "complete"]
+
+
+@pytest.mark.parametrize("name", ["ngrams", "sentences", "pictures"])
+def test_models_of_the_second_format_still_predict_the_same(name, tmp_path):
+    """These files are never written again: a new format adds files of its own."""
+    path, stored = FIXTURES / f"format-2-{name}.headstart", FIXTURES / "format-2-predictions.json"
+    expected = json.loads(stored.read_text())[name]
+    table = pd.DataFrame(expected["rows"])
+    if name == "pictures":
+        write_pictures(tmp_path, 4)
+        table["photo"] = [tmp_path / cell for cell in table["photo"]]
+    if name != "ngrams":
+        encoder = header(path)["blocks"][0]["arguments"]
+        assert "/" in encoder["name"] and len(encoder["revision"]) == 40
+    np.testing.assert_allclose(
+        load(path).predict_proba(table), expected["probabilities"], atol=1e-4
+    )
