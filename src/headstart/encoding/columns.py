@@ -172,7 +172,7 @@ def distinct_cells(values: pd.Series) -> tuple[np.ndarray, list[str]]:
 
 
 def _storable_text(value: Any) -> str:
-    """pandas and tokenizers refuse half of a surrogate pair, as text that was cut short may hold."""
+    """pandas and tokenizers refuse half of a surrogate pair, which cut text may end in."""
     return category_text(value).encode(errors="replace").decode()
 
 

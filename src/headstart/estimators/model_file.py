@@ -16,7 +16,7 @@ from safetensors.torch import save as to_bytes
 from sklearn.base import BaseEstimator
 
 from headstart.encoding import Column, Encoder
-from headstart.encoding.vectors.block import Block
+from headstart.encoding.vectors.block import VECTORIZERS, Block
 from headstart.errors import InputError
 from headstart.estimators.pruning import prune_categories
 from headstart.evaluation.classification import Evaluation
@@ -39,7 +39,7 @@ LATER_OPTIONS = {
     "tune_encoder": True,
 }
 HEADER_KEY = "headstart"
-# The only classes that a file can ask for, besides starts and layers.
+# The only classes that a file can ask for, besides starts, layers and vectorizers.
 ESTIMATOR_NAMES = ("Embedder", "HeadstartClassifier", "HeadstartRegressor")
 RECORDS: dict[str, type] = {"Evaluation": Evaluation, "RegressionEvaluation": RegressionEvaluation}
 # What constructors, NumPy and PyTorch raise for values of the wrong type, shape or size.
@@ -61,24 +61,16 @@ def write_model(model: BaseEstimator, path: str | PathLike[str]) -> None:
     tensors: dict[str, torch.Tensor] = {}
     encoder, network = prune_categories(model._encoder, model.network_)
     ancestors = (kind.__name__ for kind in type(model).__mro__)
-    parameters = _pack_options(model)
     header = {
         "format_version": 1,
         "estimator": next(name for name in ancestors if name in ESTIMATOR_NAMES),
-        "parameters": parameters,
+        "parameters": _pack_options(model),
         "attributes": _pack_all(_fitted(vars(model))),
         "columns": [column.to_json() for column in encoder.columns],
         "network": describe(network, tensors),
     }
-    options = {
-        *parameters,
-        *(x.get("options", ()) if isinstance(x := parameters.get("start"), dict) else ()),
-    }
-    if options & LATER_OPTIONS.keys() or any(x.has_vectors or x.phrases for x in encoder.columns):
-        blocks = [
-            x.to_json(lambda array: describe(torch.tensor(array), tensors)) for x in encoder.blocks
-        ]
-        header |= {"format_version": 2, "blocks": blocks}
+    if _needs_format_2(model):
+        header |= {"format_version": 2, "blocks": [_pack_block(x, tensors) for x in encoder.blocks]}
     header["checksum"] = checksum(header, tensors)
     with replacing(Path(path)) as temporary:
         temporary.write_bytes(to_bytes(tensors, {HEADER_KEY: json.dumps(header)}))
@@ -97,12 +89,7 @@ def read_model(path: str | PathLike[str]) -> SavedModel:
                 header["estimator"],
                 _unpack_all(header["parameters"]),
                 _unpack_all(_fitted(header["attributes"])),
-                Encoder(
-                    tuple(map(Column.from_json, header["columns"])),
-                    tuple(
-                        Block.from_json(_with_arrays(x, tensors)) for x in header.get("blocks", ())
-                    ),
-                ),
+                _unpack_encoder(header, tensors),
                 rebuild(header["network"], tensors).eval(),
             )
     raise InputError(
@@ -139,12 +126,36 @@ def _fitted(attributes: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _with_arrays(value: Any, tensors: dict[str, torch.Tensor]) -> Any:
-    if not isinstance(value, dict):
-        return value
-    if "tensor" in value:
-        return tensors[value["tensor"]].numpy()
-    return {name: _with_arrays(item, tensors) for name, item in value.items()}
+def _needs_format_2(model: BaseEstimator) -> bool:
+    start = getattr(model, "start", None)
+    options = {*_pack_options(model), *(_pack_options(start) if isinstance(start, Start) else ())}
+    extended = any(column.has_vectors or column.phrases for column in model._encoder.columns)
+    return extended or not options.isdisjoint(LATER_OPTIONS)
+
+
+def _pack_block(block: Block, tensors: dict[str, torch.Tensor]) -> dict[str, Any]:
+    def packed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: packed(item) for name, item in value.items()}
+        return describe(torch.tensor(value), tensors) if isinstance(value, np.ndarray) else value
+
+    vectorizer = block.vectorizer
+    arguments = {item.name: getattr(vectorizer, item.name) for item in fields(vectorizer)}
+    named = {"column": block.column, "vectorizer": type(vectorizer).__name__}
+    return packed(named | {"arguments": arguments, "axes": block.axes, "center": block.center})
+
+
+def _unpack_encoder(header: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Encoder:
+    def unpacked(value: Any) -> Any:
+        if isinstance(value, dict) and "tensor" not in value:
+            return {name: unpacked(item) for name, item in value.items()}
+        return tensors[value["tensor"]].numpy() if isinstance(value, dict) else value
+
+    blocks = (
+        Block(x["column"], VECTORIZERS[x["vectorizer"]](**x["arguments"]), x["axes"], x["center"])
+        for x in map(unpacked, header.get("blocks", ()))
+    )
+    return Encoder(tuple(map(Column.from_json, header["columns"])), tuple(blocks))
 
 
 def _pack_options(estimator: BaseEstimator) -> dict[str, Any]:

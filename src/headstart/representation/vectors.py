@@ -35,7 +35,7 @@ NAME_SHARPNESS, CENTER_SHARPNESS = 3.0, 2.0
 
 
 class Group(NamedTuple):
-    """Features that are weighed as one. ``gain`` gives them a total variance of 1.
+    """Features that are weighed as one. ``gain`` gives filled cells a total variance of 1.
 
     A column's ``"main"`` block is a pretrained encoder's output, or else n-grams. A ``"second"``
     one is n-grams beside that output, or an image encoder's intermediate layer.
@@ -67,7 +67,7 @@ class VectorGeometry:
         for i, (block, span) in enumerate(zip(encoder.blocks, encoder.spans, strict=True)):
             features = slice(span.start + offset, span.stop + offset)
             second = i and encoder.blocks[i - 1].column == block.column
-            gain = 1 / (float(np.linalg.norm(deviations[features])) or 1)
+            gain = 1 / float(geometry.inputs.gain[features.start])
             self.blocks.append(Group("second" if second else "main", features, gain))
         self.groups, ordinary = list(self.blocks), slice(self.blocks[0].features.start)
         if deviation := float(np.linalg.norm(deviations[ordinary])):
@@ -173,4 +173,6 @@ class VectorGeometry:
         return cho_factor(points.T @ points + MAP_PENALTY * np.eye(points.shape[1]))
 
     def _standardized(self, linear_map: np.ndarray) -> np.ndarray:
-        return linear_map / np.float32(spread(self._points @ linear_map))
+        """With a total variance of 1, or less where most rows have no text or picture."""
+        filled = min(float(np.linalg.norm(self._geometry.deviations * self._gains(second=0))), 1)
+        return linear_map * np.float32(filled / spread(self._points @ linear_map))

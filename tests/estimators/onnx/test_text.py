@@ -283,5 +283,6 @@ def test_picture_vectors_are_further_inputs(tmp_path):
     assert exported.inputs["photo"] == "tensor(string)"
     assert exported.inputs["photo.vectors"] == "tensor(float)"
     assert exported.metadata["photo.vectors"]["encoder"] == "facebook/dinov2-small"
-    assert [about["intermediate"] for about in exported.metadata.values()] == [False, True]
+    lower = {name: about["intermediate"] for name, about in exported.metadata.items()}
+    assert lower == {"photo.vectors": False, "photo.vectors_": True}
     assert exported.domains == {"", "ai.onnx.ml"}

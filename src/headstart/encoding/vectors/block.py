@@ -1,7 +1,7 @@
 """The block of numbers that a text or image column owns beside its one cell."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -45,10 +45,13 @@ class Block:
         """From the ``vectors`` of a sample of rows. None if they do not vary."""
         if not min(vectors.shape):
             return None
-        axes = np.eye(vectors.shape[1], dtype=np.float32) if not sparse.issparse(vectors) else None
-        if axes is None:  # centering would make them dense, so the mean takes one more axis
+        if sparse.issparse(
+            vectors
+        ):  # centering would make them dense, so the mean takes one more axis
             count = min(width + 1, *vectors.shape)
             axes = randomized_svd(vectors, count, n_iter=3, random_state=0)[2].T
+        else:
+            axes = np.eye(vectors.shape[1], dtype=np.float32)
         points = (vectors @ axes).astype(np.float64)
         points -= points.mean(axis=0)
         variances, rotation = np.linalg.eigh(points.T @ points / len(points))
@@ -75,21 +78,3 @@ class Block:
             if sparse.issparse(vectors) or not np.isnan(vectors).all():
                 values[start : start + CELLS_AT_ONCE] = vectors @ axes - self.center
         return values
-
-    def to_json(self, keep: Callable[[np.ndarray], Any]) -> dict[str, Any]:
-        """``keep`` stores an array elsewhere, and gives what stands for it."""
-
-        def packed(value: Any) -> Any:
-            if isinstance(value, dict):
-                return {name: packed(item) for name, item in value.items()}
-            return keep(value) if isinstance(value, np.ndarray) else value
-
-        arguments = {x.name: getattr(self.vectorizer, x.name) for x in fields(self.vectorizer)}
-        named = {"column": self.column, "vectorizer": type(self.vectorizer).__name__}
-        return packed(named | {"arguments": arguments, "axes": self.axes, "center": self.center})
-
-    @classmethod
-    def from_json(cls, block: dict[str, Any]) -> "Block":
-        """From what :meth:`to_json` gave, with the arrays back in their places."""
-        vectorizer = VECTORIZERS[block["vectorizer"]](**block["arguments"])
-        return cls(block["column"], vectorizer, block["axes"], block["center"])

@@ -42,12 +42,7 @@ class Weighting(NamedTuple):
 def weighted_blocks(task: Task) -> MemberScores:
     geometry, vectors = task.representation.geometry, task.representation.vectors
     width, smoothing = geometry.inputs.width, vectors.smoothing
-    stride = 1 + len(task.y) * (width + smoothing.shape[1]) // DESIGN_CELLS
-    used = (
-        task.groups % stride == 0
-        if task.groups.max() >= stride
-        else np.arange(len(task.y)) % stride == 0
-    )
+    used = _whole_groups(task, DESIGN_CELLS // (width + smoothing.shape[1]))
     part = task.subset(used)
     points, maps = geometry.scaled(part.labeled), name_maps(task)
     parts = [points[:, group.features] * group.gain for group in vectors.groups]
@@ -81,6 +76,12 @@ def weighted_blocks(task: Task) -> MemberScores:
     return MemberScores(
         held_out, scores, lambda: Chain([task.inputs(), Dense(slopes.T, intercept)])
     )
+
+
+def _whole_groups(task: Task, count: int) -> np.ndarray:
+    """Marks up to so many labeled rows, taken a group at a time in random order."""
+    turns = np.random.default_rng(task.seed_for("design")).permutation(task.groups.max() + 1)
+    return np.isin(np.arange(len(task.y)), np.argsort(turns[task.groups])[:count])
 
 
 def _ridge_solver(design: np.ndarray, weights: np.ndarray) -> np.ndarray:

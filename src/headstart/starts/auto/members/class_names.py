@@ -12,7 +12,8 @@ from headstart.representation.vectors import NameMaps
 from headstart.starts.auto.members.base import MemberScores
 from headstart.starts.task import Task
 
-MOST_MISSED = 1 / 3
+# Names that suit a table miss fewer of its labels than this.
+MOST_MISSED = 0.25
 
 
 def spoken_names(task: Task) -> list[str] | None:

@@ -26,7 +26,7 @@ from headstart.starts.task import Task
 CHEAP, DEAR, DEAREST = 0.0, 0.1, 0.2
 # Twice the weight of all others together, so that rules lead until labels speak against them.
 RULES_PRIOR = 2.0
-# The same for the classes' names. It falls by a factor of e with every so many labels a class,
+# That of the classes' names falls by a factor of e with every so many labels a class,
 # and once it is negligible the names act only through the weighted blocks.
 NAMES_PRIOR, NAMES_LABELS, LEAST_NAMES_PRIOR = 2.0, 2, 1e-3
 # Names alone are sure of themselves even where they are wrong.
@@ -119,7 +119,10 @@ def active_members(task: Task, rules: RuleSet | None = None) -> list[Member]:
             prior = max(prior, LEAST_NAMES_PRIOR)
             members.append(Method("class names", class_names, CHEAP, prior, NAMES_SHARPNESS))
     if rules is not None:
-        prior = RULES_PRIOR * max(1, sum(x.prior for x in members if x.name == "class names"))
+        others = (
+            sum(member.prior for member in members) if task.representation.encoder.blocks else 1
+        )
+        prior = RULES_PRIOR * max(others, 1)
         members.append(Method("rules", partial(networks.written_rules, rules), CHEAP, prior))
     return members
 
