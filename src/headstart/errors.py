@@ -23,10 +23,10 @@ class UnreadPictures(VectorWarning):
 
     def __str__(self) -> str:
         column, count, example = self.args
-        hint = " URLs are not fetched." * ("://" in str(example))
+        hint = "URLs are not fetched" if "://" in str(example) else "A cell must be a file's path"
         return (
             f"In {column!r}, {count:,} of the pictures cannot be read and count as missing values, "
-            f"such as {str(example)[:200]!r}.{hint}"
+            f"such as {str(example)[:200]!r}. {hint}."
         )
 
 

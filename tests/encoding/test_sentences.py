@@ -96,12 +96,17 @@ def test_the_plain_install_reads_n_grams_without_a_word(tickets, plain_install):
 
 
 def test_without_the_encoder_auto_warns_and_a_named_one_is_an_error(tickets, offline):
-    with pytest.warns(VectorWarning, match="e5-small-v2 cannot be loaded.*n-grams"):
+    with pytest.warns(VectorWarning, match="e5-small-v2 cannot be used.*n-grams"):
         assert encoders(fit(tickets)) == ["ngrams"]
-    with pytest.raises(InputError, match="all-MiniLM-L6-v2 cannot be loaded"):
+    with pytest.raises(InputError, match="all-MiniLM-L6-v2 cannot be used"):
         fit(tickets, text_encoder="all-MiniLM-L6-v2")
     with pytest.raises(InputError, match="no such folder"):
         fit(tickets, text_encoder="./models/mine")
+
+
+def test_a_model_for_pictures_is_no_text_encoder(tickets):
+    with pytest.raises(InputError, match="dinov2-small cannot be used"):
+        fit(tickets, text_encoder=pretrained.DINO)
 
 
 def test_a_download_is_announced_before_it_starts(monkeypatch, tmp_path, capsys):

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from safetensors import safe_open
 
-from headstart import Embedder, HeadstartClassifier, HeadstartRegressor, load, starts
+from headstart import Embedder, HeadstartClassifier, HeadstartRegressor, InputError, load, starts
 from headstart.estimators import tables
 from headstart.starts.registry import STARTS
 from tests.texts import ticket_table, write_pictures
@@ -113,6 +113,12 @@ def test_two_rows_of_any_text_fit(cells):
     X = pd.DataFrame({"note": cells})
     model = HeadstartClassifier(text_features=["note"], **NGRAMS).fit(X, ["yes", "no"])
     np.testing.assert_allclose(model.predict_proba(X).sum(axis=1), 1, atol=1e-6)
+
+
+def test_a_bare_column_of_text_is_refused_with_the_remedy(tickets):
+    for X in (tickets["message"], tickets["message"].tolist()):
+        with pytest.raises(InputError, match=r"frame\[\['message'\]\]"):
+            HeadstartClassifier(**NGRAMS).fit(X, tickets["topic"])
 
 
 def test_a_warm_start_keeps_what_the_ordinary_columns_taught(tickets, monkeypatch):

@@ -56,7 +56,7 @@ def test_bad_options_get_one_line(headstart, some, options, message):
 def test_a_missing_encoder_is_in_the_summary(label, some, offline):
     summary, _ = label(some, target="topic")
     assert summary["encoders"] == {"message": ["ngrams"]}
-    assert sum("cannot be loaded" in text for text in summary["warnings"]) == 1
+    assert sum("cannot be used" in text for text in summary["warnings"]) == 1
 
 
 def test_the_plain_install_says_what_would_read_text_better(label, some, plain_install):
@@ -114,6 +114,8 @@ def test_pictures_are_found_beside_the_table_and_the_missing_are_counted(headsta
     assert out["photo"].tolist() == cells
     assert out["kind_predicted"].tolist()[:12] == truth.tolist()
     assert summary["encoders"] == {"photo": ["facebook/dinov2-small"]}
+    assert out["kind_note"].str.contains("picture cannot").tolist() == [False] * 12 + [True] * 2
+    assert any("move the new file" in text for text in summary["warnings"])
     predicted = headstart("predict", "model", "shop/in.csv", "--json").json
     for warnings in (summary["warnings"], predicted["warnings"]):
         assert sum("2 of the pictures" in text and "gone.png" in text for text in warnings) == 1

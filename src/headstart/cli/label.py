@@ -138,8 +138,10 @@ def left_out_lines(left_out: dict[str, str]) -> Iterator[str]:
         for reason, names in by_reason.items()
     ]
     if parts:
-        pictures = ", and --images reads pictures" * ("paths of pictures" in by_reason)
-        yield f"Left out: {'; '.join(parts)}. --use keeps a column{pictures}."
+        cures = ["--use keeps a column"]
+        cures += ["--text reads its words"] * ("an ID or a name" in by_reason)
+        cures += ["--images reads pictures"] * ("paths of pictures" in by_reason)
+        yield f"Left out: {'; '.join(parts)}. {', '.join(cures)}."
 
 
 def _class_lines(summary: "Summary") -> Iterator[str]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from headstart.encoding.characters import CharacterClass, character_class
+from headstart.encoding.people import are_people
 
 Role = Literal["text", "category", "name", "identifier", "picture"]
 
@@ -22,32 +23,19 @@ MANY_STRINGS = 64
 DISTINCT_SHARE = 0.2
 # In a script without spaces, a word has about so many characters.
 WORD_CHARACTERS = 1.6
-# The share of strings that must hold a common given name for all to be taken for people.
-GIVEN_SHARE = 0.2
 # A person's name has at most so many words, with titles.
 NAME_WORDS = 5.0
+# Strings that differ in their numbers are worth reading if their words make so many phrases.
+FEW_PHRASES = 5
+# Dates are written with no more different words than this: months, days and a few others.
+DATE_WORDS = 30
 
 _WORD = re.compile(r"(?<![^\W_])[^\W\d_]{2,}(?![^\W_])")
-_ADDRESS = re.compile(r"\S+@\S+\.\w+")
+_LETTERS = re.compile(r"[^\W\d_]+")
+_YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
+# An e-mail address after any name, a URL, or a file's path.
+_ADDRESS = re.compile(r"[^@]{0,40}<\S+@\S+>|\S+@\S+|(\w+://|www\.)\S+|([A-Za-z]:\\|[/\\]).*\.\w+")
 _PICTURE = re.compile(r"\.(avif|bmp|gif|heic|jpe?g|png|tiff?|webp)\s*$", re.IGNORECASE)
-_PERSON = re.compile(
-    r"(first|last|full|given|family|middle|sur|user|nick|host|customer|client|patient|passenger"
-    r"|employee|student|author|owner|contact|person|member|agent|manager) ?name"
-    r"|person|patient|passenger|author|employee|student|assignee"
-)
-_GIVEN_NAMES = frozenset(
-    re.findall(
-        r"\w+",
-        """mr mrs ms miss dr adam ahmed alex alexander ali alice amanda amy ana andrea andrew angela
-        ann anna anne anthony antonio ashley barbara ben bob brian carlos carol charles chris
-        christopher daniel david elena elizabeth emily emma eric eva fatima george hans helen ivan
-        james jan jane jason jean jeffrey jennifer jessica john jonathan jose josé joseph joshua
-        juan julia karen kevin kimberly laura li linda lisa luis maria maría marie mary matthew
-        melissa michael michelle mohamed mohammed muhammad nancy nicole olga omar patricia paul
-        peter pierre priya raj rebecca richard robert ryan sandra sara sarah sofia stephanie stephen
-        steven susan thomas timothy tom wei william""",
-    )
-)
 
 
 def string_role(name: object, strings: pd.Series) -> Role:
@@ -62,15 +50,18 @@ def string_role(name: object, strings: pd.Series) -> Role:
         return otherwise
     if np.mean([bool(_PICTURE.search(text)) for text in sample]) > 0.8:
         return "picture"
-    words = float(np.mean([word_count(text) for text in sample]))
-    if words < PHRASE_WORDS or np.mean([bool(_ADDRESS.fullmatch(x)) for x in sample]) > 0.5:
+    words, phrases = float(np.mean([word_count(text) for text in sample])), _count_phrases(sample)
+    if words < 1 or _are_codes(sample) or _are_dates(sample):
         return otherwise
-    if words < NAME_WORDS and _are_people(name, sample):
+    if PHRASE_WORDS <= words < NAME_WORDS and are_people(name_words(name), sample):
         return "name" if otherwise == "identifier" else otherwise
     if words >= PROSE_WORDS:
         return "text"
+    # Payees with a reference number each would be lost as a category.
+    if otherwise == "identifier" and FEW_PHRASES <= phrases < len(sample) / 2:
+        return "text"
     enough = min(MANY_STRINGS, max(FEW_STRINGS, DISTINCT_SHARE * len(strings)))
-    return "text" if _count_phrases(sample) >= enough else otherwise
+    return "text" if words >= PHRASE_WORDS and phrases >= enough else otherwise
 
 
 def has_words(strings: pd.Series) -> bool:
@@ -100,14 +91,18 @@ def name_words(name: object) -> list[str]:
 
 def _count_phrases(texts: list[str]) -> int:
     """``Order no 17`` and ``Order no 18`` are one phrase."""
-    return len({" ".join(re.findall(r"[^\W\d_]+", text)) for text in texts})
+    return len({" ".join(_LETTERS.findall(text)) for text in texts})
 
 
-def _are_people(name: object, sample: list[str]) -> bool:
-    if _PERSON.fullmatch(header := " ".join(name_words(name))):
-        return True
-    # Under this header, two words are a person's and more are a product's or a firm's.
-    if header == "name" and np.mean([len(text.split()) == 2 for text in sample]) > 0.9:
-        return True
-    given = [not _GIVEN_NAMES.isdisjoint(_WORD.findall(text.lower())) for text in sample]
-    return bool(np.mean(given) > GIVEN_SHARE)
+def _are_codes(texts: list[str]) -> bool:
+    """Addresses, and strings such as ``INC-EU-WEB-17`` that have no space where one could be."""
+    joined = [text.isascii() and " " not in text.strip() for text in texts]
+    return bool(
+        np.mean(joined) > 0.8 or np.mean([bool(_ADDRESS.fullmatch(x)) for x in texts]) > 0.5
+    )
+
+
+def _are_dates(texts: list[str]) -> bool:
+    if not all(map(_YEAR.search, texts)) or min(len(re.findall(r"\d+", x)) for x in texts) < 2:
+        return False
+    return len({word for text in texts for word in _LETTERS.findall(text)}) <= DATE_WORDS

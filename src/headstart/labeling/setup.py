@@ -18,7 +18,7 @@ from headstart.representation import Representation
 from headstart.rules.binding import deciding_rules
 from headstart.rules.syntax import RuleSet
 from headstart.starts import Auto, Rules
-from headstart.starts.auto.members.class_names import are_words
+from headstart.starts.auto.members.class_names import can_match
 from headstart.starts.base import Start
 from headstart.starts.registry import resolve
 
@@ -116,7 +116,7 @@ def read_setup(
     if written:
         deciding_rules(written, table.encoder.columns, table.rows[:1])  # checks their columns
     start = _start(options)
-    if isinstance(start, Auto) and table.encoder.reads_text and are_words(classes):
+    if isinstance(start, Auto) and can_match(classes, table.encoder):
         own = [] if start.classes is None else start.classes
         options = options | {"start": clone(start).set_params(classes=[*own, *classes])}
     setup = Setup(

@@ -101,10 +101,11 @@ class VectorGeometry:
         """What all names have in common, such as being short, is taken out of each."""
         total = np.zeros((self._points.shape[1], len(names)), dtype=np.float32)
         for block, group in zip(self._encoder.blocks, self.blocks, strict=True):
-            if self._encoder.columns[block.column].kind == "text":
+            if any(known := [block.understands(name) for name in names]):
                 vectors = block.encode(names, self._runtime).astype(np.float64)
                 own = np.zeros_like(total)
-                own[group.features] = normalize(vectors - vectors.mean(axis=0)).T
+                own[group.features] = normalize(vectors - vectors.mean(axis=0)).T * known
+                own -= own.mean(axis=1, keepdims=True)
                 total += self._standardized(own) * (NAME_SHARE if group.kind == "second" else 1)
         return self._standardized(total)
 

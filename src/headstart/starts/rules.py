@@ -132,14 +132,19 @@ def rule_classes(rules: RuleSet, task: Task) -> np.ndarray:
     return np.eye(len(texts))[[texts.index(category_text(rule.label)) for rule in rules.rules]]
 
 
-def rule_layer(rules: RuleSet, task: Task) -> DecisionList:
-    """Each rule gives the class shares of its labeled rows, but its own class stays ahead."""
+def rule_layer(rules: RuleSet, task: Task, *, silent_else: bool = False) -> DecisionList:
+    """Each rule gives the class shares of its labeled rows, but its own class stays ahead.
+
+    With ``silent_else`` the last rule favors no class, so that other members decide its rows.
+    """
     own = rule_classes(rules, task)
     counts = PRIOR_ROWS * (TRUST * own + (1 - TRUST) * (1 - own) / (task.n_outputs - 1))
     if len(task.y):
         deciding = deciding_rules(rules, task.columns, task.rows)
         np.add.at(counts, (deciding, task.y), task.weights / task.weights.mean())
     counts = np.maximum(counts, own * LEAD * (counts * (1 - own)).max(axis=1, keepdims=True))
+    if silent_else:
+        counts[-1] = 1
     shares = as_float32(counts / counts.sum(axis=1, keepdims=True))
     return decision_list(rules, task.columns, task.representation.rank_maps(), shares)
 

@@ -1,5 +1,6 @@
 """`headstart label`: her file in, every row labeled out."""
 
+import os
 from dataclasses import replace
 
 from headstart.errors import InputError
@@ -10,6 +11,7 @@ from headstart.labeling import insight
 from headstart.labeling.session import Session
 from headstart.workflows import summary
 from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs
+from headstart.workflows.reading.column_names import quoted
 from headstart.workflows.reading.knowledge import (
     classes_as_spelled,
     keeping_ruled_columns,
@@ -34,8 +36,9 @@ from headstart.workflows.writing.notes import (
 ROUND_ROWS = 10
 FIRST_ROUND_ROWS = 20
 UNUSABLE_NAMES = (
-    "--classes predicts without labels only from two or more names that are words, in a table "
-    "with text, and with --start auto."
+    "--classes cannot predict here without labels. That takes a text column, --start auto, and "
+    "two or more names with commas between them. Without a pretrained encoder (pip install "
+    "'headstart[text]'), the names must also occur in the text."
 )
 
 
@@ -54,8 +57,9 @@ def label(
     document = open_file(file, columns)
     _check_outputs(document, outputs)
     columns = keeping_ruled_columns(columns, rules, document) if rules else columns
-    table = prepare_table(document, columns, fitting.seed, new=True)
+    table = prepare_table(document, columns, fitting.seed, new=True, text=fitting.start != "rules")
     table.added.check_free(document.columns)
+    table.notices.extend(_moved_from_pictures(table, outputs))
     classes = classes_as_spelled(knowledge.classes, table)
     rules = rules and rules_as_spelled(rules, table, classes)
     with runner(scheduler) as run, collecting_warnings(table.notices):
@@ -96,6 +100,15 @@ def _for_classes(columns: Columns, fitting: Fitting, knowledge: Knowledge) -> Co
     if knowledge.rules and fitting.start != "auto":
         raise InputError("--rules goes with --start auto. 'headstart rules' tunes rules alone.")
     return replace(columns, task="classification")
+
+
+def _moved_from_pictures(table: Table, outputs: Outputs) -> list[Notice]:
+    names, home = table.kinds["images"], table.document.path.absolute().parent
+    if not outputs.table or outputs.table.absolute().parent.resolve() == home.resolve():
+        return []
+    moved = [x for x in names if not table.rows.cells(x).dropna().map(os.path.isabs).all()]
+    text = f"The paths in {quoted(moved)} start from {home}: move the new file there to use it."
+    return [Notice(text, warn=True)] * bool(moved)
 
 
 def _annotator(

@@ -74,6 +74,28 @@ def test_labels_of_one_class_overrule_names_that_miss_them(tickets):
     assert np.mean(session.predict() == "other") > 0.95
 
 
+def test_n_grams_do_not_guess_from_names_that_no_text_has(tickets):
+    session = Session(tickets[["message"]], classes=["billing", "outage"], **NGRAMS)
+    assert set(session.predict()) == {None}
+    session = Session(tickets[["message"]], classes=["invoices", "outage"], **NGRAMS)
+    assert ((session.predict() == "invoices") == (tickets["topic"] == "billing")).all()
+
+
+def test_names_decide_the_rows_that_no_rule_matches(tickets):
+    rules = 'if message contains "refund" then password else network'
+    session = Session(tickets[["message"]], classes=list(WORDS.values()), rules=rules, **NGRAMS)
+    expected = (
+        tickets["topic"].map(WORDS).mask(tickets["message"].str.contains("refund"), "password")
+    )
+    assert session.predict().tolist() == expected.tolist()
+
+
+def test_a_name_that_is_nearly_a_label_gets_a_warning(tickets):
+    y = tickets["topic"].map(WORDS)[:9].reindex(tickets.index)
+    with pytest.warns(UserWarning, match="'pasword'.*labeled 'password'"):
+        Session(tickets[["message"]], y, classes=["invoice", "pasword"], **NGRAMS).predict()
+
+
 def test_names_need_words_and_a_text_column(tickets):
     assert set(Session(tickets[["message"]], classes=[1, 2], **NGRAMS).predict()) == {None}
     with pytest.raises(InputError, match="text column"):

@@ -69,6 +69,12 @@ class Block:
     def pretrained(self) -> bool:
         return not isinstance(self.vectorizer, NGrams)
 
+    def understands(self, phrase: str) -> bool:
+        """Whether the phrase's vector would tell which of the column's texts are about it."""
+        if isinstance(self.vectorizer, NGrams):
+            return self.vectorizer.knows(phrase)
+        return isinstance(self.vectorizer, SentenceEncoder)
+
     def encode(self, cells: Sequence[str], runtime: Runtime) -> np.ndarray:
         """Float32 values (cells, width), and NaN for a picture that cannot be read."""
         values = np.full((len(cells), self.width), np.nan, dtype=np.float32)

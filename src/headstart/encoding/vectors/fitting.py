@@ -94,6 +94,7 @@ def _sentence_block(sample: _Sample, name: str) -> Block | None:
     try:
         return sample.block(SentenceEncoder.named(name), MAIN_AXES)
     except pretrained.EncoderUnavailable as error:
-        text = f"{error}. Text is read by its n-grams alone, which is less accurate."
+        text = f"{error}. Text is read by its n-grams alone, which is less accurate. "
+        text += "Choosing the encoder 'ngrams' does that without this warning."
         warnings.warn(text, VectorWarning, stacklevel=2)
         return None

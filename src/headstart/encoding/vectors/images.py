@@ -47,7 +47,8 @@ class ImageEncoder:
         def embed(positions: list[int]) -> list[np.ndarray | None]:
             model = _shared(self.name, self.revision, runtime.device)
             pictures = [read_picture(paths[i], model.side) for i in positions]
-            vectors = iter(model.embed([found for found in pictures if found is not None]))
+            with pretrained.explaining(self.name, "images"):
+                vectors = iter(model.embed([found for found in pictures if found is not None]))
             return [None if picture is None else next(vectors) for picture in pictures]
 
         recipe = (self.name, self.revision, str(INTERMEDIATE))

@@ -16,13 +16,14 @@ _FOREIGN_WORDS = frozenset(
         r"\w+",
         """der das und ich nicht ist ein eine mit von auf wir sie den dem zu bitte kein keine sehr
         wurde habe mein meine het een ik niet van voor zijn mijn och att jag inte det som og ikke
-        jeg til har de la le les des du et je pas est une un pour avec sur mon ne dans el los las
-        que en por para con una muy mi se es del al il di che non sono della ho um uma com da em
+        jeg til har de la le les des du et je pas est une un pour avec sur mon ne dans el las
+        que en por para con una muy mi se es del al il di che non sono della ho um uma da em
         meu minha foi nie na jest sie si ja ei ole oli ve bir bu cok yang dan tidak saya untuk ini
         dengan ang ng mga sa ako ya kwa ni hai ka ki nahi""",
     )
 )
 _ENGLISH_WORDS = ENGLISH_STOP_WORDS - _FOREIGN_WORDS
+_LAST_LATIN_LETTER = "\u024f"
 
 
 def needs_multilingual(texts: Sequence[str]) -> bool:
@@ -31,7 +32,8 @@ def needs_multilingual(texts: Sequence[str]) -> bool:
 
 
 def _is_foreign(text: str) -> bool:
-    """A text with no sign of any language, such as a merchant's name, is not."""
+    """It takes another script or two foreign words: one, as in a merchant's name, is no sign."""
     words = re.findall(r"[^\W\d_]+", text[:SAMPLE_CHARACTERS].lower())
     foreign = sum(word in _FOREIGN_WORDS or not word.isascii() for word in words)
-    return foreign > sum(word in _ENGLISH_WORDS for word in words if len(word) > 1)
+    foreign += any(min(word) > _LAST_LATIN_LETTER for word in words)
+    return foreign > max(1, sum(word in _ENGLISH_WORDS for word in words if len(word) > 1))

@@ -26,6 +26,8 @@ MAX_CHARACTERS = 5000
 VOCABULARY = (12_000, 20_000)
 # With more texts than this, an n-gram that only one has is dropped: it links no rows.
 FEW_TEXTS = 500
+# With fewer of its character n-grams, a word has only such bits as "ing" in common with the texts.
+KNOWN_SHARE = 0.5
 # Characters that are hashed at once, which bounds memory.
 CHARACTERS_AT_ONCE = 300_000
 
@@ -66,6 +68,15 @@ class NGrams:
     def vectors(self, cells: Sequence[str], runtime: Runtime) -> Any:
         """A sparse float32 matrix (cells, features)."""
         return sparse.vstack([self._tf_idf(batch) for batch in _batches(cells)], format="csr")
+
+    def knows(self, phrase: str) -> bool:
+        """Whether its texts have one of the phrase's words, or a word that is much like one."""
+        words = phrase.split()
+        if not words:
+            return False
+        rows, hashes = occurrences(words)[1]
+        known = np.bincount(rows, self._vocabularies[1].get_indexer(hashes) >= 0)
+        return bool((known >= KNOWN_SHARE * np.bincount(rows)).any())
 
     @cached_property
     def _vocabularies(self) -> tuple[pd.Index, pd.Index]:

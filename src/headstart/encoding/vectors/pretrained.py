@@ -23,6 +23,8 @@ MEGABYTES = {ENGLISH: 134, MULTILINGUAL: 480, DINO: 88}
 EXTRAS = {"text": "sentence_transformers", "images": "transformers"}
 # Every transformer has this file, so its place in the hub's cache tells the revision.
 CONFIG = "config.json"
+# oneDNN compiles and keeps code for each shape that it meets, so it is shown few of them.
+ROW_MULTIPLE = 64
 
 
 class EncoderUnavailable(InputError):
@@ -35,7 +37,7 @@ def is_installed(extra: str) -> bool:
 
 def locate(name: str, extra: str) -> tuple[str, str]:
     """An encoder's full name and its revision: a commit on the hub, or a folder's checksum."""
-    with _explaining(name, extra):
+    with explaining(name, extra):
         if (folder := Path(name).expanduser()).is_dir():
             return str(folder.resolve()), _checksum(folder)
         if name.startswith((".", "/", "~")) or name.count("/") > 1 or "\\" in name:
@@ -47,7 +49,7 @@ def locate(name: str, extra: str) -> tuple[str, str]:
 
 def load(name: str, revision: str, extra: str, construct: Callable[..., T]) -> T:
     """``construct(name, ...)`` in evaluation mode, from the disk where the encoder is on it."""
-    with _explaining(name, extra), _quietly(), torch.random.fork_rng(devices=[]):
+    with explaining(name, extra), _quietly(), torch.random.fork_rng(devices=[]):
         if Path(name).is_absolute():
             if not Path(name).is_dir():
                 raise FileNotFoundError("there is no such folder")
@@ -82,8 +84,10 @@ class _OneDnnLinear(nn.Module):
         self.weight, self.bias = linear.weight, linear.bias
 
     def forward(self, x: Tensor) -> Tensor:
-        flat = x.flatten(end_dim=-2).to_mkldnn()
-        return nn.functional.linear(flat, self.weight, self.bias).to_dense().view(*x.shape[:-1], -1)
+        flat = x.flatten(end_dim=-2)
+        padded = nn.functional.pad(flat, (0, 0, 0, -len(flat) % ROW_MULTIPLE)).to_mkldnn()
+        products = nn.functional.linear(padded, self.weight, self.bias).to_dense()
+        return products[: len(flat)].view(*x.shape[:-1], -1)
 
 
 def _cached_revision(name: str, revision: str | None) -> str | None:
@@ -129,16 +133,22 @@ def _checksum(folder: Path) -> str:
 
 
 @contextmanager
-def _explaining(name: str, extra: str) -> Iterator[None]:
+def explaining(name: str, extra: str) -> Iterator[None]:
+    """A context in which a failure is the encoder's."""
     if not is_installed(extra):
         raise EncoderUnavailable(
             f"The encoder {name} needs the {extra} extra: pip install 'headstart[{extra}]'"
         )
     try:
         yield
+    except (EncoderUnavailable, MemoryError):
+        raise
     except Exception as error:  # the hub, its HTTP client and each model's loader have their own
-        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-        raise EncoderUnavailable(f"The encoder {name} cannot be loaded: {cause}") from error
+        cause = (
+            str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
+            or type(error).__name__
+        )
+        raise EncoderUnavailable(f"The encoder {name} cannot be used: {cause}") from error
 
 
 @contextmanager

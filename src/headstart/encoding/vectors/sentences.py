@@ -52,9 +52,9 @@ class SentenceEncoder:
         def embed(positions: list[int]) -> list[np.ndarray]:
             model = self._for_inference(runtime.device)
             options = {"prompt": "", "normalize_embeddings": True, "show_progress_bar": False}
-            return list(
-                model.encode([texts[i] for i in positions], batch_size=BATCH_SIZE, **options)
-            )
+            batch = [texts[i] for i in positions]
+            with pretrained.explaining(self.name, "text"):  # it may be a model for pictures
+                return list(model.encode(batch, batch_size=BATCH_SIZE, **options))
 
         recipe = None if self.tuned else (self.name, self.revision, str(MAX_TOKENS))
         keys = [digest(text.encode()) for text in texts]

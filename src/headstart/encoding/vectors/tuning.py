@@ -54,7 +54,10 @@ class Tuner:
         self, y: np.ndarray, used: np.ndarray, generator: torch.Generator
     ) -> tuple[SentenceEncoder, np.ndarray]:
         """The encoder tuned on the texts of the mask ``used``, and its vectors for all texts."""
-        model, rows = deepcopy(self._model).to(self._runtime.device), np.flatnonzero(used)
+        model, rows = (
+            _copy(self._model, trained=True).to(self._runtime.device),
+            np.flatnonzero(used),
+        )
         layers = _layers(model.requires_grad_(False))
         assert layers is not None and SCHEDULE.batch_size
 
@@ -84,7 +87,7 @@ class Tuner:
     @torch.no_grad()
     def _lower_states(self) -> dict[int, Tensor]:
         """For each text, what its tokens are when they reach the first tuned layer."""
-        model, reached = for_inference(deepcopy(self._model), self._runtime.device), []
+        model, reached = for_inference(_copy(self._model, trained=False), self._runtime.device), []
         layers = _layers(model)
         assert layers is not None
         del layers[self._first + 1 :]
@@ -118,6 +121,12 @@ class Tuner:
             "input_ids": pad_sequence(ids, batch_first=True, padding_value=padding),
             "attention_mask": pad_sequence([torch.ones_like(x) for x in ids], batch_first=True),
         }
+
+
+def _copy(model: nn.Module, *, trained: bool) -> nn.Module:
+    """A copy that shares the weights, apart from its layers' if those are to be ``trained``."""
+    own = {id(weight) for weight in (_layers(model) or nn.ModuleList()).parameters() if trained}
+    return deepcopy(model, {id(x): x for x in model.parameters() if id(x) not in own})
 
 
 def _layers(model: Any) -> nn.ModuleList | None:

@@ -1,17 +1,20 @@
 """The default start: a committee of pretrained and constructed members, weighed by the labels."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 from headstart.errors import InputError, check_choice
+from headstart.rules.binding import nearest
 from headstart.rules.syntax import RuleSet
 from headstart.starts.auto.committee import Committee
 from headstart.starts.auto.compilation import compile_committee
+from headstart.starts.auto.members.class_names import spoken_names
 from headstart.starts.auto.members.registry import active_members
 from headstart.starts.auto.tuned_encoder import with_tuned_encoder
 from headstart.starts.auto.unlabeled_classes import UnlabeledClasses
 from headstart.starts.base import Plan, Start
-from headstart.starts.rules import Rules, warn_of_misspellings
+from headstart.starts.rules import SLIP, Rules, warn_of_misspellings
 from headstart.starts.task import Task
 
 
@@ -64,16 +67,34 @@ class Auto(Start):
         return with_tuned_encoder(plan, task) if tunes else plan
 
     def committee(self, task: Task, previous: Committee | None = None) -> Committee:
+        if self.classes is not None:
+            _warn_of_misspelled(self.classes, task)
         if self.rules is None:
             if not (members := active_members(task)):
                 raise InputError(
                     "Without labels of two classes, the classes' names must be words and X must "
-                    "have a text column to match them with; text_features names one"
+                    "have a text column to match them with. With n-grams, they must occur in it"
                 )
             return Committee(task, members, previous)
         if task.regression:
             raise InputError("Rules give classes, so they do not go with a numeric target")
         rules = Rules(self.rules).supplied()
         warn_of_misspellings(rules, task)
+        if self.classes is not None and spoken_names(task):
+            # The names speak for the rows that no rule matches, and for classes without a label.
+            return Committee(task, active_members(task, rules, silent_else=True), previous)
         members, unlabeled = active_members(task, rules), UnlabeledClasses.of(rules, task)
         return Committee(task, members, previous, unlabeled_classes=unlabeled)
+
+
+def _warn_of_misspelled(names: Sequence[str], task: Task) -> None:
+    """Of a name that no row has, where a label that is not named is much alike."""
+    assert task.classes is not None
+    labels, named = set(map(str, task.classes[task.y])), set(map(str, names))
+    for name in sorted(named - labels):
+        if meant := nearest(name, sorted(labels - named), SLIP):
+            warnings.warn(
+                f"No row is labeled {name!r}, which counts as a class of its own; some are "
+                f"labeled {meant[0]!r}",
+                stacklevel=2,
+            )

@@ -36,9 +36,9 @@ class UnlabeledClasses:
 
     @classmethod
     def of(cls, rules: RuleSet, task: Task) -> "UnlabeledClasses | None":
-        """None if each of their classes has a label, or if the rules are still the only member."""
+        """None if every class has a label, or if the rules are still the only member."""
         mask = np.bincount(task.y, minlength=task.n_outputs) == 0
-        if (~mask).sum() < 2 or not (mask := mask & rule_classes(rules, task).any(axis=0)).any():
+        if not mask.any() or (~mask).sum() < 2:
             return None
         deciding = deciding_rules(rules, task.columns, task.rows)
         against = np.bincount(deciding, task.relative_weights, minlength=len(rules.rules))

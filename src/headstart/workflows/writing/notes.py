@@ -12,6 +12,7 @@ from headstart.workflows.reading.table import Table
 from headstart.workflows.writing.corrections import may_hide_corrections, typed_corrections
 
 UNFAMILIAR = "Unlike any labeled row."
+UNREAD = "A picture cannot be read."
 SUGGESTED = {
     "uncertain": "The model is unsure.",
     "unfamiliar": "Stands for rows that the labels cover poorly.",

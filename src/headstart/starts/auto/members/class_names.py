@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from headstart.encoding import Encoder
 from headstart.encoding.characters import normalize
 from headstart.encoding.strings import name_words, word_count
 from headstart.networks.containers import Chain
@@ -17,15 +18,18 @@ MOST_MISSED = 0.25
 
 
 def spoken_names(task: Task) -> list[str] | None:
-    """``lost card`` for ``lost_card``, and so on. None unless classes and a column are text."""
-    if task.classes is None or not task.representation.encoder.reads_text:
+    """``lost card`` for ``lost_card``, and so on. None unless they can be matched with the text."""
+    if task.classes is None or not can_match(task.classes, task.representation.encoder):
         return None
-    return [_spoken(label) for label in task.classes] if are_words(task.classes) else None
+    return [_spoken(label) for label in task.classes]
 
 
-def are_words(classes: Collection[object]) -> bool:
-    texts = [label for label in classes if isinstance(label, str)]
-    return len(texts) == len(classes) and any(word_count(_spoken(text)) for text in texts)
+def can_match(classes: Collection[object], encoder: Encoder) -> bool:
+    """Whether all classes are strings, and one of them is a word that the table's blocks know."""
+    names = [_spoken(label) for label in classes if isinstance(label, str) and encoder.blocks]
+    return len(names) == len(classes) and any(
+        block.understands(name) for name in names if word_count(name) for block in encoder.blocks
+    )
 
 
 def _spoken(label: str) -> str:

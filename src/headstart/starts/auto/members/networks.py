@@ -34,9 +34,9 @@ def fine_tuned(task: Task) -> MemberScores:
     return constructed(task, _fine_tune, FEWEST_FOLDS)
 
 
-def written_rules(rules: RuleSet, task: Task) -> MemberScores:
+def written_rules(rules: RuleSet, silent_else: bool, task: Task) -> MemberScores:
     """An expert's rules as they stand. The labels only tell how often each one is right."""
-    return constructed(task, partial(rule_layer, rules), FEW_FOLDS)
+    return constructed(task, partial(rule_layer, rules, silent_else=silent_else), FEW_FOLDS)
 
 
 def _fine_tune(task: Task) -> Layer:

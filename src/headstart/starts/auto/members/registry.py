@@ -105,7 +105,9 @@ FOR_NUMBERS_WITH_VECTORS = (
 )
 
 
-def active_members(task: Task, rules: RuleSet | None = None) -> list[Member]:
+def active_members(
+    task: Task, rules: RuleSet | None = None, *, silent_else: bool = False
+) -> list[Member]:
     """Until two classes have labels, only rules and the classes' names have anything to say."""
     members: list[Member] = []
     if task.regression or len(np.unique(task.y)) > 1:
@@ -123,7 +125,9 @@ def active_members(task: Task, rules: RuleSet | None = None) -> list[Member]:
             sum(member.prior for member in members) if task.representation.encoder.blocks else 1
         )
         prior = RULES_PRIOR * max(others, 1)
-        members.append(Method("rules", partial(networks.written_rules, rules), CHEAP, prior))
+        members.append(
+            Method("rules", partial(networks.written_rules, rules, silent_else), CHEAP, prior)
+        )
     return members
 
 
