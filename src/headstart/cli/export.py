@@ -1,6 +1,5 @@
 """`headstart export`."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -8,11 +7,6 @@ from typer import Option
 
 from headstart.cli import options as o
 from headstart.cli.printing import show
-
-
-@dataclass(frozen=True)
-class Exported:
-    out: str
 
 
 def export(
@@ -23,11 +17,16 @@ def export(
 ) -> None:
     """Write a saved model as ONNX, which takes raw numbers, categories and text.
 
-    A pretrained encoder stays outside, and its vectors are a further input.
+    The English text encoder is inside the file. The multilingual one and those for pictures stay
+    outside, and their vectors are further inputs, which the command names.
 
     Example: headstart export model.headstart --out model.onnx
     """
     from headstart.workflows import export as workflow
 
-    workflow.export(model, out)
-    show(Exported(str(out)), [f"Wrote {out}"], quiet=quiet, as_json=as_json)
+    result = workflow.export(model, out)
+    lines = [f"Wrote {out}"]
+    if result.vector_inputs:
+        names = ", ".join(map(repr, result.vector_inputs))
+        lines.append(f"Besides the columns it takes {names}, which model.encoder_vectors(X) gives.")
+    show(result, lines, quiet=quiet, as_json=as_json)

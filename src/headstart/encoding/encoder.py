@@ -79,29 +79,6 @@ class Encoder:
                 self._fill_blocks(matrix, i, values, runtime or Runtime())
         return matrix
 
-    @property
-    def input_names(self) -> list[str | None]:
-        """For each block of a pretrained encoder, a name for its vectors that no column has."""
-        names: list[str | None] = []
-        for block in self.blocks:
-            name = f"{self.columns[block.column].name}.vectors"
-            while name in names or any(column.name == name for column in self.columns):
-                name += "_"
-            names.append(name if block.pretrained else None)
-        return names
-
-    def pretrained_vectors(self, table: pd.DataFrame, runtime: Runtime) -> dict[str, np.ndarray]:
-        """What those encoders give for each row, or NaN, before the blocks' axes."""
-        found = {}
-        for name, block in zip(self.input_names, self.blocks, strict=True):
-            if name is not None:
-                codes, cells = distinct_cells(table.iloc[:, block.column])
-                vectors = np.full((len(cells) + 1, len(block.axes)), np.nan, dtype=np.float32)
-                if cells:
-                    vectors[:-1] = block.vectorizer.vectors(cells, runtime)
-                found[name] = vectors[codes]
-        return found
-
     def unread_pictures(self, table: pd.DataFrame, rows: np.ndarray) -> dict[str, pd.Series]:
         """For each image column, its filled cells that gave none of these encoded ``rows``."""
         found = {}

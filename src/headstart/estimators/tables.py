@@ -19,6 +19,7 @@ from headstart.encoding.frames import MAX_COLUMNS, as_input_error
 from headstart.encoding.vectors.fitting import VectorOptions
 from headstart.errors import InputError, check_choice, check_count, check_positive
 from headstart.estimators.model_file import write_model
+from headstart.estimators.vector_inputs import input_vectors
 from headstart.networks.float64 import run_in_float64
 from headstart.networks.layer import Layer
 from headstart.networks.runtime import Runtime, choose_device
@@ -74,9 +75,11 @@ class TableEstimator(BaseEstimator):
         export(self, path)
 
     def encoder_vectors(self, X: Any) -> dict[str, np.ndarray]:
-        """The pretrained encoders' float32 vectors (rows, width), by their names as ONNX inputs."""
+        """The ONNX file's further inputs by name: the float32 vectors (rows, width) of each encoder
+        that the file cannot hold. Most models have none.
+        """
         check_is_fitted(self)
-        return self._encoder.pretrained_vectors(self._frame(X, reset=False), self._runtime())
+        return input_vectors(self._encoder, self._frame(X, reset=False), self._runtime())
 
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
         frame = as_frame(X)

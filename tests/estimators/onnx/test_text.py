@@ -3,7 +3,6 @@
 import json
 import sys
 import unicodedata
-from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -218,9 +217,13 @@ def test_the_file_does_not_hold_the_texts(tmp_path):
     assert not [note for note in X["note"].dropna() if note.encode() in content]
 
 
-@pytest.fixture(scope="module")
-def sentence_model():
-    options = {"text_features": ["note"], "text_encoder": "intfloat/e5-small-v2"}
+@pytest.fixture
+def sentence_model(encoder_folder):
+    """Its encoder stays outside the file, because of its activation."""
+    folder = encoder_folder.rename(encoder_folder.with_name("e5-relu"))
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"hidden_act": "relu"}))
+    options = {"text_features": ["note"], "text_encoder": str(folder)}
     return HeadstartClassifier("logistic", **options, **QUICK).fit(X, Y)
 
 
@@ -232,7 +235,7 @@ def test_sentence_vectors_are_one_more_input(sentence_model, tmp_path):
         "note.vectors": {
             "column": "note",
             "kind": "text",
-            "encoder": "intfloat/e5-small-v2",
+            "encoder": sentence_model.text_encoder,
             "revision": sentence_model._encoder.blocks[0].vectorizer.revision,
             "prompt": "query: ",
             "max_tokens": 128,
@@ -260,10 +263,10 @@ def test_the_metadata_is_enough_to_make_the_vectors(sentence_model, tmp_path):
 
 
 def test_a_column_may_own_a_tuned_encoder_too(sentence_model, tmp_path):
-    model = deepcopy(sentence_model)
+    model = sentence_model
     sentences, ngrams = model._encoder.blocks
-    weights = {"embeddings.LayerNorm.bias": np.linspace(-1, 1, 384, dtype=np.float32)}
-    axes = np.random.default_rng(0).normal(size=(384, ngrams.width)).astype(np.float16) / 10
+    weights = {"embeddings.LayerNorm.bias": np.linspace(-1, 1, 32, dtype=np.float32)}
+    axes = np.random.default_rng(0).normal(size=(32, ngrams.width)).astype(np.float16) / 10
     tuned = replace(ngrams, vectorizer=replace(sentences.vectorizer, tuned=weights), axes=axes)
     model._encoder = replace(model._encoder, blocks=(sentences, tuned))
     exported = Exported(model, tmp_path)

@@ -37,13 +37,9 @@ def folding_into(wanted: Collection[str]) -> set[str]:
     return wanted | {x for x in assigned_characters() if not wanted.isdisjoint(fold(x))}
 
 
-def split(graph: Graph, cells: str, count: int, alphabet: Iterable[str]) -> list[str]:
-    """For each of ``count`` strings, the symbols (characters, places) of its trimmed text.
-
-    Characters outside the ``alphabet`` become ``OTHER``. All strings go through the same
-    operators, so that the file holds their tables once.
-    """
-    characters = graph.op(
+def characters_of(graph: Graph, cells: str) -> str:
+    """Strings (cells,) as strings of one character, of shape (cells, characters)."""
+    return graph.op(
         "Tokenizer",
         cells,
         domain=MICROSOFT,
@@ -52,11 +48,24 @@ def split(graph: Graph, cells: str, count: int, alphabet: Iterable[str]) -> list
         mincharnum=1,
         pad_value=PADDING,
     )
-    symbols = _fold(graph, characters, sorted(alphabet))
+
+
+def within_text(graph: Graph, characters: str) -> str:
+    """Marks those of the ``characters`` that ``str.strip`` would leave."""
     spaces = [PADDING, *filter(str.isspace, assigned_characters())]
     filled = graph.look_up(characters, dict.fromkeys(spaces, 0), default=1)
     before, after = (graph.op("CumSum", filled, 1, reverse=reverse) for reverse in (0, 1))
-    inside = graph.op("Greater", graph.op("Mul", before, after), 0)
+    return graph.op("Greater", graph.op("Mul", before, after), 0)
+
+
+def split(graph: Graph, cells: str, count: int, alphabet: Iterable[str]) -> list[str]:
+    """For each of ``count`` strings, the symbols (characters, places) of its trimmed text.
+
+    Characters outside the ``alphabet`` become ``OTHER``. All strings go through the same
+    operators, so that the file holds their tables once.
+    """
+    characters = characters_of(graph, cells)
+    symbols, inside = _fold(graph, characters, sorted(alphabet)), within_text(graph, characters)
     pairs = zip(graph.unstack(symbols, count), graph.unstack(inside, count), strict=True)
     return [graph.op("Compress", *pair, axis=0) for pair in pairs]
 

@@ -14,8 +14,9 @@ from headstart.estimators.onnx import decisions, trees  # noqa: F401 (they regis
 from headstart.estimators.onnx.graph import MICROSOFT, ML, Graph
 from headstart.estimators.onnx.inputs import encode, takes_strings
 from headstart.estimators.onnx.layers import translate
-from headstart.estimators.onnx.pretrained import describe, vector_inputs
+from headstart.estimators.onnx.pretrained import describe
 from headstart.estimators.pruning import prune_categories
+from headstart.estimators.vector_inputs import vector_inputs
 from headstart.files.atomic import replacing
 
 # Those of ONNX 1.12, from 2022, which runtimes have long supported.

@@ -1,5 +1,6 @@
 """A small builder of ONNX graphs."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count, islice
 from typing import Any
@@ -21,6 +22,8 @@ class Graph:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
         self.domains: set[str] = set()
+        self._outermost = self
+        self._weights: dict[tuple[tuple[int, ...], bytes], str] = {}
         taken = set(taken)
         self._names = (name for i in count() if (name := f"v{i}") not in taken)
 
@@ -45,6 +48,7 @@ class Graph:
         """Float64 matrices (rows, width), whose rows ``function`` makes from the columns' cells."""
         body = Graph(())
         body._names, body.domains = self._names, self.domains
+        body._outermost = self._outermost
         row, going = islice(self._names, 2)
         # From a matrix of strings, onnxruntime's Gather would copy only the row's first.
         results = function(body, body.stack([body.op("Gather", x, row) for x in columns], axis=0))
@@ -55,6 +59,19 @@ class Graph:
         each_row = helper.make_graph(body.nodes, "row", inputs, outputs, body.constants)
         rows = self.op("Gather", self.op("Shape", columns[0]), 0)
         return self.op_with_outputs(len(widths), "Loop", rows, True, body=each_row)
+
+    def weight(self, value: Tensor) -> str:
+        """A float32 constant that the file holds once, however many loops ask for it.
+
+        It is stored in float16 where that loses nothing, as with encoders trained in that type.
+        """
+        graph, array = self._outermost, np.ascontiguousarray(as_array(value))
+        key = (array.shape, hashlib.sha256(array.data).digest())
+        if key not in graph._weights:
+            half = value.detach().half()
+            exact = half.float().equal(value)
+            graph._weights[key] = graph.cast(half, np.float32) if exact else graph._constant(array)
+        return graph._weights[key]
 
     def cast(self, x: Any, dtype: Any) -> str:
         return self.op("Cast", x, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))

@@ -8,7 +8,9 @@ from headstart.encoding import Column, Encoder
 from headstart.estimators.onnx.graph import ML, Graph, as_array
 from headstart.estimators.onnx.layers import translate
 from headstart.estimators.onnx.pretrained import project
+from headstart.estimators.onnx.sentences import read_sentences
 from headstart.estimators.onnx.text import read_strings
+from headstart.estimators.vector_inputs import vector_inputs
 from headstart.networks.inputs import SQUASH, Z_LIMIT, Inputs, VectorInputs
 
 
@@ -19,14 +21,17 @@ def takes_strings(column: Column) -> bool:
 
 def encode(encoder: Encoder, names: Sequence[str], graph: Graph) -> str:
     """The encoder's float64 matrix (rows, cells), from one input (rows,) for each column and one
-    (rows, width) for each pretrained encoder.
+    (rows, width) for each encoder that stays outside.
     """
     pairs = zip(encoder.columns, names, strict=True)
     parts = [graph.stack([_encode(column, graph, name) for column, name in pairs], axis=1)]
     read = iter(read_strings(encoder, names, graph))
     parts += [next(read) for column in encoder.columns if column.phrases]
-    for block, name in zip(encoder.blocks, encoder.input_names, strict=True):
-        parts.append(next(read) if name is None else project(block, graph, name))
+    vectors = {block: name for name, block in vector_inputs(encoder).items()}
+    inside = [block for block in encoder.blocks if block.pretrained and block not in vectors]
+    vectors |= read_sentences(inside, names, graph)
+    for block in encoder.blocks:
+        parts.append(project(block, graph, vectors[block]) if block.pretrained else next(read))
     return graph.op("Concat", *parts, axis=1) if len(parts) > 1 else parts[0]
 
 

@@ -1,20 +1,13 @@
-"""The vectors of pretrained encoders, which the graph takes as inputs and projects."""
+"""The vectors of pretrained encoders: their projection, and the metadata of an input."""
 
 import json
 
 import numpy as np
 
-from headstart.encoding import Encoder
 from headstart.encoding.vectors.block import Block
 from headstart.encoding.vectors.images import ImageEncoder
 from headstart.encoding.vectors.sentences import MAX_CHARACTERS, MAX_TOKENS, SentenceEncoder
 from headstart.estimators.onnx.graph import Graph
-
-
-def vector_inputs(encoder: Encoder) -> dict[str, Block]:
-    """The blocks of pretrained encoders, by the names of their inputs."""
-    pairs = zip(encoder.input_names, encoder.blocks, strict=True)
-    return {name: block for name, block in pairs if name is not None}
 
 
 def project(block: Block, graph: Graph, vectors: str) -> str:

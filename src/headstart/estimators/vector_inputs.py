@@ -1,0 +1,54 @@
+"""The blocks whose encoders stay outside an ONNX file, which then takes their vectors as inputs."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from headstart.encoding import Encoder
+from headstart.encoding.columns import distinct_cells
+from headstart.encoding.vectors.block import Block
+from headstart.encoding.vectors.sentences import SentenceEncoder
+from headstart.estimators.plain_bert import plain_bert
+from headstart.networks.runtime import Runtime
+
+# Bytes of encoders' weights in one file. Protobuf allows 2 GiB, and the network needs room too.
+MAX_WEIGHTS = 1_800_000_000
+
+
+def vector_inputs(encoder: Encoder) -> dict[str, Block]:
+    """Those blocks, each under a name that no column has."""
+    inputs: dict[str, Block] = {}
+    for block in _outside(encoder):
+        name = f"{encoder.columns[block.column].name}.vectors"
+        while name in inputs or any(column.name == name for column in encoder.columns):
+            name += "_"
+        inputs[name] = block
+    return inputs
+
+
+def input_vectors(encoder: Encoder, table: pd.DataFrame, runtime: Runtime) -> dict[str, np.ndarray]:
+    """What their encoders give for each row, or NaN, before the blocks' axes."""
+    found = {}
+    for name, block in vector_inputs(encoder).items():
+        codes, cells = distinct_cells(table.iloc[:, block.column])
+        vectors = np.full((len(cells) + 1, len(block.axes)), np.nan, dtype=np.float32)
+        if cells:
+            vectors[:-1] = block.vectorizer.vectors(cells, runtime)
+        found[name] = vectors[codes]
+    return found
+
+
+def _outside(encoder: Encoder) -> Iterator[Block]:
+    room, stored = MAX_WEIGHTS, set()
+    for block in encoder.blocks:
+        sentences = block.vectorizer
+        if isinstance(sentences, SentenceEncoder) and (bert := plain_bert(sentences)):
+            size = sum(weight.nbytes for weight in sentences.tuned.values())
+            size += 0 if sentences.name in stored else bert.size
+            if size <= room:
+                room -= size
+                stored.add(sentences.name)
+                continue
+        if block.pretrained:
+            yield block
