@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import Any, Literal
 
 import torch
-from torch import nn
 
 from headstart.encoding.vectors.sentences import MAX_TOKENS, SentenceEncoder
 
@@ -95,8 +94,6 @@ def _is_wordpiece(tokenizer: dict[str, Any]) -> bool:
 def _pooling(states: torch.Tensor, vector: torch.Tensor) -> Pooling | None:
     candidates: dict[Pooling, torch.Tensor] = {"mean": states.mean(dim=0), "cls": states[0]}
     for pooling, pooled in candidates.items():
-        if pooled.shape == vector.shape and torch.allclose(
-            *(nn.functional.normalize(x, dim=0) for x in (pooled, vector)), atol=1e-6
-        ):
+        if torch.allclose(pooled / pooled.norm(), vector / vector.norm(), atol=1e-6):
             return pooling
     return None

@@ -25,7 +25,7 @@ def replacements(tokenizer: Any) -> dict[str, str]:
 
 
 @lru_cache(maxsize=2)
-def _replacements(**options: bool | None) -> dict[str, str]:
+def _replacements(**options: Any) -> dict[str, str]:
     from tokenizers.normalizers import BertNormalizer
     from tokenizers.pre_tokenizers import BertPreTokenizer
 
