@@ -56,6 +56,8 @@ def test_of_several_text_columns_one_may_be_noise_or_mostly_empty(tickets):
 
     model = HeadstartClassifier(**NGRAMS).fit(table(tickets, 0), few(tickets["topic"], 30))
     assert [block.column for block in model._encoder.blocks] == [0, 1, 2]
+    weights = model.evaluation_.member_weights
+    assert weights["weighted blocks of message"] > 2 * weights["weighted blocks of other"]
     assert model.score(table(NEW, 1), NEW["topic"]) > 0.95
 
 

@@ -98,7 +98,7 @@ class Representation:
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the geometry, whose caches hold closures and are quick to fill again."""
-        return {name: x for name, x in vars(self).items() if name not in ("geometry", "vectors")}
+        return {name: x for name, x in vars(self).items() if name not in ("geometry", "_vectors")}
 
     @cached_property
     def pool(self) -> np.ndarray:
@@ -110,10 +110,17 @@ class Representation:
         parts = self.rows, self.hashes, self.pool_positions, self.inputs(), self.feature_network
         return Geometry(*parts)
 
+    def vectors(self, column: int | None = None) -> VectorGeometry:
+        """Of all text and image columns, or of one. Only for a table whose encoder has blocks."""
+        if column not in self._vectors:
+            self._vectors[column] = VectorGeometry(
+                self.encoder, self.geometry, self.runtime, column
+            )
+        return self._vectors[column]
+
     @cached_property
-    def vectors(self) -> VectorGeometry:
-        """Only for a table whose encoder has blocks."""
-        return VectorGeometry(self.encoder, self.geometry, self.runtime)
+    def _vectors(self) -> dict[int | None, VectorGeometry]:
+        return {}
 
     @property
     def ordinary(self) -> "Representation":

@@ -58,18 +58,24 @@ class NameMaps(NamedTuple):
 
 
 class VectorGeometry:
-    def __init__(self, encoder: Encoder, geometry: Geometry, runtime: Runtime) -> None:
-        self._encoder, self._geometry, self._runtime = encoder, geometry, runtime
+    """Of all text and image columns together, or of the one at the position ``column``."""
+
+    def __init__(
+        self, encoder: Encoder, geometry: Geometry, runtime: Runtime, column: int | None = None
+    ) -> None:
+        self._geometry, self._runtime = geometry, runtime
         self._name_maps: dict[tuple[str, ...], NameMaps] = {}
         # Blocks end both the encoded rows and the first layer's features.
         offset, deviations = geometry.inputs.width - len(encoder.owners), geometry.deviations
         self.blocks: list[Group] = []
+        self._sources = [block for block in encoder.blocks if column in (None, block.column)]
         for i, (block, span) in enumerate(zip(encoder.blocks, encoder.spans, strict=True)):
             features = slice(span.start + offset, span.stop + offset)
             second = i and encoder.blocks[i - 1].column == block.column
             gain = 1 / float(geometry.inputs.gain[features.start])
-            self.blocks.append(Group("second" if second else "main", features, gain))
-        self.groups, ordinary = list(self.blocks), slice(self.blocks[0].features.start)
+            if block in self._sources:
+                self.blocks.append(Group("second" if second else "main", features, gain))
+        self.groups, ordinary = list(self.blocks), slice(encoder.spans[0].start + offset)
         if deviation := float(np.linalg.norm(deviations[ordinary])):
             # A lone flag that is seldom set is not made to count as much as a whole text.
             self.groups.append(Group("columns", ordinary, 1 / max(deviation, 1)))
@@ -100,7 +106,7 @@ class VectorGeometry:
     def _similarity(self, names: Sequence[str]) -> np.ndarray:
         """What all names have in common, such as being short, is taken out of each."""
         total = np.zeros((self._points.shape[1], len(names)), dtype=np.float32)
-        for block, group in zip(self._encoder.blocks, self.blocks, strict=True):
+        for block, group in zip(self._sources, self.blocks, strict=True):
             if any(known := [block.understands(name) for name in names]):
                 vectors = block.encode(names, self._runtime).astype(np.float64)
                 own = np.zeros_like(total)
@@ -161,16 +167,19 @@ class VectorGeometry:
 
     def _imitating(self, values: np.ndarray) -> np.ndarray:
         """The map from the blocks that comes nearest to the landmarks' centered ``values``."""
-        gains, start = self._gains(second=1)[:, None], self.blocks[0].features.start
+        gains, own = self._gains(second=1)[:, None], self._features
         found = np.zeros((len(gains), values.shape[1]), dtype=np.float32)
-        moments = gains[start:] * (self._points[:, start:].T @ values)
-        found[start:] = gains[start:] * cho_solve(self._system, moments)
+        moments = gains[own] * (self._points[:, own].T @ values)
+        found[own] = gains[own] * cho_solve(self._system, moments)
         return found
+
+    @property
+    def _features(self) -> slice:
+        return slice(self.blocks[0].features.start, self.blocks[-1].features.stop)
 
     @cached_property
     def _system(self) -> tuple[np.ndarray, bool]:
-        start = self.blocks[0].features.start
-        points = (self._points * self._gains(second=1))[:, start:].astype(np.float64)
+        points = (self._points * self._gains(second=1))[:, self._features].astype(np.float64)
         return cho_factor(points.T @ points + MAP_PENALTY * np.eye(points.shape[1]))
 
     def _standardized(self, linear_map: np.ndarray) -> np.ndarray:

@@ -39,12 +39,13 @@ class Weighting(NamedTuple):
     names: float
 
 
-def weighted_blocks(task: Task) -> MemberScores:
-    geometry, vectors = task.representation.geometry, task.representation.vectors
+def weighted_blocks(task: Task, column: int | None = None) -> MemberScores:
+    """With ``column``, that is the only text or image column that it reads."""
+    geometry, vectors = task.representation.geometry, task.representation.vectors(column)
     width, smoothing = geometry.inputs.width, vectors.smoothing
     used = _whole_groups(task, DESIGN_CELLS // (width + smoothing.shape[1]))
     part = task.subset(used)
-    points, maps = geometry.scaled(part.labeled), name_maps(task)
+    points, maps = geometry.scaled(part.labeled), name_maps(task, column)
     parts = [points[:, group.features] * group.gain for group in vectors.groups]
     parts.append(points @ smoothing)
     similarity = np.zeros((width, task.n_outputs), np.float32) if maps is None else maps.similarity

@@ -36,9 +36,9 @@ def _spoken(label: str) -> str:
     return " ".join(name_words(label)) if label.isascii() else normalize(label).replace("_", " ")
 
 
-def name_maps(task: Task) -> NameMaps | None:
+def name_maps(task: Task, column: int | None = None) -> NameMaps | None:
     names = spoken_names(task)
-    return None if names is None else task.representation.vectors.name_maps(names)
+    return None if names is None else task.representation.vectors(column).name_maps(names)
 
 
 def contradicted(task: Task) -> bool:

@@ -56,9 +56,9 @@ def on_features(task: Task) -> MemberScores:
     return _fit(task, lambda at: geometry.features[at][:, :FEATURE_AXES] / unit, _shared_covariance)
 
 
-def on_vectors(task: Task) -> MemberScores:
+def on_vectors(task: Task, column: int | None = None) -> MemberScores:
     """Fisher's discriminant on text and image vectors, which finds classes that are topics."""
-    geometry, axes = task.representation.geometry, task.representation.vectors.principal
+    geometry, axes = task.representation.geometry, task.representation.vectors(column).principal
     axes = axes[:, :VECTOR_AXES]
     axes = axes / np.sqrt((geometry.scaled(geometry.landmarks) @ axes).var(axis=0).mean() + 1e-8)
 

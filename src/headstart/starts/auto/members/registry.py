@@ -33,6 +33,8 @@ NAMES_PRIOR, NAMES_LABELS, LEAST_NAMES_PRIOR = 2.0, 2, 1e-3
 NAMES_SHARPNESS = 0.6
 # With more labels than this, solving for them all is too slow to do after each.
 MANY_LABELS = 1000
+# With several text or image columns, this much of a member's prior goes to its copies on each one.
+SINGLE_SHARE = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -135,11 +137,25 @@ def _methods(task: Task) -> Sequence[Method]:
     ordinary = FOR_NUMBERS if task.regression else FOR_CLASSES
     if not task.representation.encoder.blocks:
         return ordinary
-    methods = list(FOR_NUMBERS_WITH_VECTORS if task.regression else FOR_CLASSES_WITH_VECTORS)
+    with_vectors = FOR_NUMBERS_WITH_VECTORS if task.regression else FOR_CLASSES_WITH_VECTORS
+    methods = [copy for method in with_vectors for copy in _with_single_columns(method, task)]
     # Beside text that says nothing, these members are what the table would have had without it.
     if task.representation.ordinary.geometry.deviations.any():
         methods += [replace(x, fit=partial(_on_ordinary_columns, x.fit)) for x in ordinary]
     return methods
+
+
+def _with_single_columns(method: Method, task: Task) -> list[Method]:
+    """One of several text or image columns may say nothing, and would spoil the others' graph."""
+    owners = sorted({block.column for block in task.representation.encoder.blocks})
+    fit: Callable[..., MemberScores] = method.fit
+    if len(owners) == 1 or fit not in (blocks.weighted_blocks, gaussian_mixtures.on_vectors):
+        return [method]
+    single = replace(method, lag=DEAR, prior=SINGLE_SHARE * method.prior / len(owners))
+    return [replace(method, prior=(1 - SINGLE_SHARE) * method.prior)] + [
+        replace(single, name=f"{method.name} of {task.columns[i].name}", fit=partial(fit, column=i))
+        for i in owners
+    ]
 
 
 def _on_ordinary_columns(fit: Callable[[Task], MemberScores], task: Task) -> MemberScores:
