@@ -124,6 +124,22 @@ def test_a_download_is_announced_before_it_starts(monkeypatch, tmp_path, capsys)
     assert "intfloat/e5-small-v2 (134 MB)" in said[0]
 
 
+def test_a_download_that_was_cut_short_is_finished_and_not_used(monkeypatch, tmp_path):
+    revision, asked = "a" * 40, []
+    (snapshot := tmp_path / "models--some--encoder" / "snapshots" / revision).mkdir(parents=True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+
+    def construct(name, revision, local_files_only=False):
+        asked.append(local_files_only)
+        return torch.nn.Identity()
+
+    for files in (["config.json", "modules.json", "model.safetensors"], ["tokenizer.json"]):
+        for name in files:
+            (snapshot / name).touch()
+        pretrained.load("some/encoder", revision, "text", construct)
+    assert asked == [False, True]
+
+
 def test_another_language_gets_the_multilingual_encoder(tickets, encoder_folder, monkeypatch):
     monkeypatch.setattr(pretrained, "MULTILINGUAL", str(encoder_folder))
     german = tickets.assign(message="Ich habe eine Frage und bitte " + tickets["message"])

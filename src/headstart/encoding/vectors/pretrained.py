@@ -2,8 +2,8 @@
 
 import hashlib
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
@@ -23,6 +23,8 @@ MEGABYTES = {ENGLISH: 134, MULTILINGUAL: 480, DINO: 88}
 EXTRAS = {"text": "sentence_transformers", "images": "transformers"}
 # Every transformer has this file, so its place in the hub's cache tells the revision.
 CONFIG = "config.json"
+# After a download that was cut short, a text encoder would load without these and be wrong.
+TEXT_FILES = ("modules.json", "tokenizer.json")
 # oneDNN compiles and keeps code for each shape that it meets, so it is shown few of them.
 ROW_MULTIPLE = 64
 
@@ -56,13 +58,12 @@ def load(name: str, revision: str, extra: str, construct: Callable[..., T]) -> T
             if _checksum(Path(name)) != revision:
                 raise ValueError("its files have changed since the model was fitted")
             return construct(name, local_files_only=True).eval()
-        if _cached_revision(name, revision):
-            try:
-                return construct(name, revision=revision, local_files_only=True).eval()
-            except (OSError, TypeError, ValueError):  # as for the files that are still to come
-                _announce(name)
-        else:
+        if not _cached_revision(name, revision):
             _download_config(name, revision)
+        elif extra != "text" or _was_asked_for(name, revision, TEXT_FILES):
+            with suppress(OSError, TypeError, ValueError):  # as for files that are still to come
+                return construct(name, revision=revision, local_files_only=True).eval()
+        _announce(name)
         return construct(name, revision=revision).eval()
 
 
@@ -95,6 +96,13 @@ def _cached_revision(name: str, revision: str | None) -> str | None:
 
     path = try_to_load_from_cache(name, CONFIG, revision=revision)
     return Path(path).parent.name if isinstance(path, str) else None
+
+
+def _was_asked_for(name: str, revision: str, files: Iterable[str]) -> bool:
+    """Whether each file is in the hub's cache, or is known there not to exist."""
+    from huggingface_hub import try_to_load_from_cache
+
+    return all(try_to_load_from_cache(name, x, revision=revision) is not None for x in files)
 
 
 def _download_config(name: str, revision: str | None) -> str:
