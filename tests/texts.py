@@ -81,16 +81,16 @@ def offline(monkeypatch, tmp_path):
 def encoder_folder(tmp_path):
     """A small sentence encoder with random weights, which knows the tickets' words."""
     import torch
-    from transformers import BertConfig, BertModel, BertTokenizer
+    from transformers import BertConfig, BertModel, BertTokenizerFast
 
     words = sorted(set(" ".join(ticket_table(300)["message"]).lower().replace(",", "").split()))
-    vocabulary = {
-        x: i for i, x in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])
-    }
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    (folder := tmp_path / "encoder").mkdir()
+    (folder / "vocab.txt").write_text("\n".join(vocabulary))
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
     with torch.random.fork_rng():
         torch.manual_seed(0)
         model = BertModel(BertConfig(vocab_size=len(vocabulary), num_hidden_layers=2, **sizes))
-    for part in (model, BertTokenizer(vocabulary)):
-        part.save_pretrained(tmp_path / "encoder")
-    return tmp_path / "encoder"
+    for part in (BertTokenizerFast.from_pretrained(folder), model):
+        part.save_pretrained(folder)
+    return folder

@@ -119,9 +119,8 @@ def _annotator(
     if suggest is None:
         suggest = ROUND_ROWS if session.evaluation else FIRST_ROUND_ROWS
     # Labels that are all alike were picked by their class, and will never stand for the rest.
-    counted = (
-        session.labels.query("representative").index if table.labels.values.nunique() > 1 else []
-    )
+    differ = table.labels.values.nunique() > 1
+    counted = session.labels.query("representative").index if differ else []
     return Annotator(
         target=table.target,
         columns=list(table.X),
@@ -154,10 +153,7 @@ def _summarize(
     table: Table, session: Session, annotator: Annotator, findings: list[Finding], counts: Written
 ) -> Summary:
     model, notes, document = annotator.model, annotator.notes, table.document
-    classes, encoder = (
-        summary.class_lines(table, session.classes, model, counts),
-        insight.encoder(session),
-    )
+    encoder = insight.encoder(session)
     notices = [
         *table.notices,
         *summary.reading_notices(encoder),
@@ -176,7 +172,7 @@ def _summarize(
         encoders=summary.encoders_of(encoder),
         estimate=summary.estimate_of(model and model.evaluation_),
         verdict=summary.verdict_of(table, model, findings),
-        classes=classes,
+        classes=summary.class_lines(table, session.classes, model, counts),
         unfamiliar=counts[None],
         label_next=[document.line(row) for row in notes.suggested],
         doubted=[document.line(row) for row in notes.doubted],

@@ -39,7 +39,7 @@ def folding_into(wanted: Collection[str]) -> set[str]:
 
 def characters_of(graph: Graph, cells: str) -> str:
     """Strings (cells,) as strings of one character, of shape (cells, characters)."""
-    return graph.op(
+    characters = graph.op(
         "Tokenizer",
         cells,
         domain=MICROSOFT,
@@ -48,6 +48,8 @@ def characters_of(graph: Graph, cells: str) -> str:
         mincharnum=1,
         pad_value=PADDING,
     )
+    # onnx does not know this operator, and some releases of its checker crash on what has no type.
+    return graph.declare_strings(characters, rank=2)
 
 
 def within_text(graph: Graph, characters: str) -> str:

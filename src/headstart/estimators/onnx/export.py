@@ -47,7 +47,14 @@ def export(model: BaseEstimator, path: str | PathLike[str]) -> None:
     # Only ONNX Runtime knows its own domain, so other runtimes would refuse a file that names it.
     opsets = OPSETS | {MICROSOFT: 1} if MICROSOFT in graph.domains else OPSETS
     written = helper.make_model(
-        helper.make_graph(graph.nodes, type(model).__name__, inputs, outputs, graph.constants),
+        helper.make_graph(
+            graph.nodes,
+            type(model).__name__,
+            inputs,
+            outputs,
+            graph.constants,
+            value_info=graph.declared,
+        ),
         opset_imports=[helper.make_opsetid(*opset) for opset in opsets.items()],
         ir_version=IR_VERSION,
         producer_name="headstart",

@@ -6,7 +6,7 @@ from itertools import count, islice
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 from torch import Tensor
 
 # The domain of the operators for classical machine learning.
@@ -21,6 +21,7 @@ class Graph:
     def __init__(self, taken: Iterable[str]) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
+        self.declared: list[ValueInfoProto] = []
         self.domains: set[str] = set()
         self._outermost = self
         self._weights: dict[tuple[tuple[int, ...], bytes], str] = {}
@@ -56,7 +57,9 @@ class Graph:
         inputs = [value(row, TensorProto.INT64, []), value(going, TensorProto.BOOL, [])]
         outputs = [value(body.op("Identity", going), TensorProto.BOOL, [])]
         outputs += [value(y, TensorProto.DOUBLE, [n]) for y, n in zip(results, widths, strict=True)]
-        each_row = helper.make_graph(body.nodes, "row", inputs, outputs, body.constants)
+        each_row = helper.make_graph(
+            body.nodes, "row", inputs, outputs, body.constants, value_info=body.declared
+        )
         rows = self.op("Gather", self.op("Shape", columns[0]), 0)
         return self.op_with_outputs(len(widths), "Loop", rows, True, body=each_row)
 
@@ -72,6 +75,10 @@ class Graph:
             exact = half.float().equal(value)
             graph._weights[key] = graph.cast(half, np.float32) if exact else graph._constant(array)
         return graph._weights[key]
+
+    def declare_strings(self, x: str, rank: int) -> str:
+        self.declared.append(helper.make_tensor_value_info(x, TensorProto.STRING, [None] * rank))
+        return x
 
     def cast(self, x: Any, dtype: Any) -> str:
         return self.op("Cast", x, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))

@@ -12,6 +12,7 @@ from scipy.special import softmax
 
 from headstart.encoding.columns import distinct_cells
 from headstart.encoding.vectors.block import Block
+from headstart.encoding.vectors.pretrained import EncoderUnavailable
 from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.encoding.vectors.tuning import Tuner
 from headstart.evaluation.held_out import HeldOut
@@ -28,6 +29,8 @@ from headstart.starts.task import Task
 NAME = "tuned encoder"
 # Fewer labels cannot show a gain, and more are sampled, which bounds the cost.
 FEWEST_LABELS, MOST_LABELS = 30, 1000
+# The trial, and so the estimate, sees only rows with text, which must stand for all.
+FILLED_SHARE = 0.9
 # So many held-out labels are enough to judge by.
 ENOUGH_HELD_OUT = 200
 # A committee that is right more often than this leaves too little to gain.
@@ -52,7 +55,10 @@ def with_tuned_encoder(plan: Plan, task: Task) -> Plan:
     if len(rows) < FEWEST_LABELS or np.mean(before[rows].argmax(1) == task.y[rows]) > GOOD_ENOUGH:
         return plan
     assert isinstance(block.vectorizer, SentenceEncoder)
-    part, tuner = task.subset(rows), Tuner(block.vectorizer, texts[rows].tolist(), task.runtime)
+    try:
+        part, tuner = task.subset(rows), Tuner(block.vectorizer, texts[rows].tolist(), task.runtime)
+    except EncoderUnavailable:  # its vectors came from the cache
+        return plan
     if not tuner.usable or (scores := _trial(tuner, part)) is None:
         return plan
     held = ~np.isnan(scores[:, 0])
@@ -96,7 +102,8 @@ def _longest_text(task: Task) -> tuple[Block, pd.Series] | None:
             written = categories[np.nan_to_num(task.rows[:, block.column], nan=-1).astype(int)]
             codes, cells = distinct_cells(pd.Series(written))
             found.append((block, pd.Series([*cells, None]).iloc[codes].reset_index(drop=True)))
-    return max(found, key=lambda pair: sum(map(len, pair[1].dropna())), default=None)
+    filled = [pair for pair in found if pair[1].notna().mean() >= FILLED_SHARE]
+    return max(filled, key=lambda pair: sum(map(len, pair[1].dropna())), default=None)
 
 
 def _trial(tuner: Tuner, task: Task) -> np.ndarray | None:
