@@ -38,16 +38,16 @@ def as_frame(table: Any) -> pd.DataFrame:
             f"X must be a DataFrame, an array or nested lists; got a {type(table).__name__}"
             + ". read_table reads a file" * isinstance(table, str | PathLike)
         )
-    if isinstance(table, list | tuple):
-        with as_input_error():
-            table = np.array(table, dtype=object)  # keeps the numbers that stand beside text
-    if np.ndim(table) == 1 and any(isinstance(cell, str) for cell in np.asarray(table)[:1000]):
+    with as_input_error():
+        # As objects, nested lists keep the numbers that stand beside text.
+        cells = np.asarray(table, dtype=object if isinstance(table, list | tuple) else None)
+    if cells.ndim == 1 and any(isinstance(cell, str) for cell in cells):
         raise InputError(
             "X must be a table, even for one column of text: pass frame[['message']] or "
             "pandas.DataFrame({'message': texts})"
         )
     with as_input_error():
-        array = check_array(table, dtype=None, ensure_all_finite=False, input_name="X")
+        array = check_array(cells, dtype=None, ensure_all_finite=False, input_name="X")
     if array.dtype.kind not in "US":
         return pd.DataFrame(array, copy=False)
     frame = pd.DataFrame(array.astype(str))
