@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from headstart import load, predict_file, read_table
-from headstart.workflows.writing import predictions
+from headstart.estimators import tables
 from tests.texts import write_pictures
 
 NGRAMS = ("--encoder", "ngrams")
@@ -16,7 +16,7 @@ def some(tickets):
 
 
 def test_text_is_found_used_named_and_reported(headstart, tickets, some, monkeypatch):
-    monkeypatch.setattr(predictions, "CELLS_AT_ONCE", 1000)
+    monkeypatch.setattr(tables, "CELLS_AT_ONCE", 1000)
     some.assign(ticket=[f"T-{i}" for i in range(90)], hour=[1, 5] * 45).to_excel(
         "in.xlsx", index=False
     )

@@ -48,17 +48,7 @@ def compare(
 
     result = workflow.compare(
         File(file, sheet, encoding, decimal, header),
-        Columns(
-            target,
-            ignore or (),
-            use or (),
-            categorical or (),
-            group,
-            task,
-            missing_label or (),
-            text or (),
-            images or (),
-        ),
+        Columns.given(target, ignore, use, categorical, group, task, missing_label, text, images),
         Fitting(
             "auto",
             seed,

@@ -63,17 +63,7 @@ def label(
 
     summary = workflow.label(
         File(file, sheet, encoding, decimal, header),
-        Columns(
-            target,
-            ignore or (),
-            use or (),
-            categorical or (),
-            group,
-            task,
-            missing_label or (),
-            text or (),
-            images or (),
-        ),
+        Columns.given(target, ignore, use, categorical, group, task, missing_label, text, images),
         Fitting(
             start,
             seed,
@@ -128,6 +118,8 @@ def _encoder_lines(encoders: dict[str, list[str]]) -> Iterator[str]:
 
 def left_out_lines(left_out: dict[str, str]) -> Iterator[str]:
     """One line, with the columns gathered by their reason."""
+    from headstart.labeling.screening import ID_OR_NAME, PICTURES
+
     by_reason: dict[str, list[str]] = {}
     for name, reason in left_out.items():
         by_reason.setdefault(reason, []).append(repr(name))
@@ -139,8 +131,8 @@ def left_out_lines(left_out: dict[str, str]) -> Iterator[str]:
     ]
     if parts:
         cures = ["--use keeps a column"]
-        cures += ["--text reads its words"] * ("an ID or a name" in by_reason)
-        cures += ["--images reads pictures"] * ("paths of pictures" in by_reason)
+        cures += ["--text reads its words"] * (ID_OR_NAME in by_reason)
+        cures += ["--images reads pictures"] * (PICTURES in by_reason)
         yield f"Left out: {'; '.join(parts)}. {', '.join(cures)}."
 
 

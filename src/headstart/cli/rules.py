@@ -47,9 +47,7 @@ def rules(
 
     result = workflow.rules(
         File(file, sheet, encoding, decimal, header),
-        Columns(
-            target, ignore or (), use or (), categorical or (), group, task, missing_label or ()
-        ),
+        Columns.given(target, ignore, use, categorical, group, task, missing_label),
         Fitting(
             seed=seed,
             class_weight=class_weight and class_weight.value,

@@ -1,6 +1,6 @@
 """What all estimators share: the way from a table to its representation, and saving."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.util import find_spec
 from numbers import Integral
 from os import PathLike
@@ -102,9 +102,12 @@ class TableEstimator(BaseEstimator):
         check_is_fitted(self)
         if not self._encoder.blocks:
             return answer(self._encode(X))
-        frame, step = as_frame(X), CELLS_AT_ONCE // len(self._encoder.owners)
-        chunks = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
-        return np.concatenate([answer(self._encode(chunk)) for chunk in chunks])
+        return np.concatenate([answer(self._encode(chunk)) for chunk in self._chunks(as_frame(X))])
+
+    def _chunks(self, frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
+        """Runs of rows that are few enough to encode at once. An empty frame is one chunk."""
+        step = CELLS_AT_ONCE // len(self._encoder.owners)
+        return (frame.iloc[start : start + step] for start in range(0, max(len(frame), 1), step))
 
     def _runtime(self) -> Runtime:
         """For encoding new rows, which must also work on a machine without the fit's GPU."""

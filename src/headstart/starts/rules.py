@@ -1,6 +1,7 @@
 """Logical rules as a network (Duch and Adamczak, section 3)."""
 
 import warnings
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -167,9 +168,16 @@ def warn_of_misspellings(rules: RuleSet, task: Task) -> None:
         found[place] = list(categories.get(condition.column, ()))
         named.setdefault(place, set()).update(v for v in condition.values if isinstance(v, str))
     for place, values in found.items():
-        for text in sorted(named[place] - set(values)):
-            if meant := nearest(text, [v for v in values if v not in named[place]], SLIP):
-                warnings.warn(
-                    f"The rules name {text!r}, which {place} never holds; it holds {meant[0]!r}",
-                    stacklevel=2,
-                )
+        for text, meant in misspellings(named[place], values):
+            warnings.warn(
+                f"The rules name {text!r}, which {place} never holds; it holds {meant!r}",
+                stacklevel=2,
+            )
+
+
+def misspellings(named: set[str], found: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each name that is not ``found``, with a value much like it that is found and not named."""
+    unnamed = [value for value in found if value not in named]
+    for text in sorted(named - set(found)):
+        if meant := nearest(text, unnamed, SLIP):
+            yield text, meant[0]

@@ -1,8 +1,9 @@
 """What the commands can be told. Importing this loads neither torch nor pandas."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,12 @@ class Columns:
     missing_label: Sequence[str] = ()
     text: Sequence[str] = ()
     images: Sequence[str] = ()
+
+    @classmethod
+    def given(cls, *options: Any) -> "Columns":
+        """From the fields in order, with None for an option that she left out."""
+        pairs = zip(fields(cls), options, strict=False)
+        return cls(**{field.name: value for field, value in pairs if value is not None})
 
 
 @dataclass(frozen=True)

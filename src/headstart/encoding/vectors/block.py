@@ -45,9 +45,8 @@ class Block:
         """From the ``vectors`` of a sample of rows. None if they do not vary."""
         if not min(vectors.shape):
             return None
-        if sparse.issparse(
-            vectors
-        ):  # centering would make them dense, so the mean takes one more axis
+        if sparse.issparse(vectors):
+            # Centering would make them dense, so the mean takes one more axis.
             count = min(width + 1, *vectors.shape)
             axes = randomized_svd(vectors, count, n_iter=3, random_state=0)[2].T
         else:

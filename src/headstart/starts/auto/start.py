@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from headstart.errors import InputError, check_choice
-from headstart.rules.binding import nearest
 from headstart.rules.syntax import RuleSet
 from headstart.starts.auto.committee import Committee
 from headstart.starts.auto.compilation import compile_committee
@@ -14,7 +13,7 @@ from headstart.starts.auto.members.registry import active_members
 from headstart.starts.auto.tuned_encoder import with_tuned_encoder
 from headstart.starts.auto.unlabeled_classes import UnlabeledClasses
 from headstart.starts.base import Plan, Start
-from headstart.starts.rules import SLIP, Rules, warn_of_misspellings
+from headstart.starts.rules import Rules, misspellings, warn_of_misspellings
 from headstart.starts.task import Task
 
 
@@ -90,11 +89,10 @@ class Auto(Start):
 def _warn_of_misspelled(names: Sequence[str], task: Task) -> None:
     """Of a name that no row has, where a label that is not named is much alike."""
     assert task.classes is not None
-    labels, named = set(map(str, task.classes[task.y])), set(map(str, names))
-    for name in sorted(named - labels):
-        if meant := nearest(name, sorted(labels - named), SLIP):
-            warnings.warn(
-                f"No row is labeled {name!r}, which counts as a class of its own; some are "
-                f"labeled {meant[0]!r}",
-                stacklevel=2,
-            )
+    labels = sorted(set(map(str, task.classes[task.y])))
+    for name, meant in misspellings(set(map(str, names)), labels):
+        warnings.warn(
+            f"No row is labeled {name!r}, which counts as a class of its own; some are "
+            f"labeled {meant!r}",
+            stacklevel=2,
+        )

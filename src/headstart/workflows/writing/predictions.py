@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from headstart.estimators import HeadstartClassifier
-from headstart.estimators.tables import CELLS_AT_ONCE
 from headstart.labeling.setup import Model
 from headstart.workflows.added_columns import Added
 from headstart.workflows.reading.pictures import with_full_paths
@@ -21,9 +20,8 @@ def encoded_parts(
     """The rows of `X`, which come from the file `table`, a part at a time with their encoding."""
     encoder = model._encoder
     pictures = [name for name, x in zip(X, encoder.columns, strict=True) if x.kind == "image"]
-    step = CELLS_AT_ONCE // len(encoder.owners)
-    for start in range(0, max(len(X), 1), step):
-        part = with_full_paths(X.iloc[start : start + step], pictures, table)
+    for chunk in model._chunks(X):
+        part = with_full_paths(chunk, pictures, table)
         yield part, encoder.transform(part, model._runtime())
 
 

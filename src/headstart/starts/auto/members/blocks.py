@@ -50,7 +50,8 @@ def weighted_blocks(task: Task, column: int | None = None) -> MemberScores:
     parts.append(points @ smoothing)
     similarity = np.zeros((width, task.n_outputs), np.float32) if maps is None else maps.similarity
     kinds = [*(group.kind for group in vectors.groups), "smoothed"]
-    weighting = _posterior_weighting(part, parts, kinds, points @ similarity)
+    named = points @ similarity
+    weighting = _posterior_weighting(part, parts, kinds, named)
 
     # The bias is held toward even shares as by one label a class, so a class without any has a say.
     roots, bias = np.sqrt(weighting.groups), np.sqrt(1 / task.n_outputs)
@@ -58,7 +59,7 @@ def weighted_blocks(task: Task, column: int | None = None) -> MemberScores:
     scaled_parts = [root * x for root, x in zip(roots, parts, strict=True)]
     design = np.hstack([*scaled_parts, np.full((len(points), 1), bias)])
     solver = _ridge_solver(design, part.relative_weights)
-    prior_mean = even + weighting.names * (points @ similarity)
+    prior_mean = even + weighting.names * named
     *by_group, smoothed, shift = np.split(
         solver @ (part.outputs - prior_mean), np.cumsum([x.shape[1] for x in parts])
     )
