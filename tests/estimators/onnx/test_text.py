@@ -65,6 +65,18 @@ NEW = pd.concat([X, expenses(20, 1)[0], with_notes(AWKWARD)], ignore_index=True)
 BATCHES = [NEW, NEW[:1], with_notes(["", None]), with_notes([" "])]
 
 
+def session_of(graph, inputs, outputs):
+    """Runs a part of a model's graph by itself."""
+    written = helper.make_model(
+        helper.make_graph(graph.nodes, "part", inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid(*x) for x in (OPSETS | {MICROSOFT: 1}).items()],
+        ir_version=IR_VERSION,
+    )
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(written.SerializeToString(), options)
+
+
 class Exported:
     """A model's ONNX file. Calling it gives its last output for a table."""
 
@@ -111,14 +123,7 @@ def encoding():
     kinds = [TensorProto.DOUBLE, *[TensorProto.STRING] * 3]
     inputs = [value(name, kind, ["rows"]) for name, kind in zip(table, kinds, strict=True)]
     outputs = [value(rows, TensorProto.DOUBLE, None)]
-    written = helper.make_model(
-        helper.make_graph(graph.nodes, "encoding", inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid(*x) for x in (OPSETS | {MICROSOFT: 1}).items()],
-        ir_version=IR_VERSION,
-    )
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(written.SerializeToString(), options)
+    session = session_of(graph, inputs, outputs)
 
     def check(notes):
         table = with_notes(notes).assign(memo=pd.Series(notes[::-1], dtype=object))

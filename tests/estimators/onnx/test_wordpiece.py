@@ -3,7 +3,6 @@
 import sys
 
 import numpy as np
-import onnxruntime
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,11 +13,11 @@ from tokenizers.normalizers import BertNormalizer
 from headstart.encoding.vectors.pretrained import ENGLISH
 from headstart.encoding.vectors.sentences import MAX_CHARACTERS, MAX_TOKENS, SentenceEncoder
 from headstart.estimators.onnx.bert_characters import SURROGATES
-from headstart.estimators.onnx.export import IR_VERSION, OPSETS
-from headstart.estimators.onnx.graph import MICROSOFT, Graph
+from headstart.estimators.onnx.graph import Graph
 from headstart.estimators.onnx.sentences import token_ids, trimmed
 from headstart.estimators.onnx.wordpiece import WordPiece
 from headstart.estimators.plain_bert import plain_bert
+from tests.estimators.onnx.test_text import session_of
 
 AWKWARD = [
     *("", " ", "\0", "\u200b", "\u0301", "in\0vo\u00adice\x1cagain\x85now", "\ufffd\ue000"),
@@ -37,14 +36,7 @@ def session_for(build):
     value = helper.make_tensor_value_info
     outputs = [value(build(graph, trimmed(graph, "text")), TensorProto.INT64, None)]
     inputs = [value("text", TensorProto.STRING, [1])]
-    written = helper.make_model(
-        helper.make_graph(graph.nodes, "tokens", inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid(*x) for x in (OPSETS | {MICROSOFT: 1}).items()],
-        ir_version=IR_VERSION,
-    )
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(written.SerializeToString(), options)
+    session = session_of(graph, inputs, outputs)
     return lambda text: session.run(None, {"text": np.array([text], dtype=object)})[0].tolist()
 
 
