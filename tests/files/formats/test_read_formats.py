@@ -150,7 +150,7 @@ def test_errors_and_formulas_without_results_are_named(tmp_path):
         ("t.csv", b"a,b\n1,x\n2,x\n3,y, z\n4,z\n", {}, "Row 4 has 3 cells"),
         ("t.csv", b"a,b\n1," + b"x" * 200_000, {}, "131,072"),
         ("t.csv", b"a," * 20_001 + b"\n" + b"1," * 20_001, {}, "20,000"),
-        ("t.csv.gz", gzip.compress(b"a,b\n" + b"1,2\n" * 999)[:-12], {}, "cut short"),
+        ("t.csv.gz", gzip.compress(b"a,b\n" + b"1,2\n" * 999, mtime=0)[:-12], {}, "cut short"),
         ("t.xlsx", b"PK\x03\x04 and no more", {}, "workbook"),
         ("t.xlsx", b"", {}, "workbook"),
         ("t.parquet", b"PAR1 and no more", {}, "Parquet"),
