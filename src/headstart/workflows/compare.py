@@ -18,7 +18,7 @@ from headstart.workflows.options import Columns, File, Fitting
 from headstart.workflows.peers import peers
 from headstart.workflows.reading.table import Table, open_file, prepare_table
 from headstart.workflows.sessions import check_fitting, open_session
-from headstart.workflows.summary import difference
+from headstart.workflows.verdict import difference
 
 # Random weights are one idea, for which "he" stands.
 OTHER_RANDOM_STARTS = ("glorot", "orthogonal", "lsuv", "uniform", "hyperplanes", "restarts")

@@ -22,6 +22,7 @@ from headstart.workflows.reading.spellings import remember_spellings
 from headstart.workflows.reading.table import Table, open_file, prepare_table
 from headstart.workflows.sessions import check_fitting, collecting_warnings, open_session
 from headstart.workflows.summary import Summary
+from headstart.workflows.verdict import finding_warnings, verdict_of
 from headstart.workflows.writing.annotation import Annotator
 from headstart.workflows.writing.dask import runner
 from headstart.workflows.writing.notes import (
@@ -159,7 +160,7 @@ def _summarize(
         *summary.reading_notices(encoder),
         *counts.notices,
         *note_warnings(table, notes),
-        *summary.finding_warnings(findings, model),
+        *finding_warnings(findings, model),
     ]
     return Summary(
         target=table.target,
@@ -171,7 +172,7 @@ def _summarize(
         left_out=table.left_out,
         encoders=summary.encoders_of(encoder),
         estimate=summary.estimate_of(model and model.evaluation_),
-        verdict=summary.verdict_of(table, model, findings),
+        verdict=verdict_of(table, model, findings),
         classes=summary.class_lines(table, session.classes, model, counts),
         unfamiliar=counts[None],
         label_next=[document.line(row) for row in notes.suggested],
