@@ -1,0 +1,124 @@
+"""Putting a row's explanation together."""
+
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from headstart.labeling.arguments import read_positions
+from headstart.labeling.explanation.causes import main_causes
+from headstart.labeling.explanation.columns import Score, column_effects
+from headstart.labeling.explanation.result import Explanation, Neighbor
+from headstart.labeling.explanation.surrogate import surrogate
+from headstart.labeling.explanation.words import TextColumn
+from headstart.labeling.state import LabelState
+
+# As many as fit on a line.
+NEIGHBORS = 5
+# The cost is linear in the reference rows. They are chosen from a sample of so many rows.
+REFERENCES, SAMPLE_ROWS = 16, 2000
+# Text columns of a row whose words are measured: those with the largest effects.
+TEXT_COLUMNS = 3
+
+_explainers: WeakKeyDictionary[LabelState, "_Explainer"] = WeakKeyDictionary()
+
+
+def explain_rows(state: LabelState, positions: Sequence[int]) -> list[Explanation]:
+    """An explanation for each of these rows, which does not depend on the others."""
+    # One at a time, since a list of zeros and ones could be taken for a mask.
+    rows = [row for item in positions for row in read_positions([item], len(state.labeled))]
+    if state not in _explainers:
+        _explainers[state] = _Explainer(state)
+    return [_explainers[state].explain(row) for row in rows]
+
+
+class _Explainer:
+    """What the rows' explanations share. It must not hold the state, which is its weak key."""
+
+    def __init__(self, state: LabelState) -> None:
+        self._scorer, self._setup, self._table = state.scorer, state.setup, state.setup.table
+        self._task, self._labels = self._scorer.task, state.values.tolist()
+        self._predict = surrogate(self._scorer)
+        self._sample = self._table.pool_positions[:SAMPLE_ROWS]
+        self._predicted = self._scorer.predictions(self._sample)
+        self._texts = {
+            i: TextColumn(self._table, i)
+            for i, column in enumerate(self._task.columns)
+            if column.kind == "text"
+        }
+
+    def explain(self, position: int) -> Explanation:
+        task, row = self._task, self._table.rows[position]
+        outputs = self._scorer.predictions(np.array([position]))[0].tolist()
+        ranked = np.argsort(np.negative(outputs), kind="stable")
+
+        def score(rows: np.ndarray) -> np.ndarray:
+            return self._predict(rows)[:, ranked[0]]
+
+        references = self._table.rows[self._references(ranked[0], outputs[ranked[0]])]
+        measured, effects = column_effects(score, self._table.encoder, row, references)
+        columns = dict(zip(measured.tolist(), effects.mean(axis=1).tolist(), strict=True))
+        words = self._word_effects(score, row, columns)
+        mean, deviation = task.target_units
+        if task.classes is None:
+            first, second = (outputs[0] * deviation + mean, None), (None, None)
+        else:
+            first, second = ((task.classes.tolist()[i], outputs[i]) for i in ranked[:2])
+        return Explanation(
+            position,
+            *first,
+            *second,
+            self._neighbors(position, measured, np.abs(effects).mean(axis=1)),
+            self._ordered({task.columns[i].name: effect for i, effect in columns.items()}),
+            self._ordered(_merged(words)),
+            main_causes(self._setup, row, columns, words, deviation if task.regression else None),
+        )
+
+    def _references(self, output: int, value: float) -> np.ndarray:
+        """Rows that get another class, and then those that get this one least surely.
+
+        Against rows of its own class, the cell that puts a row there would change nothing.
+        For numbers they are rows on the other side of the median prediction.
+        """
+        own = self._predicted[:, output]
+        if self._task.regression:
+            median = np.median(own)
+            keys = own >= median if value >= median else own <= median
+        else:
+            keys = np.where(self._predicted.argmax(axis=1) == output, own, -1)
+        return self._sample[np.argsort(keys, kind="stable")[:REFERENCES]]
+
+    def _word_effects(
+        self, score: Score, row: np.ndarray, columns: dict[int, float]
+    ) -> dict[int, dict[str, float]]:
+        texts = [i for i in columns if i in self._texts and not np.isnan(row[i])]
+        texts = sorted(texts, key=lambda i: -abs(columns[i]))[:TEXT_COLUMNS]
+        return {i: self._texts[i].word_effects(score, row, 1 / len(texts)) for i in texts}
+
+    def _neighbors(
+        self, position: int, columns: np.ndarray, weights: np.ndarray
+    ) -> tuple[Neighbor, ...]:
+        """By Euclidean distance, in which each of ``columns`` has a deviation of its weight."""
+        geometry, labeled = self._table.geometry, self._task.labeled
+        sources, count = geometry.inputs.sources.numpy(), len(self._task.columns)
+        variances = np.bincount(sources, geometry.deviations**2, minlength=count)
+        factors = np.zeros(count)
+        factors[columns] = (weights**2 if weights.any() else 1) / (variances[columns] + 1e-9)
+        points = geometry.scaled(np.r_[position, labeled])
+        distances = np.square(points[1:] - points[0]) @ factors[sources]
+        order = np.argsort(distances, kind="stable")
+        nearest = order[labeled[order] != position][:NEIGHBORS]
+        return tuple(Neighbor(int(labeled[i]), self._labels[i]) for i in nearest)
+
+    def _ordered(self, effects: dict[str, float]) -> dict[str, float]:
+        size = abs if self._task.regression else float
+        return dict(sorted(effects.items(), key=lambda item: -size(item[1])))
+
+
+def _merged(by_column: dict[int, dict[str, float]]) -> dict[str, float]:
+    """A word that is in several of a row's texts has the sum of its effects."""
+    total: dict[str, float] = {}
+    for effects in by_column.values():
+        for word, effect in effects.items():
+            total[word] = total.get(word, 0) + effect
+    return total
