@@ -42,6 +42,13 @@ def check_count(name: str, value: Any, least: int = 1, *, optional: bool = False
         raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}")
 
 
+def check_accuracy(name: str, value: Any) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= 1:
+        percent = isinstance(value, Real) and 1 < float(value) <= 100
+        example = f"{float(value) / 100:.10g} for {value:.10g}%" if percent else "0.95 for 95%"
+        raise InputError(f"{name} must be between 0 and 1, such as {example}; got {value!r}")
+
+
 def check_positive(name: str, value: Any, *, optional: bool = False) -> None:
     if value is None and optional:
         return

@@ -19,10 +19,6 @@ from headstart.starts import Rules
 from tests.texts import ticket_table, write_pictures
 
 
-def explain(session, row):
-    return explain_rows(session._state, [row])[0]
-
-
 def labeled(X, y, count, **options):
     options = {"random_state": 0, "text_encoder": "ngrams"} | options
     return Session(X, pd.Series(y)[:count].reindex(range(len(X))), **options)
@@ -100,7 +96,7 @@ def test_effects_are_shapley_values_where_columns_interact_in_pairs(claims):
 def test_a_column_that_is_left_out_never_appears(claims):
     X, _, session = claims
     assert list(session.left_out) == ["id"]
-    assert set(explain(session, 60).columns) == set(X) - {"id"}
+    assert set(session.explain(60).columns) == set(X) - {"id"}
 
 
 def test_neighbors_are_near_in_the_column_that_matters(claims):
@@ -126,7 +122,7 @@ def test_a_labeled_row_gets_the_answer_of_the_model():
 
 def test_a_row_has_one_explanation_in_any_batch_and_after_pickling(claims):
     session = claims[2]
-    alone = explain(session, 70)
+    alone = session.explain(70)
     assert explain_rows(session._state, [3, 70, 0])[1] == alone
     copy = explain(pickle.loads(pickle.dumps(session)), 70)
     assert copy.columns == pytest.approx(alone.columns, abs=1e-3)
@@ -136,10 +132,10 @@ def test_a_row_has_one_explanation_in_any_batch_and_after_pickling(claims):
 def test_explanations_follow_the_labels_and_keep_no_old_state():
     X = noise(60, 2)
     session = labeled(X, np.where(X["noise0"] > 0, "a", "b"), 30, start="logistic")
-    assert first(explain(session, 40).columns) == "noise0"
+    assert first(session.explain(40).columns) == "noise0"
     old = weakref.ref(session._state)
     session.label(range(30), np.where(X["noise1"][:30] > 0, "a", "b"))
-    assert first(explain(session, 40).columns) == "noise1"
+    assert first(session.explain(40).columns) == "noise1"
     gc.collect()
     assert old() is None
 
@@ -157,7 +153,7 @@ def test_a_number_has_effects_in_its_own_units():
         assert found.prediction == pytest.approx(session.predict()[found.row])
         assert found.confidence is found.second_choice is found.second_confidence is None
         assert first(found.columns) == "noise2"
-    high, low = (explain(session, row) for row in (y[rows].idxmax(), y[rows].idxmin()))
+    high, low = (session.explain(row) for row in (y[rows].idxmax(), y[rows].idxmin()))
     assert high.columns["noise2"] > 100 > -100 > low.columns["noise2"]
     assert high.reason().endswith("(raises it).")
     assert str(low).startswith(f"Row {low.row}: {low.prediction:.0f}\n  columns: noise2 -")
@@ -218,10 +214,10 @@ def test_a_pretrained_encoder_reads_a_bounded_amount(encoder_folder, embedded):
     messages, y = with_word(ticket_table(80)["message"], "refund")
     messages[79] += "".join(f" item{i}" for i in range(300))
     session = labeled(pd.DataFrame({"message": messages}), y, 60, text_encoder=encoder_folder)
-    assert "refund" in explain(session, 61).words
+    assert "refund" in session.explain(61).words
     assert any("refund" not in text for text in embedded[len(set(messages)) :])
     embedded.clear()
-    explain(session, 79)
+    session.explain(79)
     assert len(embedded) == words.ENCODER_BYTES // words.BYTES_READ
 
 
@@ -263,7 +259,7 @@ def test_a_picture_is_a_column_without_words(tmp_path):
     names, y = write_pictures(tmp_path, 40)
     X = noise(40, 1).assign(photo=[str(tmp_path / name) for name in names])
     session = labeled(X, y, 30, image_features=["photo"], image_encoder=tmp_path / "encoder")
-    found = explain(session, 35)
+    found = session.explain(35)
     assert (first(found.columns), found.words) == ("photo", {})
     assert "the picture in photo" in found.reason()
 
@@ -282,7 +278,7 @@ def test_a_picture_is_a_column_without_words(tmp_path):
 def test_a_reason_shows_the_cell_as_she_knows_it(cells, shown):
     X = pd.DataFrame({"cell": pd.Series(cells).iloc[[0, 1] * 10].reset_index(drop=True)})
     session = labeled(X, ["a", "b"] * 10, 10, start="logistic", use=["cell"])
-    assert explain(session, 11).reason().startswith(f"Points to b: {shown}. Second choice: a (")
+    assert session.explain(11).reason().startswith(f"Points to b: {shown}. Second choice: a (")
 
 
 def test_the_wording():

@@ -8,7 +8,7 @@ from typer import Option
 
 from headstart.cli import options as o
 from headstart.cli.printing import show, table, warning
-from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs
+from headstart.workflows.options import Columns, File, Fitting, Goal, Knowledge, Outputs
 
 if TYPE_CHECKING:
     from headstart.workflows.summary import Summary
@@ -31,6 +31,14 @@ def label(
     suggest: Annotated[
         int | None, Option(metavar="N", min=0, help="Rows to label next: 10, or 20 at first.")
     ] = None,
+    accuracy: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Go on until the file is this accurate, such as 0.95."),
+    ] = None,
+    find: Annotated[
+        str | None, Option(metavar="CLASS", help="Ask for the rows likeliest to be of this class.")
+    ] = None,
+    probabilities: o.Probabilities = False,
     ignore: o.Ignore = None,
     use: o.Use = None,
     categorical: o.Categorical = None,
@@ -74,7 +82,7 @@ def label(
             not no_tuning,
         ),
         Outputs(out, save_model, report),
-        suggest,
+        Goal(suggest, accuracy, find, probabilities),
         scheduler,
         Knowledge(classes or (), rules),
     )
@@ -93,6 +101,9 @@ def _lines(summary: "Summary") -> Iterator[str]:
     if len(summary.classes) > 1:
         yield ""
         yield from _class_lines(summary)
+    if summary.costs and summary.action != "review":
+        yield ""
+        yield from _cost_lines(summary.costs)
     if summary.unfamiliar or summary.warnings:
         yield ""
     if summary.unfamiliar:
@@ -137,14 +148,29 @@ def left_out_lines(left_out: dict[str, str]) -> Iterator[str]:
 
 
 def _class_lines(summary: "Summary") -> Iterator[str]:
-    rows = [["class", "labeled", "predicted", "recall"]]
+    rows = [["class", "labeled", "predicted", "recall", "likely in all", "90% interval"]]
     for line in summary.classes[:SHOWN_CLASSES]:
         recall = "-" if line.recall is None else f"{line.recall:.0%}"
-        rows.append([line.label, f"{line.labeled:,}", f"{line.predicted:,}", recall])
-    if rest := summary.classes[SHOWN_CLASSES:]:
-        labeled, predicted = (
-            sum(line.labeled for line in rest),
-            sum(line.predicted for line in rest),
+        count = (
+            ["-"] * 2
+            if line.count is None
+            else [f"{line.count:,}", f"{line.low:,} to {line.high:,}"]
         )
-        rows.append([f"({len(rest)} more)", f"{labeled:,}", f"{predicted:,}", ""])
-    yield from table(rows if summary.estimate else [row[:-1] for row in rows])
+        rows.append([line.label, f"{line.labeled:,}", f"{line.predicted:,}", recall, *count])
+    if rest := summary.classes[SHOWN_CLASSES:]:
+        sums = [
+            sum(getattr(line, name) or 0 for line in rest)
+            for name in ("labeled", "predicted", "count")
+        ]
+        rows.append([f"({len(rest)} more)", f"{sums[0]:,}", f"{sums[1]:,}", "", f"{sums[2]:,}", ""])
+    yield from table(rows if summary.estimate else [row[:3] for row in rows])
+
+
+def _cost_lines(costs: list[dict[str, float]]) -> Iterator[str]:
+    yield "To finish with a promise (--accuracy), expect to label about so many more rows:"
+    rows = [["accuracy", "audit", "review", "together", "if you teach first"]]
+    for line in costs:
+        taught = f"{line['total_with_teaching']:,}" if line["teach"] else "no fewer"
+        counts = (f"{line[name]:,}" for name in ("audit", "review", "total"))
+        rows.append([f"{100 * line['accuracy']:.10g}%", *counts, taught])
+    yield from table(rows)

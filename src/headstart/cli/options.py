@@ -32,6 +32,9 @@ Out = Annotated[
     Path | None,
     _option("--out", "FILE", "Where to write. By default a free name beside the input."),
 ]
+Probabilities = Annotated[
+    bool, _option("--probabilities", None, "Also add a column with each class's probability.")
+]
 
 Sheet = Annotated[
     str | None, _option("--sheet", "NAME", "A workbook's sheet, by name or number.", _READING)

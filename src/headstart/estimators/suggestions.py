@@ -15,11 +15,13 @@ RANDOM_SHARE = 0.2
 UNCERTAIN_MARGIN = 0.5
 # Rows that the model is sure of still count this much, since it may be sure and wrong.
 LEAST_DOUBT = 0.02
+# The least sure rows are chosen from so many times as many, which keeps near copies apart.
+SHORTLIST = 6
 
 
 class Suggestion(NamedTuple):
     position: int
-    reason: Literal["uncertain", "unfamiliar", "typical", "random"]
+    reason: Literal["uncertain", "unfamiliar", "typical", "random", "likely"]
 
 
 def suggest_rows(
@@ -40,20 +42,27 @@ def suggest_rows(
     drawn = [Suggestion(row, "random") for row in random.tolist()]
     if not len(others) or n == n_random:
         return drawn
-    seen = np.r_[others[:SAMPLE_ROWS], known]
-    points, margins = table.geometry.scaled(seen), np.ones(len(labeled), dtype=np.float32)
-    if probabilities is not None:
-        found = probabilities(seen).astype(np.float32)
-        roots, top = np.sqrt(found), np.sort(found, axis=1)
-        points = np.hstack([points / spread(points), roots / spread(roots)])
-        margins[seen] = top[:, -1] - top[:, -2]
-    candidates, known = np.split(points, [min(len(others), SAMPLE_ROWS)])
-    doubt = 1 + LEAST_DOUBT - margins[others[:SAMPLE_ROWS]]
-    varied = varied_rows(others, candidates, n - len(random), known=known, weights=doubt)
-    return [
-        Suggestion(row, "uncertain" if margins[row] < UNCERTAIN_MARGIN else "unfamiliar")
-        for row in varied.tolist()
-    ] + drawn
+    return _varied(table, others, known, n - len(random), probabilities) + drawn
+
+
+def least_sure_rows(
+    table: Representation, labeled: np.ndarray, n: int, probabilities: np.ndarray
+) -> list[Suggestion]:
+    """Varied rows among those that a review would take first, by ``probabilities`` for all rows."""
+    order, known = _shuffled(table, labeled)
+    shortlist = order[np.argsort(_margins(probabilities[order]), kind="stable")[: SHORTLIST * n]]
+    return _varied(table, shortlist, known, n, probabilities.__getitem__) if len(shortlist) else []
+
+
+def likeliest_rows(
+    table: Representation, labeled: np.ndarray, n: int, n_random: int, probability: np.ndarray
+) -> list[Suggestion]:
+    """Up to ``n`` rows by falling ``probability`` (rows,), but for ``n_random`` random ones."""
+    random, others = np.split(_shuffled(table, labeled)[0], [n_random])
+    likeliest = others[np.argsort(-probability[others], kind="stable")[: n - len(random)]]
+    return [Suggestion(row, "likely") for row in likeliest.tolist()] + [
+        Suggestion(row, "random") for row in random.tolist()
+    ]
 
 
 def typical_rows(table: Representation, labeled: np.ndarray, n: int) -> list[Suggestion]:
@@ -64,6 +73,34 @@ def typical_rows(table: Representation, labeled: np.ndarray, n: int) -> list[Sug
     features = table.geometry.features
     varied = varied_rows(order, features[order[:SAMPLE_ROWS]], n, known=features[known])
     return [Suggestion(row, "typical") for row in varied.tolist()]
+
+
+def _varied(
+    table: Representation,
+    candidates: np.ndarray,
+    known: np.ndarray,
+    n: int,
+    probabilities: Callable[[np.ndarray], np.ndarray] | None,
+) -> list[Suggestion]:
+    seen = np.r_[candidates[:SAMPLE_ROWS], known]
+    points, margins = table.geometry.scaled(seen), np.ones(len(table.rows), dtype=np.float32)
+    if probabilities is not None:
+        found = probabilities(seen).astype(np.float32)
+        roots = np.sqrt(found)
+        points = np.hstack([points / spread(points), roots / spread(roots)])
+        margins[seen] = _margins(found)
+    own, others = np.split(points, [min(len(candidates), SAMPLE_ROWS)])
+    doubt = 1 + LEAST_DOUBT - margins[candidates[:SAMPLE_ROWS]]
+    return [
+        Suggestion(row, "uncertain" if margins[row] < UNCERTAIN_MARGIN else "unfamiliar")
+        for row in varied_rows(candidates, own, n, known=others, weights=doubt).tolist()
+    ]
+
+
+def _margins(probabilities: np.ndarray) -> np.ndarray:
+    """How far each row's two likeliest classes are apart."""
+    top = np.sort(probabilities, axis=1)
+    return top[:, -1] - top[:, -2]
 
 
 def _shuffled(table: Representation, labeled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,9 @@ from headstart.estimators.targets import read_target
 
 Reason = Literal["chosen", "typical", "random", "suggested", "reviewed"]
 
+# Classes that an error has room for.
+LISTED_CLASSES = 10
+
 
 def read_positions(rows: Any, n_rows: int) -> list[int]:
     """From one position, several, or a mask with a flag for each row."""
@@ -81,6 +84,18 @@ def read_class_names(classes: Any) -> list[Any]:
     if not read_target(names, len(names), None)[0].all():
         raise InputError("classes holds a missing or blank value, which marks an unlabeled row")
     return names
+
+
+def read_class(name: str, value: Any, classes: np.ndarray) -> Any:
+    """One of ``classes``, in their own type."""
+    known = classes.tolist()
+    if is_scalar(value) and value in known:
+        return known[known.index(value)]
+    listed = ", ".join(map(repr, known[:LISTED_CLASSES])) + ", ..." * (len(known) > LISTED_CLASSES)
+    raise InputError(
+        f"{name} must be one of the classes{f' ({listed})' * bool(known)}; got {value!r}. "
+        "Label a row with it first, or name it in classes"
+    )
 
 
 def _one_for_each(name: str, values: Any, count: int) -> list[Any]:

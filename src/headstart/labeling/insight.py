@@ -1,6 +1,6 @@
 """Views into a session for front ends: a map of rows, the columns that matter, a learning curve."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,11 @@ from headstart.encoding import Encoder
 from headstart.evaluation.classification import Evaluation
 from headstart.evaluation.shift import NoveltyDetector
 from headstart.findings import Shift
+from headstart.labeling import finishing, steps
+from headstart.labeling.audit import Audit
+from headstart.labeling.counts import random_sample
+from headstart.labeling.explanation import Explanation, explain_rows
+from headstart.labeling.planning import Progress
 from headstart.labeling.session import Session
 from headstart.labeling.setup import Model
 from headstart.labeling.state import LabelState
@@ -94,9 +99,38 @@ def has_model(session: Session) -> bool:
     return session._state.task is not None
 
 
+def can_count(session: Session) -> bool:
+    """Whether its counts are corrected by representative labels, or have no row left to guess."""
+    return session._state.labeled.all() or random_sample(session._state) is not None
+
+
 def encoder(session: Session) -> Encoder:
     """How the session reads its columns."""
     return session._state.setup.table.encoder
+
+
+def progress(session: Session) -> Progress:
+    """Where its own rows stand on the way to a promise."""
+    return finishing.progress(session._state, session._finishing)
+
+
+def finishing_step(
+    session: Session, job: Progress, accuracy: float, n: int | None, index: pd.Index
+) -> tuple[steps.Step, Audit | None]:
+    """As ``Session.next_step``, for a file whose rows at ``index`` are the session's."""
+    return steps.finishing_step(session._state, job, accuracy, n, index)
+
+
+def finding_step(session: Session, label: Any, n: int, scale: float) -> steps.Step:
+    """The same with ``find``, where each unlabeled row stands for ``scale`` of her file."""
+    return steps.finding_step(session._state, label, n, scale)
+
+
+def explanations(
+    session: Session, positions: list[int], classes: list[Any] | None
+) -> list[Explanation]:
+    """Of these rows, and with ``classes`` of those classes in place of their predictions."""
+    return explain_rows(session._state, positions, classes)
 
 
 def shift(session: Session) -> Shift | None:

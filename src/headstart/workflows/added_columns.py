@@ -30,6 +30,20 @@ class Added:
     def of(cls, target: str) -> "Added":
         return cls(*(f"{target}_{ending}" for ending in ENDINGS))
 
+    @property
+    def audit(self) -> str:
+        return self.predicted.removesuffix("predicted") + "audit"
+
+    def probability(self, label: object) -> str:
+        return self.predicted.removesuffix("predicted") + f"probability_{label}"
+
+    def extras(self, columns: Sequence[str]) -> list[str]:
+        """The columns that only some options add. Left of the predictions, such names are hers."""
+        if self.predicted not in columns or not self.is_output(columns):
+            return []
+        later = columns[list(columns).index(self.predicted) :]
+        return [x for x in later if x == self.audit or x.startswith(self.probability(""))]
+
     def among(self, columns: Sequence[str]) -> list[str]:
         return [name for name in vars(self).values() if name in columns]
 
@@ -38,10 +52,14 @@ class Added:
         found = self.among(columns)
         return self.label_next in found or (self.predicted in found and len(found) > 1)
 
-    def check_free(self, columns: Sequence[str]) -> None:
-        """Refuse an original column that this run or the next would take for its own."""
-        taken = self.among(columns)
-        if taken and not self.is_output(columns):
+    def check_free(self, columns: Sequence[str], extras: Sequence[str] = ()) -> None:
+        """Refuse an original column that this run or the next would take for its own.
+
+        `extras` are the optional columns that this run adds.
+        """
+        taken = [] if self.is_output(columns) else self.among(columns)
+        taken += [name for name in extras if name in columns and name not in self.extras(columns)]
+        if taken:
             raise InputError(
                 f"The file has a column {taken[0]!r} of its own, "
                 "and that name is kept for results. Rename or remove it."
@@ -67,6 +85,8 @@ class Added:
             return everything
         if self.note not in columns:
             return rows.cells(self.label_next).isna() if self.label_next in columns else everything
+        if self.label_next not in columns and (self.marks(rows) == "").all():
+            return everything  # the notes are those of `predict`
         never_predicted = self.predicted in columns and rows.cells(self.predicted).isna()
         return (self.marks(rows) != "") | never_predicted
 
@@ -76,4 +96,9 @@ def earlier_output(columns: Sequence[str]) -> list[str]:
     suffixes = ("_predicted", "_label_next")
     targets = {name.removesuffix(end) for name in columns for end in suffixes if name.endswith(end)}
     runs = (Added.of(target) for target in sorted(targets))
-    return [name for added in runs if added.is_output(columns) for name in added.among(columns)]
+    return [
+        name
+        for added in runs
+        if added.is_output(columns)
+        for name in added.among(columns) + added.extras(columns)
+    ]

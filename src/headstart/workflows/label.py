@@ -9,8 +9,12 @@ from headstart.files.writing.writer import Written
 from headstart.findings import Finding
 from headstart.labeling import insight
 from headstart.labeling.session import Session
+from headstart.labeling.setup import Model
 from headstart.workflows import summary
-from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs
+from headstart.workflows.advice import next_step, promise_lines, search_lines
+from headstart.workflows.audit_column import AuditColumn
+from headstart.workflows.next_round import Round, check_goal, check_goal_for, next_round
+from headstart.workflows.options import Columns, File, Fitting, Goal, Knowledge, Outputs
 from headstart.workflows.reading.column_names import quoted
 from headstart.workflows.reading.knowledge import (
     classes_as_spelled,
@@ -32,10 +36,8 @@ from headstart.workflows.writing.notes import (
     note_warnings,
     suggestion_notes,
 )
+from headstart.workflows.writing.reasons import reason_notes
 
-# Rows to suggest in a round, and in one that has to lay the ground for an estimate.
-ROUND_ROWS = 10
-FIRST_ROUND_ROWS = 20
 UNUSABLE_NAMES = (
     "--classes cannot predict here without labels. That takes a text column, --start auto, and "
     "two or more names with commas between them. Without a pretrained encoder (pip install "
@@ -48,36 +50,41 @@ def label(
     columns: Columns,
     fitting: Fitting,
     outputs: Outputs,
-    suggest: int | None = None,
+    goal: Goal | None = None,
     scheduler: str | None = None,
     knowledge: Knowledge | None = None,
 ) -> Summary:
     check_fitting(fitting)
-    knowledge = knowledge or Knowledge()
+    goal, knowledge = goal or Goal(), knowledge or Knowledge()
+    check_goal(goal)
     columns, rules = _for_classes(columns, fitting, knowledge), read_rules_file(knowledge.rules)
     document = open_file(file, columns)
     _check_outputs(document, outputs)
     columns = keeping_ruled_columns(columns, rules, document) if rules else columns
     table = prepare_table(document, columns, fitting.seed, new=True, text=fitting.start != "rules")
-    table.added.check_free(document.columns)
     table.notices.extend(_moved_from_pictures(table, outputs))
     classes = classes_as_spelled(knowledge.classes, table)
     rules = rules and rules_as_spelled(rules, table, classes)
+    check_goal_for(
+        table, goal, [*classes, *(rule.label for rule in (rules.rules if rules else ()))]
+    )
     with runner(scheduler) as run, collecting_warnings(table.notices):
         session = open_session(table, fitting, classes=classes, rules=rules)
         if classes and not insight.has_model(session):
             table.notices.append(Notice(UNUSABLE_NAMES, warn=True))
         findings = session.findings()
-        annotator = _annotator(table, session, findings, suggest)
+        model = session.model() if insight.has_model(session) else None
+        asked = next_round(table, session, model, goal)
+        annotator = _annotator(table, session, model, findings, asked, goal)
         like = {table.added.predicted: table.target}
         counts = table.document.write(
             outputs.table, annotator, like=like, tally=annotator.tally, run=run
         )
-    result = _summarize(table, session, annotator, findings, counts)
-    if (model := annotator.model) is None:
+    result = _summarize(table, session, annotator, findings, asked, counts)
+    if model is None:
         unwritten = "Without two different labels there is no model to save or to report on."
-        asked = bool(outputs.model or outputs.report)
-        return replace(result, warnings=[*result.warnings, *[unwritten] * asked])
+        wanted = bool(outputs.model or outputs.report)
+        return replace(result, warnings=[*result.warnings, *[unwritten] * wanted])
     if outputs.model:
         remember_spellings(model, table)
         model.save(outputs.model)
@@ -113,12 +120,16 @@ def _moved_from_pictures(table: Table, outputs: Outputs) -> list[Notice]:
 
 
 def _annotator(
-    table: Table, session: Session, findings: list[Finding], suggest: int | None
+    table: Table,
+    session: Session,
+    model: Model | None,
+    findings: list[Finding],
+    asked: Round,
+    goal: Goal,
 ) -> Annotator:
     """The session's answers, in a form that also covers the rows of a file too long to hold."""
-    model = session.model() if insight.has_model(session) else None
-    if suggest is None:
-        suggest = ROUND_ROWS if session.evaluation else FIRST_ROUND_ROWS
+    doubted, added, decision = doubt_notes(table, findings), table.added, asked.decision
+    earlier = set(added.extras(table.document.columns)) - {added.audit}
     # Labels that are all alike were picked by their class, and will never stand for the rest.
     differ = table.labels.values.nunique() > 1
     counted = session.labels.query("representative").index if differ else []
@@ -132,11 +143,18 @@ def _annotator(
         model=model,
         novelty=insight.novelty_detector(session),
         notes=Notes(
-            suggested=suggestion_notes(
-                table, session.explain_suggestions(suggest), predicted=model is not None
-            ),
-            doubted=doubt_notes(table, findings),
+            suggested=suggestion_notes(asked.step, predicted=model is not None),
+            doubted=doubted,
             corrected=correction_notes(table),
+            reasons=reason_notes(table, session, model, asked.step, findings),
+        ),
+        probabilities=session.classes if goal.probabilities or earlier else session.classes[:0],
+        audit=asked.audit
+        and decision
+        and AuditColumn(
+            asked.audit,
+            decision.accepted,
+            decision.review if promise_lines(asked) else decision.review[:0],
         ),
     )
 
@@ -151,14 +169,21 @@ def _check_outputs(document: Document, outputs: Outputs) -> None:
 
 
 def _summarize(
-    table: Table, session: Session, annotator: Annotator, findings: list[Finding], counts: Written
+    table: Table,
+    session: Session,
+    annotator: Annotator,
+    findings: list[Finding],
+    asked: Round,
+    counts: Written,
 ) -> Summary:
     model, notes, document = annotator.model, annotator.notes, table.document
-    encoder = insight.encoder(session)
+    encoder, unlabeled = insight.encoder(session), summary.unlabeled_counts(table, session)
+    promised, search = promise_lines(asked), summary.search_of(table, asked.wanted, unlabeled)
     notices = [
         *table.notices,
         *summary.reading_notices(encoder),
         *counts.notices,
+        *asked.notices,
         *note_warnings(table, notes),
         *finding_warnings(findings, model),
     ]
@@ -172,14 +197,18 @@ def _summarize(
         left_out=table.left_out,
         encoders=summary.encoders_of(encoder),
         estimate=summary.estimate_of(model and model.evaluation_),
-        verdict=verdict_of(table, model, findings),
-        classes=summary.class_lines(table, session.classes, model, counts),
+        verdict=promised or [*search_lines(search), *verdict_of(table, model, findings)],
+        classes=summary.class_lines(table, session.classes, model, counts, unlabeled),
         unfamiliar=counts[None],
         label_next=[document.line(row) for row in notes.suggested],
         doubted=[document.line(row) for row in notes.doubted],
         warnings=[notice.text for notice in notices if notice.warn],
         notices=[notice.text for notice in notices if not notice.warn],
-        next_step=summary.next_step(table, len(notes.suggested)),
+        costs=summary.costs_of(asked.costs),
+        promise=summary.promise_of(asked.decision if promised else None),
+        find=search,
+        action=asked.step.action,
+        next_step=next_step(table, asked),
         out=str(counts.path),
         model=None,
         report=None,

@@ -47,6 +47,16 @@ class Knowledge:
 
 
 @dataclass(frozen=True)
+class Goal:
+    """What she wants of a round: rows to label, an accuracy or a class, and the probabilities."""
+
+    suggest: int | None = None
+    accuracy: float | None = None
+    find: str | None = None
+    probabilities: bool = False
+
+
+@dataclass(frozen=True)
 class Fitting:
     """How to fit. The options are those of the estimators."""
 

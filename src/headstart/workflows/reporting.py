@@ -11,6 +11,8 @@ from headstart.workflows.reading.table import Table
 from headstart.workflows.summary import Summary
 from headstart.workflows.writing.annotation import Annotator
 
+# Of a review's thousands of rows, so many are listed.
+ASKED_ROWS = 50
 # Rows of lowest confidence that are listed after the suggested and the doubted ones.
 LEAST_SURE_ROWS = 5
 # Cells shown of each listed row, from the columns that matter most.
@@ -52,10 +54,11 @@ def gather(table: Table, session: Session, annotator: Annotator, summary: Summar
 def _rows_to_check(
     table: Table, annotator: Annotator, frame: pd.DataFrame, columns: list[str]
 ) -> list[RowToCheck]:
-    added, suggested = table.added, list(annotator.notes.suggested)
+    added = table.added
+    suggested = [row for row in annotator.notes.suggested if row in frame.index][:ASKED_ROWS]
     notes = frame[added.note].reindex([*suggested, *annotator.notes.doubted]).to_dict()
     confidence = None if annotator.numeric else frame.loc[table.unlabeled, added.confidence]
-    if confidence is not None:
+    if confidence is not None and annotator.audit is None:
         least_sure = confidence.drop(suggested).nsmallest(LEAST_SURE_ROWS)
         notes |= dict.fromkeys(least_sure.index, "Among the least sure.")
     cells = pd.DataFrame({name: table.rows.cells(name) for name in columns}).fillna("")

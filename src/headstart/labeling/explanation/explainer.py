@@ -1,6 +1,7 @@
 """Putting a row's explanation together."""
 
 from collections.abc import Sequence
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -23,13 +24,19 @@ TEXT_COLUMNS = 3
 _explainers: WeakKeyDictionary[LabelState, "_Explainer"] = WeakKeyDictionary()
 
 
-def explain_rows(state: LabelState, positions: Sequence[int]) -> list[Explanation]:
-    """An explanation for each of these rows, which does not depend on the others."""
+def explain_rows(
+    state: LabelState, positions: Sequence[int], classes: Sequence[Any] | None = None
+) -> list[Explanation]:
+    """An explanation for each of these rows, which does not depend on the others.
+
+    With ``classes``, each is of that class for its row, in place of the prediction.
+    """
     # One at a time, since a list of zeros and ones could be taken for a mask.
     rows = [row for item in positions for row in read_positions([item], len(state.labeled))]
-    if state not in _explainers:
+    if rows and state not in _explainers:
         _explainers[state] = _Explainer(state)
-    return [_explainers[state].explain(row) for row in rows]
+    pairs = zip(rows, [None] * len(rows) if classes is None else classes, strict=True)
+    return [_explainers[state].explain(*pair) for pair in pairs]
 
 
 class _Explainer:
@@ -47,10 +54,12 @@ class _Explainer:
             if column.kind == "text"
         }
 
-    def explain(self, position: int) -> Explanation:
+    def explain(self, position: int, label: Any) -> Explanation:
         task, row = self._task, self._table.rows[position]
         outputs = self._scorer.predictions(np.array([position]))[0].tolist()
         ranked = np.argsort(np.negative(outputs), kind="stable")
+        if label is not None and task.classes is not None:
+            ranked = ranked[np.argsort(task.classes[ranked] != label, kind="stable")]
 
         def score(rows: np.ndarray) -> np.ndarray:
             return self._predict(rows)[:, ranked[0]]

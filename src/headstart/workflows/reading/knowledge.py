@@ -61,5 +61,11 @@ def classes_as_spelled(names: Sequence[str], table: Table) -> list[Any]:
     return [known.get(key, name) for key, name in reversed(typed.items())]
 
 
+def as_spelled(names: Sequence[str], classes: Sequence[Any]) -> list[Any]:
+    """Each name as the class that it stands for, or as it is if it stands for none."""
+    known = _spellings(classes) | {class_key(str(label)): label for label in classes}
+    return [known.get(class_key(name), name) for name in names]
+
+
 def _spellings(labels: Sequence[Any]) -> dict[str, Any]:
     return {class_key(category_text(label)): label for label in labels}

@@ -69,6 +69,11 @@ class Table:
         """A label for each row of `X`, missing where there is none."""
         return self.labels.values.astype(object).reindex(self.X.index)
 
+    @property
+    def scale(self) -> float:
+        """How many unlabeled rows of the file each of those here stands for."""
+        return (len(self.document) - len(self.labeled)) / max(len(self.unlabeled), 1)
+
     def require_labels(self) -> None:
         """For the commands that have nothing to offer without two different labels."""
         if self.labels.values.nunique() < 2:

@@ -3,21 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from headstart.estimators.suggestions import Suggestion
 from headstart.files import Notice
 from headstart.files.source import listing
 from headstart.findings import Finding, PossibleSlip
+from headstart.labeling.steps import Step
 from headstart.workflows.added_columns import COUNTED, DRAWN
 from headstart.workflows.reading.table import Table
 from headstart.workflows.writing.corrections import may_hide_corrections, typed_corrections
 
 UNFAMILIAR = "Unlike any labeled row."
 UNREAD = "A picture cannot be read."
+AUDITED = "For the audit: label it without looking at its prediction."
+REVIEW = "To review."
 SUGGESTED = {
     "uncertain": "The model is unsure.",
     "unfamiliar": "Stands for rows that the labels cover poorly.",
     "typical": "Typical of many rows.",
     "random": DRAWN,
+    "likely": "Among the likeliest to be what you look for.",
+    "review": REVIEW,
 }
 
 
@@ -29,14 +33,15 @@ class Notes:
     """The rows to label next, the best first."""
     doubted: dict[int, str]
     corrected: dict[int, str]
+    reasons: dict[int, str]
+    """Why the model gives some of those rows their prediction."""
 
 
-def suggestion_notes(
-    table: Table, suggestions: Sequence[Suggestion], *, predicted: bool
-) -> dict[int, str]:
+def suggestion_notes(step: Step, *, predicted: bool) -> dict[int, str]:
     """No model picks the typical rows, so they count although rules or names have `predicted`."""
     notes = SUGGESTED | ({"typical": f"{SUGGESTED['typical']} {COUNTED}"} if predicted else {})
-    return {int(table.X.index[position]): notes[reason] for position, reason in suggestions}
+    notes |= {"random": f"{AUDITED} {DRAWN}"} if step.action == "audit" else {}
+    return {row: notes[why] for row, why in zip(step.rows.tolist(), step.reasons, strict=True)}
 
 
 def doubt_notes(table: Table, findings: Sequence[Finding]) -> dict[int, str]:

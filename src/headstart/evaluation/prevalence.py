@@ -1,0 +1,73 @@
+"""How many unlabeled rows each class has, by stratified prediction-powered inference.
+
+The sum of the model's probabilities is corrected by its mean error on randomly drawn labels
+(Angelopoulos and co-authors, 2023). That is done within strata of the probability (Fisch and
+co-authors, 2024), so the correction still holds after the likeliest or the least sure rows have
+been labeled away. Each stratum's share has a beta posterior, which suits rare classes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from headstart.evaluation.intervals import COVERAGE
+
+# Between the rows that are unlikely to be of a class and the others. More strata gain nothing.
+STRATA_EDGES = (0.3,)
+# In each stratum the model's own mean counts as so many labels.
+MODEL_LABELS = 2.0
+# For the interval, so much of a label is added on either side, as in Jeffreys' prior.
+PSEUDO_LABELS = 0.25
+SIMULATIONS = 2000
+
+
+class Sample(NamedTuple):
+    """Randomly drawn rows: held-out ``probabilities`` (n, classes), classes ``y`` and weights."""
+
+    probabilities: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+
+
+def estimate_counts(probabilities: np.ndarray, sample: Sample) -> np.ndarray:
+    """(classes, 3) whole numbers for the rows of ``probabilities``: count, low and high.
+
+    The counts add up to the number of rows.
+    """
+    rng, rows = np.random.default_rng(0), len(probabilities)
+    found = np.array(
+        [
+            _one_class(own, sample.probabilities[:, i], sample.y == i, sample.weights, rng)
+            for i, own in enumerate(probabilities.T)
+        ]
+    )
+    counts = apportion(found[:, 0], rows)
+    low, high = np.minimum(found[:, 1], counts), np.maximum(found[:, 2], counts)
+    return np.column_stack([counts, low, high]).astype(np.int64)
+
+
+def apportion(sizes: np.ndarray, total: int) -> np.ndarray:
+    """Whole numbers in proportion to ``sizes`` that add up to ``total``."""
+    ends = np.round(total * sizes.cumsum() / (sizes.sum() or 1))
+    return np.diff(ends, prepend=0).astype(np.int64)
+
+
+def _one_class(
+    unlabeled: np.ndarray,
+    held_out: np.ndarray,
+    is_class: np.ndarray,
+    weights: np.ndarray,
+    rng: np.random.Generator,
+) -> tuple[float, float, float]:
+    def sums(probabilities: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(np.digitize(probabilities, STRATA_EDGES), values, len(STRATA_EDGES) + 1)
+
+    rows, labels = sums(unlabeled), sums(held_out, weights)
+    means = sums(unlabeled, unlabeled) / rows.clip(1)
+    corrected = labels * means + sums(held_out, weights * (is_class - held_out))
+    hits, trials = corrected.clip(0, labels) + MODEL_LABELS * means, labels + MODEL_LABELS
+    shape = SIMULATIONS, len(rows)
+    shares = rng.beta(hits + PSEUDO_LABELS, (trials - hits).clip(0) + PSEUDO_LABELS, shape)
+    totals = rng.binomial(rows, shares).sum(axis=1)
+    low, high = np.quantile(totals, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2], method="nearest")
+    return float(rows @ (hits / trials)), float(low), float(high)

@@ -1,0 +1,106 @@
+"""An audit as a column of her file, from which the next run takes it up again.
+
+Each row that was unlabeled when the audit began has a record such as ``A1:3950:184:12:0:873:cat``:
+the audit's number, its rows, its planned size, the row's rank, its turn in the draw or 0, its
+confidence in thousandths, and the audited class. A record stands in its own row, so she may sort,
+add and delete rows. Later releases read this column, so another layout needs another letter.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from headstart.errors import InputError
+from headstart.labeling.audit import DELETED, Audit
+from headstart.workflows.reading.knowledge import as_spelled
+from headstart.workflows.reading.table import Table
+
+RECORD = re.compile(
+    r"^A(?P<number>[1-9]\d?):(?P<rows>\d{1,9}):(?P<planned>\d{1,9}):(?P<rank>[1-9]\d{0,8})"
+    r":(?P<turn>\d{1,9}):(?P<confidence>\d{1,4}):(?P<label>.+)$",
+    re.DOTALL,
+)
+SHARED = ["number", "rows", "planned"]
+# An audit of which so small a share is left was of another table than this one.
+LEAST_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class AuditColumn:
+    """An audit by position in the file, for any block of rows."""
+
+    audit: Audit
+    accepted: np.ndarray
+    review: np.ndarray
+
+    @cached_property
+    def _frame(self) -> pd.DataFrame:
+        audit, turns = self.audit, np.zeros(len(self.audit.positions), dtype=np.int64)
+        turns[audit.draws] = np.arange(len(audit.draws)) + 1
+        columns = {
+            "rank": np.arange(len(turns)) + 1,
+            "turn": turns,
+            "confidence": audit.confidence,
+            "label": audit.predictions,
+            "accepted": np.isin(audit.positions, self.accepted),
+            "review": np.isin(audit.positions, self.review),
+        }
+        return pd.DataFrame(columns, audit.positions).drop(DELETED, errors="ignore")
+
+    def rows(self, index: pd.Index) -> pd.DataFrame:
+        """For those that the audit has: its "label" and "confidence", and "accepted" or "review"."""
+        return self._frame.loc[index[self._frame.index.get_indexer(index) >= 0]]
+
+    def records(self, index: pd.Index) -> pd.Series:
+        audit, rows = self.audit, self.rows(index)
+        shared = f"A{audit.earlier + 1}:{len(audit.positions)}:{audit.planned}"
+        texts = [
+            f"{shared}:{row.rank}:{row.turn}:{round(1000 * row.confidence)}:{row.label}"
+            for row in rows.itertuples()
+        ]
+        return pd.Series(texts, rows.index, dtype=str)
+
+
+def read_audit(table: Table, classes: np.ndarray) -> Audit | None:
+    """A row whose record is missing, damaged or found twice is not part of the audit."""
+    name, document = table.added.audit, table.document
+    if name not in document.columns:
+        return None
+    whole = len(table.rows) == len(document)
+    blocks = [table.rows] if whole else document.in_blocks()
+    cells = pd.concat(rows.cells(name).dropna() for rows in blocks).astype(str)
+    records = cells.str.extract(RECORD).dropna()
+    if len(records) < len(cells) / 2:
+        raise InputError(
+            f"The file has a column {name!r} of its own, and --accuracy keeps its audit under that "
+            "name. Rename or remove it."
+        )
+    if records.empty:
+        return None
+    records = records.astype(dict.fromkeys(records.columns.drop("label"), np.int64))
+    number, rows, planned = shared = records[SHARED].value_counts().index[0]
+    records = records[(records[SHARED] == shared).all(axis=1) & (records["rank"] <= rows)]
+    if len(records) < LEAST_SHARE * rows:
+        return None
+    labels = records["label"].unique().tolist()
+    spelled = dict(zip(labels, as_spelled(labels, classes.tolist()), strict=True))
+    single = records.drop_duplicates("rank", keep=False).reset_index(names="position")
+    by_rank = single.set_index(single["rank"] - 1).reindex(range(rows))
+    return Audit(
+        positions=by_rank["position"].fillna(DELETED).to_numpy(np.int64),
+        predictions=np.array([spelled.get(label) for label in by_rank["label"]], dtype=object),
+        confidence=by_rank["confidence"].bfill().fillna(0).to_numpy() / 1000,
+        draws=_draws(records[records["turn"].between(1, rows)], by_rank["position"].isna()),
+        planned=int(planned),
+        earlier=int(number) - 1,
+    )
+
+
+def _draws(drawn: pd.DataFrame, deleted: pd.Series) -> np.ndarray:
+    """A turn that no row has was that of a deleted row, and is given the highest such rank."""
+    ranks = drawn.drop_duplicates("turn").set_index("turn")["rank"] - 1
+    turns = range(1, int(ranks.index.max()) + 1 if len(ranks) else 1)
+    return ranks.reindex(turns, fill_value=int(deleted.argmax())).to_numpy(np.int64)

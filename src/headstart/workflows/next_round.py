@@ -1,0 +1,151 @@
+"""What a run of `label` asks of her, by her goal: a better model, a promise, or a rare class."""
+
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import cohen_kappa_score
+
+from headstart.errors import InputError, check_accuracy
+from headstart.estimators import HeadstartClassifier
+from headstart.files import Notice
+from headstart.labeling import insight
+from headstart.labeling.audit import Audit, Decision, TableLabels
+from headstart.labeling.planning import ACCURACIES, LEAST_ROUND, Progress
+from headstart.labeling.session import Session
+from headstart.labeling.setup import Model
+from headstart.labeling.steps import Step
+from headstart.workflows.audit_column import read_audit
+from headstart.workflows.options import Goal
+from headstart.workflows.reading.column_names import quoted
+from headstart.workflows.reading.knowledge import as_spelled
+from headstart.workflows.reading.table import Table
+from headstart.workflows.writing.predictions import encoded_parts
+
+# Rows to suggest in a round, and in one that has to lay the ground for an estimate.
+ROUND_ROWS = 10
+FIRST_ROUND_ROWS = 20
+# Two models of one table agree far more than chance would have it. Below this Cohen's kappa, the
+# audit's records have left their rows. It is judged only where both give so many rows another
+# class than their commonest.
+LEAST_KAPPA, LEAST_COMPARED = 0.1, 20
+
+
+@dataclass(frozen=True)
+class Round:
+    """Rows are positions in the file.
+
+    Attributes
+    ----------
+    costs : as from ``Session.costs``, where there is a model of classes and rows are left.
+    decision : what the ``audit`` allows so far.
+    wanted : the class to find.
+    """
+
+    step: Step
+    costs: pd.DataFrame | None = None
+    audit: Audit | None = None
+    decision: Decision | None = None
+    wanted: Any = None
+    notices: list[Notice] = field(default_factory=list)
+
+
+def check_goal(goal: Goal) -> None:
+    """Refuse a wrong option before the file is read."""
+    if goal.accuracy is not None:
+        check_accuracy("--accuracy", goal.accuracy)
+        if goal.find is not None:
+            raise InputError("--find and --accuracy are two goals. Give one of them in each run.")
+
+
+def check_goal_for(table: Table, goal: Goal, classes: list[Any]) -> None:
+    """Refuse, before the fit, a goal that does not suit her columns, labels and named ``classes``."""
+    given = {
+        "--accuracy": goal.accuracy,
+        "--find": goal.find,
+        "--probabilities": goal.probabilities,
+    }
+    options = [name for name, value in given.items() if value is not None and value is not False]
+    if options and table.labels.numeric:
+        raise InputError(
+            f"{options[0]} is for classes, and {table.target!r} is predicted as a number. "
+            "If its labels are classes, give --task classification."
+        )
+    known = [*table.labels.values.unique().tolist(), *classes]
+    added = table.added
+    extras = [added.probability(label) for label in known] * goal.probabilities
+    added.check_free(table.document.columns, extras + [added.audit] * (goal.accuracy is not None))
+    if goal.find is not None and as_spelled([goal.find], known)[0] not in known:
+        have = f" The classes are {quoted(list(dict.fromkeys(map(str, known))))}." * bool(known)
+        raise InputError(
+            f"--find {goal.find!r}: no row has that label.{have} Label one such row first, or "
+            "name all classes with --classes."
+        )
+
+
+def next_round(table: Table, session: Session, model: Model | None, goal: Goal) -> Round:
+    if goal.accuracy is not None:
+        return _finishing(table, session, model, goal.accuracy, goal.suggest)
+    if goal.find is not None:
+        [wanted], size = as_spelled([goal.find], session.classes.tolist()), goal.suggest
+        step = insight.finding_step(
+            session, wanted, LEAST_ROUND if size is None else size, table.scale
+        )
+        found = Round(step._replace(rows=table.X.index[step.rows].to_numpy()), wanted=wanted)
+    else:
+        found = _teaching(table, session, model, goal.suggest)
+    if table.added.audit not in table.added.extras(table.document.columns):
+        return found
+    text = "Nothing is promised without --accuracy. Give it again to go on with this file's audit."
+    return replace(found, notices=[Notice(text, warn=True)])
+
+
+def _teaching(table: Table, session: Session, model: Model | None, size: int | None) -> Round:
+    if size is None:
+        size = ROUND_ROWS if session.evaluation else FIRST_ROUND_ROWS
+    rows = [(table.X.index[row], why) for row, why in session.explain_suggestions(size)]
+    if table.unlabeled.empty:
+        return Round(Step.of("stop"))
+    if not isinstance(model, HeadstartClassifier) or model.evaluation_ is None:
+        return Round(Step.of("teach", rows))
+    return Round(Step.of("teach", rows), insight.progress(session).costs(ACCURACIES, table.scale))
+
+
+def _finishing(
+    table: Table, session: Session, model: Model | None, accuracy: float, size: int | None
+) -> Round:
+    labels = TableLabels(table.labels.values, session.classes, len(table.document))
+    audit, notices = read_audit(table, session.classes), []
+    if audit is not None and model is not None and _has_moved(audit, table, session):
+        audit, text = None, "does not match its rows, as if it was sorted apart from them"
+        notices.append(Notice(f"The audit in {table.added.audit!r} {text}. It is void.", warn=True))
+    answers = cache(lambda: _answers(table, model))
+    progress = Progress(labels, answers, insight.progress(session).picked, audit)
+    step, audit = insight.finishing_step(session, progress, accuracy, size, table.X.index)
+    shown = sorted({*ACCURACIES, accuracy})
+    costs = progress.costs(shown) if model is not None and step.action != "stop" else None
+    return Round(step, costs, audit, audit and audit.decide(labels, accuracy), notices=notices)
+
+
+def _has_moved(audit: Audit, table: Table, session: Session) -> bool:
+    audited = pd.Series(audit.predictions, audit.positions)
+    audited = audited[audited.index.isin(table.unlabeled) & audited.isin(session.classes)]
+    both = [audited.to_numpy(), session.predict()[table.X.index.get_indexer(audited.index)]]
+    codes = [pd.Index(session.classes).get_indexer(answers) for answers in both]
+    varied = all(len(x) - np.bincount(x, minlength=1).max() >= LEAST_COMPARED for x in codes)
+    return varied and cohen_kappa_score(*codes) < LEAST_KAPPA
+
+
+def _answers(table: Table, model: Model | None) -> tuple[np.ndarray, np.ndarray]:
+    """The class and the confidence that the model gives each row of the file."""
+    if not isinstance(model, HeadstartClassifier):
+        raise InputError(f"{table.target!r} needs two different labels to go on with its audit.")
+    classes, confidence = [], []
+    for rows in filter(len, table.document.in_blocks()):
+        for _, encoded in encoded_parts(model, rows.frame[list(table.X)], table.document.path):
+            chosen, probabilities = model._decide(encoded)
+            classes.append(model.classes_[chosen])
+            confidence.append(probabilities[np.arange(len(chosen)), chosen])
+    return np.concatenate(classes), np.concatenate(confidence)
