@@ -21,6 +21,7 @@ from headstart.estimators.targets import (
 )
 from headstart.evaluation.targets import Targets, fold_groups
 from headstart.representation import Representation
+from headstart.representation.profile import Profile
 from headstart.starts.base import Start
 from headstart.starts.registry import resolve
 from headstart.starts.scoring import Scorer, compile_scorer, evaluate, fit_scorer
@@ -35,6 +36,8 @@ class StartedEstimator(TableEstimator):
     evaluation_: Any
     #: From encoded rows to probabilities, where there are classes.
     _classify: Any = None
+    #: None only for a model from a file that tells nothing of its training rows.
+    _profile: Profile | None = None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -113,5 +116,5 @@ class StartedEstimator(TableEstimator):
         self._encoder = replace(table.encoder, blocks=table.encoder.blocks + fitted.blocks)
         self._learned, self.evaluation_ = table.learned, evaluate(scorer, eligible, fitted)
         self.loss_curve_, self.rules_ = fitted.loss_curve, fitted.rules
-        self.network_ = fitted.network
+        self._profile, self.network_ = Profile.fit(table), fitted.network
         return self

@@ -8,6 +8,7 @@ from sklearn.base import ClassifierMixin
 
 from headstart.errors import InputError
 from headstart.estimators.base import StartedEstimator
+from headstart.estimators.calibration import Calibration, fit_calibration
 from headstart.estimators.targets import class_targets, warn_of_order
 from headstart.evaluation.targets import Targets
 from headstart.starts.base import Start
@@ -58,6 +59,9 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
     >>> HeadstartClassifier(random_state=0).fit(X, y).predict([[0.1], [0.9]]).tolist()
     ['low', 'high']
     """
+
+    #: Undoes the class weights, where there are any.
+    _calibration: Calibration | None = None
 
     def __init__(
         self,
@@ -153,6 +157,20 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
     def _classify(self, rows: np.ndarray) -> np.ndarray:
         return self._outputs(rows).softmax(dim=1).float().numpy()
 
+    def _probabilities(self, rows: np.ndarray) -> np.ndarray:
+        """The classes' float32 probabilities for encoded rows, which no class weight distorts."""
+        return self._decide(rows)[1]
+
+    def _decide(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The position in ``classes_`` of each encoded row's prediction, and ``_probabilities``.
+
+        With class weights the prediction need not be the most probable class.
+        """
+        logits = self._outputs(rows)
+        weighted = logits.softmax(dim=1).float().numpy()
+        calibrated = self._calibration.probabilities(logits) if self._calibration else weighted
+        return weighted.argmax(axis=1), calibrated
+
     def _targets(
         self, values: np.ndarray, positions: np.ndarray, weights: np.ndarray, groups: np.ndarray
     ) -> Targets:
@@ -161,4 +179,5 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
 
     def _compile(self, scorer: Scorer, eligible: np.ndarray) -> Self:
         self.classes_ = np.array(scorer.task.classes)
+        self._calibration = fit_calibration(scorer)
         return super()._compile(scorer, eligible)

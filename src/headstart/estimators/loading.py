@@ -7,14 +7,18 @@ import numpy as np
 
 from headstart.encoding import Encoder
 from headstart.encoding.vectors.ngrams import NGrams
+from headstart.estimators.calibration import Calibration, recover_calibration
 from headstart.estimators.classifier import HeadstartClassifier
 from headstart.estimators.embedder import Embedder
-from headstart.estimators.model_file import read_model, refusing_damage
+from headstart.estimators.model_file import SavedModel, read_model, refusing_damage
 from headstart.estimators.regressor import HeadstartRegressor
 from headstart.evaluation.classification import Evaluation
 from headstart.evaluation.regression import RegressionEvaluation
+from headstart.networks.inputs import Inputs
 from headstart.networks.runtime import Runtime
 from headstart.networks.validation import output_width, require
+from headstart.representation.profile import Profile, Reason
+from headstart.representation.profile.combinations import Combinations
 
 ESTIMATORS = {kind.__name__: kind for kind in (Embedder, HeadstartClassifier, HeadstartRegressor)}
 
@@ -26,7 +30,58 @@ def load(path: str | PathLike[str]) -> Any:
         model: Any = ESTIMATORS[saved.estimator](**saved.parameters)
         vars(model).update(saved.attributes, _encoder=saved.encoder, network_=saved.network)
         _check(model)
+        if not isinstance(model, Embedder):
+            _restore_summaries(model, saved)
     return model
+
+
+def _restore_summaries(model: Any, saved: SavedModel) -> None:
+    """A file without a profile is an earlier release's, and gets what its network tells."""
+    model._profile = saved.profile or Profile.of_network(saved.encoder, saved.network)
+    if model._profile:
+        _check_profile(model._profile, model.n_features_in_)
+    if isinstance(model, HeadstartClassifier):
+        current = saved.profile or saved.calibration
+        model._calibration = saved.calibration if current else recover_calibration(model)
+        if model._calibration:
+            _check_calibration(model._calibration, len(model.classes_))
+
+
+def _is_array(value: Any, shape: tuple[int, ...], dtype: type = np.float64) -> bool:
+    return isinstance(value, np.ndarray) and value.shape == shape and value.dtype == dtype
+
+
+def _is_positive(value: Any) -> bool:
+    return isinstance(value, float) and 0 < value < np.inf
+
+
+def _check_calibration(calibration: Calibration, classes: int) -> None:
+    shift = calibration.shift
+    require(_is_positive(calibration.gain), "the calibration's gain")
+    require(_is_array(shift, (classes,)) and np.isfinite(shift).all(), "the calibration's shift")
+
+
+def _check_profile(profile: Profile, columns: int) -> None:
+    require(type(profile.rows) is int and 0 <= profile.rows < 2**31, "the profile's rows")
+    for bounds in (profile.fences, profile.tails):
+        require(_is_array(bounds, (3, columns)), "its bounds")
+    shares, shape = profile.shares, (len(Reason), columns)
+    require(_is_array(shares, shape) and ((shares >= 0) & (shares <= 1)).all(), "its shares")
+    require(_is_array(profile.rare, shape, bool), "its rare cells")
+    if profile.combinations is not None:
+        _check_combinations(profile.combinations, columns)
+
+
+def _check_combinations(combinations: Combinations, columns: int) -> None:
+    used, inputs, variances = combinations.columns, combinations.inputs, combinations.variances
+    require(_is_array(used, (len(used),), np.int64), "the combined columns")
+    require(((used >= 0) & (used < columns)).all(), "the combined columns")
+    require(type(inputs) is Inputs, "their features")
+    width = output_width(inputs, len(used))
+    require(_is_array(combinations.axes, (width, len(variances))), "their axes")
+    require((np.abs(combinations.axes) <= 1 + 1e-6).all(), "their axes")
+    scales = [*variances.tolist(), combinations.rest, combinations.limit]
+    require(all(map(_is_positive, scales)), "their variances")
 
 
 def _check_blocks(encoder: Encoder) -> None:

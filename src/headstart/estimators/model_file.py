@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,11 +18,14 @@ from sklearn.base import BaseEstimator
 from headstart.encoding import Column, Encoder
 from headstart.encoding.vectors.block import VECTORIZERS, Block
 from headstart.errors import InputError
+from headstart.estimators.calibration import Calibration
 from headstart.estimators.pruning import prune_categories
 from headstart.evaluation.classification import Evaluation
 from headstart.evaluation.regression import RegressionEvaluation
 from headstart.files.atomic import replacing
 from headstart.networks.layer import Layer, describe, rebuild
+from headstart.representation.profile import Profile
+from headstart.representation.profile.combinations import Combinations
 from headstart.rules.parsing import parse
 from headstart.rules.syntax import RuleSet
 from headstart.starts.base import Start
@@ -55,6 +58,8 @@ class SavedModel:
     attributes: dict[str, Any]
     encoder: Encoder
     network: Layer
+    profile: Profile | None
+    calibration: Calibration | None
 
 
 def write_model(model: BaseEstimator, path: str | PathLike[str]) -> None:
@@ -71,6 +76,10 @@ def write_model(model: BaseEstimator, path: str | PathLike[str]) -> None:
     }
     if _needs_format_2(model):
         header |= {"format_version": 2, "blocks": [_pack_block(x, tensors) for x in encoder.blocks]}
+    # Earlier releases pass over keys that they do not know, so these need no format of their own.
+    for key in ("profile", "calibration"):
+        if summary := getattr(model, f"_{key}", None):
+            header[key] = _pack_summary(summary, tensors)
     header["checksum"] = checksum(header, tensors)
     with replacing(Path(path)) as temporary:
         temporary.write_bytes(to_bytes(tensors, {HEADER_KEY: json.dumps(header)}))
@@ -91,6 +100,8 @@ def read_model(path: str | PathLike[str]) -> SavedModel:
                 _unpack_all(_fitted(header["attributes"])),
                 _unpack_encoder(header, tensors),
                 rebuild(header["network"], tensors).eval(),
+                _unpack_summary(Profile, header.get("profile"), tensors),
+                _unpack_summary(Calibration, header.get("calibration"), tensors),
             )
     raise InputError(
         f"{path} was saved by a newer version of headstart (format {header['format_version']}; "
@@ -156,6 +167,25 @@ def _unpack_encoder(header: dict[str, Any], tensors: dict[str, torch.Tensor]) ->
         for x in map(unpacked, header.get("blocks", ()))
     )
     return Encoder(tuple(map(Column.from_json, header["columns"])), tuple(blocks))
+
+
+def _pack_summary(value: Any, tensors: dict[str, torch.Tensor]) -> Any:
+    """A dataclass as an object of its fields, which are numbers, arrays, layers or dataclasses."""
+    if is_dataclass(value):
+        return {x.name: _pack_summary(getattr(value, x.name), tensors) for x in fields(value)}
+    return describe(torch.tensor(value) if isinstance(value, np.ndarray) else value, tensors)
+
+
+def _unpack_summary(kind: type, packed: Any, tensors: dict[str, torch.Tensor]) -> Any:
+    def unpacked(name: str, value: Any) -> Any:
+        if name == "combinations":
+            return _unpack_summary(Combinations, value, tensors)
+        value = rebuild(value, tensors)
+        return value.numpy() if isinstance(value, torch.Tensor) else value
+
+    if packed is None:
+        return None
+    return kind(**{x.name: unpacked(x.name, packed[x.name]) for x in fields(kind)})
 
 
 def _pack_options(estimator: BaseEstimator) -> dict[str, Any]:

@@ -33,13 +33,24 @@ def predicted_columns(
     `labels` are those that the whole file will show with a confidence of 1.
     """
     if isinstance(model, HeadstartClassifier):
-        probabilities = model._classify(rows).astype(np.float64)
-        classes = model.classes_[probabilities.argmax(axis=1)]
-        confidence = with_check_digits(probabilities.max(axis=1), pd.Series(classes), labels)
-        return pd.DataFrame({added.predicted: classes, added.confidence: confidence}, index)
+        return class_columns(model.classes_, *model._decide(rows), index, added, labels)
     values = model._values(rows)
     margin = np.nan if model.evaluation_ is None else model.evaluation_.margin
     columns = {added.predicted: values, added.low: values - margin, added.high: values + margin}
     frame = pd.DataFrame(columns, index)
     # Digits beyond a thousandth of the interval are noise.
     return frame.round(3 - math.floor(math.log10(margin))) if 0 < margin < math.inf else frame
+
+
+def class_columns(
+    classes: np.ndarray,
+    chosen: np.ndarray,
+    probabilities: np.ndarray,
+    index: pd.Index,
+    added: Added,
+    labels: Iterable[object] = (),
+) -> pd.DataFrame:
+    """The classes at the positions `chosen`, each with its own probability as the confidence."""
+    own = probabilities[np.arange(len(chosen)), chosen].astype(np.float64)
+    confidence = with_check_digits(own, pd.Series(classes[chosen]), labels)
+    return pd.DataFrame({added.predicted: classes[chosen], added.confidence: confidence}, index)
