@@ -9,7 +9,7 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
 
-from headstart import HeadstartClassifier, InputError, load, starts
+from headstart import HeadstartClassifier, InputError, load, predict_file, starts
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 X = np.random.default_rng(0).normal(size=(30, 2))
@@ -44,6 +44,15 @@ def test_models_of_the_first_format_still_predict_the_same(name):
     else:
         assert model.predict(table).tolist() == expected["classes"]
         np.testing.assert_allclose(model.predict_proba(table), expected["probabilities"], atol=1e-5)
+
+
+def test_a_stored_profile_and_calibration_still_give_the_same_notes_and_confidences():
+    expected = pd.read_csv(FIXTURES / "format-1-profile-answers.csv")
+    with pytest.warns(UserWarning, match="unlike the training rows"):
+        answers = predict_file(
+            load(FIXTURES / "format-1-profile.headstart"), FIXTURES / "format-1-profile-answers.csv"
+        )
+    pd.testing.assert_frame_equal(answers, expected[list(expected)[-3:]])
 
 
 def test_options_and_results_come_back_whole(tmp_path):
@@ -98,8 +107,9 @@ def test_one_changed_letter_of_the_header_is_refused(saved):
 
 
 def edited_fixture(name, folder, edit):
-    """A copy of a file that has no checksum, after ``edit(header, tensors)``."""
+    """A copy of a file without its checksum, after ``edit(header, tensors)``."""
     header, tensors = contents(FIXTURES / f"format-1-{name}.headstart")
+    header.pop("checksum", None)
     edit(header, tensors)
     save_file(tensors, folder / "model", {"headstart": json.dumps(header)})
     return folder / "model"
@@ -107,6 +117,10 @@ def edited_fixture(name, folder, edit):
 
 def tensor(header, tensors, name):
     return tensors[header["network"]["arguments"][name]["tensor"]]
+
+
+def combinations(header):
+    return header["profile"]["combinations"]
 
 
 FAULTS = {
@@ -119,6 +133,14 @@ FAULTS = {
     "a layer too few": ("prototypes", lambda h, t: h["network"]["arguments"]["layers"].pop(0)),
     "a cycle": ("forest", lambda h, t: tensor(h, t, "branches").zero_()),
     "a lost node": ("forest", lambda h, t: tensor(h, t, "branches")[-1].fill_(10**6)),
+    "no fences": ("profile", lambda h, t: h["profile"].pop("fences")),
+    "shares for tails": ("profile", lambda h, t: h["profile"].update(tails=h["profile"]["shares"])),
+    "a share above 1": ("profile", lambda h, t: t[h["profile"]["shares"]["tensor"]].fill_(2)),
+    "rows as text": ("profile", lambda h, t: h["profile"].update(rows="many")),
+    "a lost column": ("profile", lambda h, t: t[combinations(h)["columns"]["tensor"]].add_(9)),
+    "no variance": ("profile", lambda h, t: t[combinations(h)["variances"]["tensor"]].zero_()),
+    "a negative gain": ("profile", lambda h, t: h["calibration"].update(gain=-1.0)),
+    "no shift": ("profile", lambda h, t: t[h["calibration"]["shift"]["tensor"]].fill_(np.nan)),
 }
 
 

@@ -94,6 +94,21 @@ def test_text_is_predicted_on_workers_as_it_is_here(
     assert_frame_equal(here[1], there[1])
 
 
+def test_unfamiliar_rows_are_counted_on_workers_as_they_are_here(
+    table, folder, scheduler, workers, headstart, monkeypatch
+):
+    HeadstartClassifier("logistic", epochs=0).fit(table[["a", "b", "c"]], table["y"]).save("model")
+    for path in sorted(folder.iterdir())[PARTS // 2 :]:
+        pd.read_parquet(path).eval("b = b / 100").to_parquet(path)
+    monkeypatch.setattr("headstart.workflows.predict.PREVIEW_ROWS", 50)
+    here = headstart("predict", "model", folder, "--out", "here", "--json").json
+    there = headstart(
+        "predict", "model", folder, "--out", "there", "--json", "--scheduler", scheduler
+    )
+    assert there.json | {"out": "here"} == here and here["unfamiliar"] >= ROWS // 2
+    assert_frame_equal(read_table("there"), read_table("here"))
+
+
 def test_a_long_csv_is_labeled_like_a_folder_with_every_label_used(table, folder, capsys):
     table.to_csv(path := folder.with_name("t.csv"), index=False)
     summary, result = label(capsys, path, path.with_name("out.csv"))

@@ -38,5 +38,7 @@ def predict(
     lines = table([["class", "predicted"], *counts[:SHOWN_CLASSES]]) if counts else []
     if rest := counts[SHOWN_CLASSES:]:
         lines.append(f"  ({len(rest)} more)")
+    if result.unfamiliar:
+        lines.append(f"Rows unlike the training rows: {result.unfamiliar:,}, each with a note")
     lines.append(f"Wrote {result.rows:,} row{'s' * (result.rows > 1)} to {result.out}")
     show(result, lines, quiet=quiet, as_json=as_json)

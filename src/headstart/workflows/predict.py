@@ -1,7 +1,9 @@
 """`headstart predict`: a saved model on another file."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,9 @@ from headstart.encoding import Column
 from headstart.errors import InputError, UnreadPictures
 from headstart.estimators import HeadstartClassifier, load
 from headstart.files import Document, Kind, Notice, Rows, check_writable
+from headstart.files.writing import Job, Run, Writer
 from headstart.labeling.setup import Model
+from headstart.representation.profile import Reason
 from headstart.workflows.added_columns import Added, earlier_output
 from headstart.workflows.options import File
 from headstart.workflows.reading.column_names import nearest_names, quoted, same_name
@@ -20,9 +24,16 @@ from headstart.workflows.reading.spellings import recall_spellings
 from headstart.workflows.reading.table import open_file
 from headstart.workflows.writing.dask import runner
 from headstart.workflows.writing.predictions import encoded_parts, predicted_columns
+from headstart.workflows.writing.unfamiliar import NOTE, Screen
 
 # Any other kind of column is read as text.
 KINDS: dict[str, Kind] = {"number": "number", "date": "date"}
+# The first so many rows nearly always show which notes a file needs, so that it is written once.
+PREVIEW_ROWS = 10_000
+UNCHECKED = (
+    "The model was saved by an earlier version, so {checked} compared with its training rows. "
+    "Fit it again for the full check."
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,7 @@ class Predictions:
 
     rows: int
     counts: dict[str, int]
+    unfamiliar: int | None
     warnings: list[str]
     notices: list[str]
     out: str
@@ -38,29 +50,76 @@ class Predictions:
 
 @dataclass(frozen=True)
 class Predictor:
-    """Turns any block of rows into the columns that `predict` adds."""
+    """Turns any block of rows into the columns that `predict` adds.
+
+    Every block must get the same columns, so the whole file decides whether it is `noting`.
+    """
 
     model: Model
     columns: dict[str, Column]
     added: Added
     path: Path
+    screen: Screen | None
+    noting: bool = False
+
+    @classmethod
+    def of(cls, model: Model, columns: dict[str, Column], added: Added, path: Path) -> "Predictor":
+        screen = Screen(model._profile, model._encoder, list(columns)) if model._profile else None
+        return cls(model, columns, added, path, screen)
 
     def __call__(self, rows: Rows) -> pd.DataFrame:
-        X, frames, unread = rows.frame.reindex(columns=list(self.columns)), [], Counter[Any]()
+        X, frames, counts = rows.frame.reindex(columns=list(self.columns)), [], Counter[Any]()
+        notes = pd.Series("", rows.index, dtype=str)
         for part, encoded in encoded_parts(self.model, X, self.path):
             frames.append(predicted_columns(self.model, encoded, part.index, self.added))
             for name, cells in self.model._encoder.unread_pictures(part, encoded).items():
-                unread["unread", name] += len(cells)
-                unread.update(("example", (name, cell)) for cell in cells[:1])
-        frame = pd.concat(frames)
-        frame.attrs["unread"] = unread
+                counts["unread", name] += len(cells)
+                counts.update(("example", (name, cell)) for cell in cells[:1])
+            if self.screen:
+                texts, found = self.screen(part, encoded)
+                notes[texts.index] = texts
+                counts.update(found)
+        frame, earlier = pd.concat(frames), self._earlier_notes(rows)
+        kept = earlier.str.replace(NOTE, "", regex=True)
+        counts["rows", "noted before"] = int((kept != earlier).sum())
+        if self.noting:
+            frame[self.added.note] = (kept + " " + notes).str.strip().replace("", np.nan)
+        frame.attrs["counts"] = counts
         return frame
+
+    def previewing(self, rows: Rows) -> "Predictor":
+        """As it would be for a file of just the first of these rows. No network is run."""
+        if self.screen is None:
+            return self
+        X, counts = rows.frame[:PREVIEW_ROWS].reindex(columns=list(self.columns)), Counter[Any]()
+        # The screen reads no vectors, which are dear to compute.
+        encoder = replace(self.model._encoder, blocks=())
+        for part in self.model._chunks(X):
+            counts.update(self.screen(part, encoder.transform(part))[1])
+        return self.settled(counts, len(X))
+
+    def settled(self, counts: Counter, rows: int) -> "Predictor":
+        """As it must be for the file that has this tally. Itself, if it is so already."""
+        drifted = self.screen.drifts_in(counts, rows) if self.screen else ()
+        noted = counts["rows", "outlying"] or counts["rows", "noted before"]
+        noting = bool(noted) or any(drift.marks_rows for drift in drifted)
+        if noting == self.noting and (self.screen is None or drifted == self.screen.drifted):
+            return self
+        screen = self.screen and replace(self.screen, drifted=drifted)
+        return replace(self, screen=screen, noting=noting)
+
+    def _earlier_notes(self, rows: Rows) -> pd.Series:
+        """What `label`, an earlier run or she herself wrote. A later `label` needs its own."""
+        if self.added.note in rows.types and self.added.is_output(list(rows.types)):
+            return rows.cells(self.added.note).fillna("").astype(str)
+        return pd.Series("", rows.index, dtype=str)
 
     def tally(self, rows: Rows, frame: pd.DataFrame) -> Counter:
         """Counts of each ("class", label), of ("unknown", column) for new categories, and of
         ("unread", column) for pictures, some of whose paths are in ("example", (column, path)).
+        The rest are those of the `screen`.
         """
-        counts: Counter = Counter(frame.attrs["unread"])
+        counts: Counter = Counter(frame.attrs["counts"])
         if isinstance(self.model, HeadstartClassifier):
             for label, count in frame[self.added.predicted].value_counts().items():
                 counts["class", str(label)] = count
@@ -82,13 +141,17 @@ def predict(
     added = Added.of(target or model.target_name_ or "label")
     added.check_free(document.columns)
     document, columns = read_for(model, document)
-    predictor = Predictor(model, columns, added, document.path)
     with runner(scheduler) as run:
+        predictor = Predictor.of(model, columns, added, document.path)
+        predictor = predictor.previewing(next(filter(len, document.in_blocks())))
+        run = partial(_run_until_settled, run, predictor, len(document))
         counts = document.write(out, predictor, tag="predicted", tally=predictor.tally, run=run)
-    notices = prediction_notices(document, columns, counts) + counts.notices
+    predictor = predictor.settled(counts, len(document))
+    notices = prediction_notices(document, predictor, counts) + counts.notices
     return Predictions(
         rows=len(document),
         counts={name: count for (kind, name), count in counts.most_common() if kind == "class"},
+        unfamiliar=counts["rows", "unfamiliar"] if predictor.screen else None,
         warnings=[notice.text for notice in notices if notice.warn],
         notices=[notice.text for notice in notices if not notice.warn],
         out=str(counts.path),
@@ -103,18 +166,37 @@ def read_for(model: Model, document: Document) -> tuple[Document, dict[str, Colu
     return document.spelled_like(recall_spellings(model, columns)), columns
 
 
-def prediction_notices(
-    document: Document, columns: dict[str, Column], counts: Counter
-) -> list[Notice]:
+def prediction_notices(document: Document, predictor: Predictor, counts: Counter) -> list[Notice]:
+    columns, screen = predictor.columns, predictor.screen
     notices = [notice for notice in document.notices if notice.column in (None, *columns)]
     if unknown := [name for name in columns if counts["unknown", name]]:
         cells = sum(counts["unknown", name] for name in unknown)
         text = f"Categories that the model has not met count as unknown, in {quoted(unknown)}"
         notices.append(Notice(f"{text} ({cells:,} of the cells).", warn=True))
+    if screen is None or not screen.profile.rows:
+        checked = "only the numbers' ranges are" if screen else "nothing is"
+        notices.append(Notice(UNCHECKED.format(checked=checked)))
+    if screen and (warning := screen.warning(counts, len(document))):
+        causes = screen.causes(counts, len(document))
+        # New categories have their warning already, and one cause gets one warning.
+        if all(reason == Reason.NEW and screen.names[i] in unknown for reason, i in causes):
+            warning = f"{notices.pop().text} {warning}"
+        notices.append(Notice(warning, warn=True))
     examples = dict(sorted(key for kind, key in counts if kind == "example"))
     for name, path in examples.items():
         notices.append(Notice(str(UnreadPictures(name, counts["unread", name], path)), warn=True))
     return notices
+
+
+def _run_until_settled(
+    run: Run, predictor: Predictor, rows: int, writer: Writer, jobs: Sequence[Job]
+) -> list[Counter]:
+    """Does the jobs once more where the whole file calls for other notes than its preview did."""
+    tallies, counts = list(run(writer, jobs)), Counter[Any]()
+    for tally in tallies:
+        counts.update({key: n for key, n in tally.items() if not isinstance(key, Notice)})
+    settled = predictor.settled(counts, rows)
+    return tallies if settled is predictor else list(run(replace(writer, add=settled), jobs))
 
 
 def _load_predictor(path: Path) -> Model:

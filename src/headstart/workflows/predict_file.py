@@ -37,6 +37,7 @@ def predict_file(
     -------
     pandas.DataFrame with the index of ``read_table(path)``
         ``<target>_predicted``, and ``<target>_confidence`` or ``<target>_low`` and ``_high``.
+        ``<target>_note`` follows only if some row is unlike the training rows.
     """
     if not isinstance(model, Model) or not hasattr(model, "network_"):
         raise InputError(
@@ -49,10 +50,14 @@ def predict_file(
         )
     document = open_table(path, sheet=sheet, encoding=encoding, decimal=decimal, header=header)
     document, columns = read_for(model, document)
-    predictor = Predictor(model, columns, Added.of(model.target_name_ or "label"), document.path)
-    rows = document.read()
+    added, rows = Added.of(model.target_name_ or "label"), document.read()
+    predictor = Predictor.of(model, columns, added, document.path).previewing(rows)
     answers = predictor(rows)
-    for notice in prediction_notices(document, columns, predictor.tally(rows, answers)):
+    if (settled := predictor.settled(predictor.tally(rows, answers), len(rows))) is not predictor:
+        answers = settled(rows)
+    counts = settled.tally(rows, answers)
+    answers.attrs.clear()
+    for notice in prediction_notices(document, settled, counts):
         if notice.warn:
             warnings.warn(notice.text, stacklevel=2)
     return answers
