@@ -117,7 +117,9 @@ def check(data: bytes, path: Path) -> None:
         if isinstance(model, Embedder):
             answers = model.transform(ROWS)
         else:
-            answers = predicted_columns(model, ROWS, Added.of(model.target_name_ or "label"))
+            answers = predicted_columns(
+                model, model._encode(ROWS), ROWS.index, Added.of(model.target_name_ or "label")
+            )
         assert len(answers) == len(ROWS)
 
 

@@ -115,7 +115,7 @@ def test_neighbors_are_near_in_the_column_that_matters(claims):
 def test_a_labeled_row_gets_the_answer_of_the_model():
     X = pd.DataFrame({"size": np.arange(40) + 0.5})
     y = np.where((X["size"] > 20) | (X.index == 5), "big", "small")
-    found = explain(labeled(X, y, 40, start="logistic"), 5)
+    found = labeled(X, y, 40, start="logistic").explain(5)
     assert (found.prediction, found.second_choice) == ("small", "big")
     assert {row for row, _ in found.neighbors[:2]} == {4, 6}
 
@@ -124,7 +124,7 @@ def test_a_row_has_one_explanation_in_any_batch_and_after_pickling(claims):
     session = claims[2]
     alone = session.explain(70)
     assert explain_rows(session._state, [3, 70, 0])[1] == alone
-    copy = explain(pickle.loads(pickle.dumps(session)), 70)
+    copy = pickle.loads(pickle.dumps(session)).explain(70)
     assert copy.columns == pytest.approx(alone.columns, abs=1e-3)
     assert pickle.loads(pickle.dumps(alone)).reason() == alone.reason()
 
@@ -314,7 +314,7 @@ def test_a_reason_names_a_word_that_outweighs_those_for_the_prediction(tickets):
 
 def test_bad_calls_say_what_to_do(claims):
     with pytest.raises(InputError, match="at least two different labels"):
-        explain(Session(noise(20, 2)), 0)
+        Session(noise(20, 2)).explain(0)
     for row, message in ((200, "out of range"), (-1, "out of range"), ("a", "whole numbers")):
         with pytest.raises(InputError, match=message):
-            explain(claims[2], row)
+            claims[2].explain(row)

@@ -18,6 +18,7 @@ def predict(
         str | None,
         Option(metavar="NAME", help="Names the added columns. By default the model's target."),
     ] = None,
+    probabilities: o.Probabilities = False,
     sheet: o.Sheet = None,
     encoding: o.Encoding = None,
     decimal: o.Decimal = None,
@@ -33,7 +34,7 @@ def predict(
     from headstart.workflows import predict as workflow
 
     source = File(file, sheet, encoding, decimal, header)
-    result = workflow.predict(model, source, out, target, scheduler)
+    result = workflow.predict(model, source, out, target, scheduler, probabilities=probabilities)
     counts = [[label, f"{count:,}"] for label, count in result.counts.items()]
     lines = table([["class", "predicted"], *counts[:SHOWN_CLASSES]]) if counts else []
     if rest := counts[SHOWN_CLASSES:]:

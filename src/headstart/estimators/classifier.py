@@ -157,14 +157,10 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
     def _classify(self, rows: np.ndarray) -> np.ndarray:
         return self._outputs(rows).softmax(dim=1).float().numpy()
 
-    def _probabilities(self, rows: np.ndarray) -> np.ndarray:
-        """The classes' float32 probabilities for encoded rows, which no class weight distorts."""
-        return self._decide(rows)[1]
-
     def _decide(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The position in ``classes_`` of each encoded row's prediction, and ``_probabilities``.
+        """The position in ``classes_`` of each encoded row's prediction, and float32 probabilities.
 
-        With class weights the prediction need not be the most probable class.
+        No class weight distorts these, so with such weights the prediction need not be the most probable class.
         """
         logits = self._outputs(rows)
         weighted = logits.softmax(dim=1).float().numpy()

@@ -40,7 +40,7 @@ class Finishing:
         if state.task is not None:
             return found
         known = state.labeled | np.isin(np.arange(len(found)), self.held(state))
-        return np.where(known, found.astype(object), None)
+        return pd.Series(found, dtype=object).where(known, None).to_numpy()
 
     def all_probabilities(self, state: LabelState) -> np.ndarray:
         """(rows, classes) as ``state`` has them, but for the rows that are held."""

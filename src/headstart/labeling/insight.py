@@ -101,7 +101,7 @@ def has_model(session: Session) -> bool:
 
 def can_count(session: Session) -> bool:
     """Whether its counts are corrected by representative labels, or have no row left to guess."""
-    return session._state.labeled.all() or random_sample(session._state) is not None
+    return random_sample(session._state) is not None or bool(session._state.labeled.all())
 
 
 def encoder(session: Session) -> Encoder:

@@ -27,6 +27,8 @@ from headstart.labeling.audit import Audit, TableLabels
 ACCURACIES = (0.9, 0.95, 0.99)
 # A round of teaching adds this share to the labels, or so many rows if that is more.
 ROUND_GROWTH, LEAST_ROUND = 0.25, 20
+# Where the review would be long, a round takes this share of it, but at most doubles the labels.
+REVIEW_SHARE = 0.25
 # The numbers of rounds that are looked ahead, since one alone may not pay for a new audit.
 ROUNDS_AHEAD = (1, 2, 4, 8)
 # The odds of a mistake are taken to fall as this power of the number of labels.
@@ -36,6 +38,8 @@ LEARNING_EXPONENT = 0.3
 OVERCONFIDENCE_LABELS, MODESTY = 6, 0.35
 # An audit is lengthened or given up only for so much less work, since forecasts are rough.
 WORTHWHILE = 0.9
+# Before an audit, a round of teaching must promise only enough to be worth the trouble of a round.
+WORTH_A_ROUND = 0.97
 
 Action = Literal["teach", "audit", "review", "stop"]
 
@@ -91,6 +95,11 @@ class Progress:
             return "audit", audit.extended(more, labels, seed)
         return "review" if len(audit.decide(labels, accuracy).review) else "stop", audit
 
+    def round_size(self, accuracy: float) -> int:
+        """The rows to teach next."""
+        count, review = len(self.labels.values), self.without_teaching(accuracy).review
+        return max(_least_round(count), 10 * round(min(REVIEW_SHARE * review, count) / 10))
+
     def costs(self, accuracies: Sequence[float], scale: float = 1) -> pd.DataFrame:
         """For each accuracy, the rows to label from here: without teaching, and with it.
 
@@ -111,11 +120,11 @@ class Progress:
     def cheapest(self, accuracy: float) -> Plan:
         now, taught, plans = self.without_teaching(accuracy), 0, []
         for rounds in range(1, max(ROUNDS_AHEAD) + 1):
-            taught += round_size(len(self.labels.values) + taught)
+            taught += _least_round(len(self.labels.values) + taught)
             if rounds in ROUNDS_AHEAD and taught < now.total:
                 plans.append(self._after_teaching(accuracy, taught))
         best = min(plans, key=lambda plan: plan.total, default=now)
-        return _preferred(now, best, 1 if now.restart else WORTHWHILE)
+        return _preferred(now, best, WORTH_A_ROUND if now.restart else WORTHWHILE)
 
     def _waits_for_labels(self, audit: Audit, accuracy: float) -> bool:
         """Whether rows that count as mistakes for want of a label hold others back."""
@@ -161,8 +170,7 @@ class Progress:
         return mistake_log_odds(audit.confidence) * math.exp(MODESTY * self.picked - few)
 
 
-def round_size(labels: int) -> int:
-    """The rows to teach next, as a round number."""
+def _least_round(labels: int) -> int:
     return max(LEAST_ROUND, 10 * round(ROUND_GROWTH * labels / 10))
 
 

@@ -219,7 +219,7 @@ class Session:
         ``audit`` and ``review`` add up to the ``total`` with the model as it is. Where it is likely
         to be cheaper to ``teach`` so many rows first, ``total_with_teaching`` is lower.
         """
-        accuracies = list(accuracy) if is_list_like(accuracy) else [accuracy]
+        accuracies = np.ravel(np.array(accuracy, dtype=object)).tolist()
         self._check_promise(*accuracies)
         return progress(self._state, self._finishing).costs(list(map(float, accuracies)))
 

@@ -16,7 +16,7 @@ from headstart.estimators.suggestions import (
 )
 from headstart.labeling.audit import Audit
 from headstart.labeling.counts import unlabeled_counts
-from headstart.labeling.planning import Progress, round_size
+from headstart.labeling.planning import LEAST_ROUND, Progress
 from headstart.labeling.state import LabelState
 from headstart.representation.distances import nearest_distances
 
@@ -64,7 +64,7 @@ def suggestions(state: LabelState, n: int) -> list[Suggestion]:
 def likeliest(state: LabelState, n: int, label: Any, n_random: int = 0) -> list[Suggestion]:
     """Without a model that knows the class, its labeled rows' neighbors or else the usual rows."""
     table, own = state.setup.table, state.positions[state.values == label]
-    if state.task is not None and label in list(state.task.classes):
+    if state.task is not None and label in np.asarray(state.task.classes).tolist():
         scores = state.probabilities[:, list(state.classes).index(label)]
     elif len(own):
         features = table.geometry.features
@@ -91,10 +91,12 @@ def finishing_step(
     action, audit = "teach", progress.audit
     if state.labeled.all():
         return Step.of("stop"), audit
-    if state.task is not None or audit is not None:
+    if state.task is not None:
         action, audit = progress.advance(accuracy, state.setup.table.seed)
     if action == "teach" or audit is None:
-        rows = _teaching(state, round_size(len(state.labels)) if n is None else n)
+        if n is None:
+            n = LEAST_ROUND if state.task is None else progress.round_size(accuracy)
+        rows = _teaching(state, n)
         return Step.of("teach", [(index[row], why) for row, why in rows]), audit
     decision = audit.decide(progress.labels, accuracy)
     asked, why = (decision.skipped, "random") if action == "audit" else (decision.review, "review")

@@ -51,7 +51,7 @@ class AuditColumn:
         return pd.DataFrame(columns, audit.positions).drop(DELETED, errors="ignore")
 
     def rows(self, index: pd.Index) -> pd.DataFrame:
-        """For those that the audit has: its "label" and "confidence", and "accepted" or "review"."""
+        """Those that the audit has, with its "label" and "confidence", "accepted" and "review"."""
         return self._frame.loc[index[self._frame.index.get_indexer(index) >= 0]]
 
     def records(self, index: pd.Index) -> pd.Series:

@@ -128,8 +128,8 @@ def _annotator(
     goal: Goal,
 ) -> Annotator:
     """The session's answers, in a form that also covers the rows of a file too long to hold."""
-    doubted, added, decision = doubt_notes(table, findings), table.added, asked.decision
-    earlier = set(added.extras(table.document.columns)) - {added.audit}
+    # Probabilities from an earlier run are kept up to date.
+    earlier = set(table.added.extras(table.document.columns)) - {table.added.audit}
     # Labels that are all alike were picked by their class, and will never stand for the rest.
     differ = table.labels.values.nunique() > 1
     counted = session.labels.query("representative").index if differ else []
@@ -144,19 +144,21 @@ def _annotator(
         novelty=insight.novelty_detector(session),
         notes=Notes(
             suggested=suggestion_notes(asked.step, predicted=model is not None),
-            doubted=doubted,
+            doubted=doubt_notes(table, findings),
             corrected=correction_notes(table),
             reasons=reason_notes(table, session, model, asked.step, findings),
         ),
         probabilities=session.classes if goal.probabilities or earlier else session.classes[:0],
-        audit=asked.audit
-        and decision
-        and AuditColumn(
-            asked.audit,
-            decision.accepted,
-            decision.review if promise_lines(asked) else decision.review[:0],
-        ),
+        audit=_audit_column(asked),
     )
+
+
+def _audit_column(asked: Round) -> AuditColumn | None:
+    """No row is marked for review before the audit has a label."""
+    if asked.audit is None or (decision := asked.decision) is None:
+        return None
+    review = decision.review if promise_lines(asked) else decision.review[:0]
+    return AuditColumn(asked.audit, decision.accepted, review)
 
 
 def _check_outputs(document: Document, outputs: Outputs) -> None:

@@ -61,7 +61,7 @@ def check_goal(goal: Goal) -> None:
 
 
 def check_goal_for(table: Table, goal: Goal, classes: list[Any]) -> None:
-    """Refuse, before the fit, a goal that does not suit her columns, labels and named ``classes``."""
+    """Refuse, before the fit, a goal that does not suit her table or her named ``classes``."""
     given = {
         "--accuracy": goal.accuracy,
         "--find": goal.find,
@@ -126,7 +126,8 @@ def _finishing(
     step, audit = insight.finishing_step(session, progress, accuracy, size, table.X.index)
     shown = sorted({*ACCURACIES, accuracy})
     costs = progress.costs(shown) if model is not None and step.action != "stop" else None
-    return Round(step, costs, audit, audit and audit.decide(labels, accuracy), notices=notices)
+    decision = audit.decide(labels, accuracy) if audit else None
+    return Round(step, costs, audit, decision, notices=notices)
 
 
 def _has_moved(audit: Audit, table: Table, session: Session) -> bool:
@@ -140,8 +141,7 @@ def _has_moved(audit: Audit, table: Table, session: Session) -> bool:
 
 def _answers(table: Table, model: Model | None) -> tuple[np.ndarray, np.ndarray]:
     """The class and the confidence that the model gives each row of the file."""
-    if not isinstance(model, HeadstartClassifier):
-        raise InputError(f"{table.target!r} needs two different labels to go on with its audit.")
+    assert isinstance(model, HeadstartClassifier)
     classes, confidence = [], []
     for rows in filter(len, table.document.in_blocks()):
         for _, encoded in encoded_parts(model, rows.frame[list(table.X)], table.document.path):

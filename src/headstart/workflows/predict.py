@@ -60,18 +60,27 @@ class Predictor:
     added: Added
     path: Path
     screen: Screen | None
+    probabilities: bool
     noting: bool = False
 
     @classmethod
-    def of(cls, model: Model, columns: dict[str, Column], added: Added, path: Path) -> "Predictor":
+    def of(
+        cls, model: Model, columns: dict[str, Column], added: Added, path: Path, probabilities: bool
+    ) -> "Predictor":
+        if probabilities and not isinstance(model, HeadstartClassifier):
+            raise InputError("Probabilities are for classes, and this model predicts a number.")
         screen = Screen(model._profile, model._encoder, list(columns)) if model._profile else None
-        return cls(model, columns, added, path, screen)
+        return cls(model, columns, added, path, screen, probabilities)
 
     def __call__(self, rows: Rows) -> pd.DataFrame:
         X, frames, counts = rows.frame.reindex(columns=list(self.columns)), [], Counter[Any]()
         notes = pd.Series("", rows.index, dtype=str)
         for part, encoded in encoded_parts(self.model, X, self.path):
-            frames.append(predicted_columns(self.model, encoded, part.index, self.added))
+            frames.append(
+                predicted_columns(
+                    self.model, encoded, part.index, self.added, probabilities=self.probabilities
+                )
+            )
             for name, cells in self.model._encoder.unread_pictures(part, encoded).items():
                 counts["unread", name] += len(cells)
                 counts.update(("example", (name, cell)) for cell in cells[:1])
@@ -131,7 +140,13 @@ class Predictor:
 
 
 def predict(
-    model_path: Path, file: File, out: Path | None, target: str | None, scheduler: str | None = None
+    model_path: Path,
+    file: File,
+    out: Path | None,
+    target: str | None,
+    scheduler: str | None = None,
+    *,
+    probabilities: bool = False,
 ) -> Predictions:
     """`target` names the added columns; by default it is the one that the model was fitted to."""
     model = _load_predictor(model_path)
@@ -139,10 +154,11 @@ def predict(
     planned = document.output(out, "predicted")
     check_writable(planned, model_path, folder=planned.is_dir())
     added = Added.of(target or model.target_name_ or "label")
-    added.check_free(document.columns)
+    named = map(added.probability, getattr(model, "classes_", np.zeros(0)).tolist())
+    added.check_free(document.columns, list(named) * probabilities)
     document, columns = read_for(model, document)
     with runner(scheduler) as run:
-        predictor = Predictor.of(model, columns, added, document.path)
+        predictor = Predictor.of(model, columns, added, document.path, probabilities)
         predictor = predictor.previewing(next(filter(len, document.in_blocks())))
         run = partial(_run_until_settled, run, predictor, len(document))
         counts = document.write(out, predictor, tag="predicted", tally=predictor.tally, run=run)

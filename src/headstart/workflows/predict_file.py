@@ -20,6 +20,7 @@ def predict_file(
     encoding: str | None = None,
     decimal: str | None = None,
     header: bool | None = None,
+    probabilities: bool = False,
 ) -> pd.DataFrame:
     """Predict every row of a file, as ``headstart predict`` does.
 
@@ -32,6 +33,8 @@ def predict_file(
         A fitted model, as from :func:`load`.
     path, sheet, encoding, decimal, header
         As for :func:`read_table`.
+    probabilities : bool
+        Also give ``<target>_probability_<class>`` for each class.
 
     Returns
     -------
@@ -51,7 +54,7 @@ def predict_file(
     document = open_table(path, sheet=sheet, encoding=encoding, decimal=decimal, header=header)
     document, columns = read_for(model, document)
     added, rows = Added.of(model.target_name_ or "label"), document.read()
-    predictor = Predictor.of(model, columns, added, document.path).previewing(rows)
+    predictor = Predictor.of(model, columns, added, document.path, probabilities).previewing(rows)
     answers = predictor(rows)
     if (settled := predictor.settled(predictor.tally(rows, answers), len(rows))) is not predictor:
         answers = settled(rows)

@@ -130,7 +130,9 @@ def costs_of(costs: pd.DataFrame | None) -> list[dict[str, float]]:
 
 def promise_of(decision: Decision | None) -> dict[str, float] | None:
     """With the number of rows where the decision has the rows themselves."""
-    return decision and {name: len(x) if np.ndim(x) else x for name, x in vars(decision).items()}
+    if decision is None:
+        return None
+    return {name: len(x) if np.ndim(x) else x for name, x in vars(decision).items()}
 
 
 def search_of(table: Table, wanted: Any, unlabeled: pd.DataFrame | None) -> dict[str, Any] | None:

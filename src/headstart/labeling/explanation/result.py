@@ -55,7 +55,9 @@ class Explanation:
         end = "."
         if self.second_confidence is not None:
             second = shortened(self._spelled(self.second_choice))
-            end += f" Second choice: {second} ({_percent(self.second_confidence)})."
+            # Where a class other than the likeliest is explained, the figure would only puzzle.
+            lower = self.second_confidence <= (self.confidence or 0)
+            end += f" Second choice: {second}{f' ({_percent(self.second_confidence)})' * lower}."
         causes = self._causes or ("no column stands out",)
         options = [
             f"{start}: {'; '.join(causes[:count])}{ending}"

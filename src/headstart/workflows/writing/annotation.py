@@ -85,11 +85,15 @@ class Annotator:
         """The model's answers, the rows unlike any labeled one, and those lacking a picture."""
         added, unfamiliar, frames = self.added, X.index[:0], []
         names, unread = [added.predicted, *self._beside, *self._probability_columns], list[int]()
+        each = bool(len(self.probabilities))
         if self.model is None:
             return pd.DataFrame(np.nan, X.index, names), unfamiliar, unread
         for part, rows in encoded_parts(self.model, X, self.path):
-            options = {"labels": self.labels, "probabilities": bool(len(self.probabilities))}
-            frames.append(predicted_columns(self.model, rows, part.index, added, **options))
+            frames.append(
+                predicted_columns(
+                    self.model, rows, part.index, added, self.labels, probabilities=each
+                )
+            )
             for cells in self.model._encoder.unread_pictures(part, rows).values():
                 unread += cells.index.tolist()
             if self.novelty is not None:
