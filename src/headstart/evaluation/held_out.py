@@ -9,6 +9,8 @@ import numpy as np
 ENOUGH_HELD_OUT = 1000
 # With fewer held-out rows an interval spans nearly everything.
 MIN_HELD_OUT = 5
+# Fewer unlabeled rows say too little about the rows that a model will meet.
+MIN_UNLABELED = 50
 
 
 @dataclass(frozen=True)

@@ -58,11 +58,15 @@ class Targets:
 
 
 def fold_groups(hashes: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
-    """A number for each row, shared with its exact copies and with the rest of its group."""
+    """A number for each row, shared with its exact copies and with the rest of its group.
+
+    Numbers below the count of rows are of copies alone, and the others hold one of ``groups``.
+    """
     copies = pd.factorize(hashes)[0]
     if groups is None or not len(copies):
         return copies
     codes = pd.factorize(groups)[0]
     known = codes >= 0
     links = (np.ones(known.sum()), (copies[known], codes[known] + len(copies)))
-    return connected_components(coo_array(links, shape=(2 * len(copies),) * 2))[1][copies]
+    joined = connected_components(coo_array(links, shape=(2 * len(copies),) * 2))[1][copies]
+    return joined + len(copies) * np.isin(joined, joined[known])

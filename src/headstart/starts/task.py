@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from headstart.encoding import Column
+from headstart.evaluation.copies import groups_like_unlabeled, straddling
 from headstart.evaluation.folds import stratified_folds
 from headstart.evaluation.targets import Targets
 from headstart.networks.inputs import Inputs
@@ -55,6 +56,7 @@ class Task(Targets):
     representation : what has been learned without labels, shared by folds and by later rounds.
     labeled : (n,) the positions of the labeled rows.
     unlabeled : the positions of a uniform sample of the others, in random order.
+    checked : whether the labels that an estimate is to rest on are known to stand for the rest.
     """
 
     representation: Representation
@@ -62,17 +64,21 @@ class Task(Targets):
     unlabeled: np.ndarray
     seed: int
     settings: Settings = field(default_factory=Settings)
+    checked: bool = False
 
     @classmethod
     def of(
         cls, table: Representation, labeled: np.ndarray, targets: Targets, settings: Settings
     ) -> "Task":
-        pool = table.pool_positions
+        """The groups of ``targets`` are those of :func:`fold_groups`."""
+        unlabeled = table.pool_positions[~np.isin(table.pool_positions, labeled)]
+        groups = groups_like_unlabeled(targets, table.hashes[labeled], table.hashes[unlabeled])
+        targets = replace(targets, groups=groups)
         return cls(
             **{item.name: getattr(targets, item.name) for item in fields(Targets)},
             representation=table,
             labeled=labeled,
-            unlabeled=pool[~np.isin(pool, labeled)],
+            unlabeled=unlabeled,
             seed=table.seed,
             settings=settings,
         )
@@ -81,6 +87,16 @@ class Task(Targets):
     def rows(self) -> np.ndarray:
         """The labeled rows (n, columns): float64 in the table's units, with NaN for missing."""
         return self.representation.rows[self.labeled]
+
+    @property
+    def hashes(self) -> np.ndarray:
+        """(n,) equal for labeled rows that are exact copies."""
+        return self.representation.hashes[self.labeled]
+
+    @cached_property
+    def straddling(self) -> np.ndarray:
+        """Marks the labeled rows that are held out without one of their copies."""
+        return straddling(self.groups, self.hashes)
 
     @property
     def unlabeled_rows(self) -> np.ndarray:
@@ -126,4 +142,4 @@ class Task(Targets):
 
     def folds(self, count: int, repeat: int = 0) -> Iterator[np.ndarray]:
         """Masks of held-out rows, stratified, with groups kept whole."""
-        return stratified_folds(self, count, self.seed_for(f"folds {repeat}"))
+        return stratified_folds(self, count, self.seed_for(f"folds {repeat}"), self.hashes)

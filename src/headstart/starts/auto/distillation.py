@@ -18,13 +18,14 @@ from headstart.networks.training import Schedule
 from headstart.representation.axes import AXIS_ROWS, spread
 from headstart.representation.pretraining import every_layer
 from headstart.starts.auto.committee import Committee
+from headstart.starts.auto.members.commonest_class import copy_trust
 from headstart.starts.random_weights.he import label_schedule
 from headstart.starts.task import Task
 
 # A small table gets a step for each of its rows, and never fewer than the least.
 STEPS, LEAST_STEPS = 350, 40
 LEARNING_RATE, WEIGHT_DECAY = 6e-3, 0.05
-# On a labeled row, how much of the target is its label, and the row's weight.
+# On a labeled row, how much of the target is its label if copies agree, and the row's weight.
 LABEL_SHARE, LABEL_WEIGHT = 0.5, 2.0
 # The ridge penalty of the constructed head, for features with a total variance of 1.
 HEAD_PENALTY = 1.0
@@ -36,7 +37,8 @@ def soft_targets(committee: Committee, members: Sequence[int]) -> TrainingSet:
     positions = np.r_[task.labeled, task.representation.geometry.landmarks_without(task.labeled)]
     stack = replace(committee.stack.of(members), final=1.0)
     targets = stack.combine([committee.scores(member, positions) for member in members])
-    targets[:count] = (1 - LABEL_SHARE) * targets[:count] + LABEL_SHARE * task.outputs
+    share = LABEL_SHARE * copy_trust(committee.task)
+    targets[:count] = (1 - share) * targets[:count] + share * task.outputs
     weights = np.where(np.arange(len(positions)) < count, LABEL_WEIGHT, 1.0)
     return TrainingSet(task.representation.rows[positions], targets, weights)
 

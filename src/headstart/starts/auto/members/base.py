@@ -74,8 +74,7 @@ def cross_validated(
     if len(task.y) <= FEW_LABELS:
         count = (task.regression and task.settings.cv) or folds
         return cross_validate(scores_of, task.folds(count), shape, enough=np.inf)
-    keys = task.representation.hashes[task.labeled]
-    return cross_validate(scores_of, stable_folds(task, FEW_FOLDS, keys), shape)
+    return cross_validate(scores_of, stable_folds(task, FEW_FOLDS, task.hashes), shape)
 
 
 def constructed(task: Task, build: Callable[[Task], Layer], folds: int) -> MemberScores:

@@ -19,6 +19,7 @@ from headstart.starts.auto.members import (
 )
 from headstart.starts.auto.members.base import FEW_LABELS, Member, MemberScores
 from headstart.starts.auto.members.class_names import class_names, contradicted, spoken_names
+from headstart.starts.auto.members.commonest_class import commonest_class, copy_trust
 from headstart.starts.auto.members.relevant_columns import relevant_columns
 from headstart.starts.task import Task
 
@@ -35,6 +36,8 @@ NAMES_SHARPNESS = 0.6
 MANY_LABELS = 1000
 # With several text or image columns, this much of a member's prior goes to its copies on each one.
 SINGLE_SHARE = 2 / 3
+# Where the labels of a row's copies are trusted this far, shrinking them would change no answer.
+ENOUGH_TRUST = 0.8
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,9 @@ def active_members(
     members: list[Member] = []
     if task.regression or len(np.unique(task.y)) > 1:
         members += [method for method in _methods(task) if method.is_active(task)]
+        if not task.regression and (trust := copy_trust(task)) < ENOUGH_TRUST:
+            prior = sum(member.prior for member in members) * (1 - trust) / trust
+            members.append(Method("commonest class", commonest_class, CHEAP, prior))
     if spoken_names(task):
         # Labels of one class would make every row that class, so they count only against bad names.
         if not members and contradicted(task):
