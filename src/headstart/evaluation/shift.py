@@ -76,6 +76,9 @@ def detect_shift(
         return None
     rest = table.geometry.scaled(unlabeled[:MAX_ROWS])
     outside = ((rest < known.min(axis=0)) | (rest > known.max(axis=0))).mean(axis=0)
+    # The axes of text and pictures have no range that she could see, and typical rows span little.
+    if vectors := sum(block.width for block in table.encoder.blocks):
+        outside[-vectors:] = 0
     # She may have chosen how many of each class to label, so only one class is a sample.
     sample = len(chosen) if targets.regression else np.bincount(targets.y[chosen]).max()
     draws = int(min(len(gaps), len(rest), sample, len(np.unique(targets.groups[chosen]))))
