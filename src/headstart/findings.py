@@ -41,8 +41,31 @@ class Shift:
 
 
 @dataclass(frozen=True)
+class SkewedShares:
+    """The class ``label`` has this ``share`` of the labels that you picked, and less of the table.
+
+    Only random rows then count in the estimate, unless each class has the same number of labels,
+    for which the default start corrects.
+    """
+
+    label: Any
+    share: float
+
+
+@dataclass(frozen=True)
+class PossibleLeak:
+    """A column gives away the labels that you picked, so only random rows count in the estimate.
+
+    ``confirmed`` tells that it fails on those random rows, and should be left out.
+    """
+
+    column: str
+    confirmed: bool
+
+
+@dataclass(frozen=True)
 class MissedClasses:
-    """Rare classes, most of whose held-out rows were given another class."""
+    """Rare classes, most of whose rows are given another class."""
 
     classes: tuple[Any, ...]
 
@@ -52,4 +75,12 @@ class NoBetterThanBaseline:
     """The labels do not show that the model beats giving one answer for every row."""
 
 
-Finding = PossibleSlip | UnfamiliarRows | Shift | MissedClasses | NoBetterThanBaseline
+Finding = (
+    PossibleSlip
+    | UnfamiliarRows
+    | Shift
+    | SkewedShares
+    | PossibleLeak
+    | MissedClasses
+    | NoBetterThanBaseline
+)

@@ -75,7 +75,9 @@ def test_suggestions_are_unlabeled_distinct_mostly_uncertain_and_partly_random()
 def test_a_cluster_without_a_label_is_suggested():
     rows, cluster = make_blobs(300, centers=[[0, 0], [8, 0], [16, 9]], random_state=0)
     known = np.flatnonzero(cluster < 2)[:20]
-    assert 2 in cluster[fit(rows, cluster, known).suggest(rows, only(cluster, known), n=3)]
+    with pytest.warns(UserWarning, match="shares differ"):
+        model = fit(rows, cluster, known)
+    assert 2 in cluster[model.suggest(rows, only(cluster, known), n=3)]
 
 
 @pytest.mark.parametrize("left", [0, 1, 3])

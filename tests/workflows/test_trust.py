@@ -17,6 +17,7 @@ def test_the_top_of_a_sorted_file_gives_no_estimate_until_random_rows_do(data, l
     summary, out = label(out.assign(kind=out["kind"].fillna(whole["kind"][asked])))
     low, high = summary["estimate"]["interval"]
     assert summary["estimate"]["n_labels"] <= 60
+    assert not any("gives away" in text for text in summary["warnings"])
     assert low - 0.05 < (out["kind_predicted"] == whole["kind"])[out["kind"].isna()].mean() < high
 
 
@@ -45,3 +46,33 @@ def test_group_keeps_a_subject_in_one_fold(label):
     assert "--group" in alone["verdict"][1]
     assert grouped["estimate"]["accuracy"] < 0.8
     assert grouped["left_out"] == {"mouse": "--group"}
+
+
+def test_a_column_that_gives_the_labels_away_is_named_and_then_exposed(label, whole):
+    truth, rng = whole["kind"], np.random.default_rng(0)
+    status = (truth == "pear").where(truth.index < 40, rng.random(160) < 0.5).astype(int)
+    summary, out = label(whole.assign(length=1, status=status, kind=truth[:40]), "--suggest", 30)
+    assert summary["estimate"] is None and "'status' gives away" in summary["verdict"][0]
+    assert any("'status'" in text and "--ignore" in text for text in summary["warnings"])
+
+    asked = out["kind_label_next"].notna()
+    summary, _ = label(out.assign(kind=out["kind"].fillna(truth[asked])))
+    assert summary["estimate"]["n_labels"] == 30 and summary["estimate"]["accuracy"] < 0.75
+    assert any("fails on the rows drawn at random" in text for text in summary["warnings"])
+
+
+def test_labels_with_other_shares_than_the_table_are_warned_of(label):
+    rng = np.random.default_rng(0)
+    fraud = np.arange(1000) % 20 == 0
+    table = pd.DataFrame(rng.normal(size=(1000, 3)) + fraud[:, None]).add_prefix("x")
+    kind = pd.Series(np.where(fraud, "fraud", "fine"))
+    summary, _ = label(table.assign(kind=kind[fraud | (kind.index < 25)]))
+    assert summary["estimate"] is None and "shares differ" in summary["verdict"][0]
+    assert any("'fraud' is 68%" in text for text in summary["warnings"])
+
+
+def test_a_single_label_of_a_class_is_not_rounded_away(label):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 3))).add_prefix("x")
+    summary, _ = label(table.assign(kind=pd.Series(["yes"] + ["no"] * 299)))
+    assert "would give 99.7%" in summary["verdict"][1]
+    assert any("Most rows of 'yes' are missed" in text for text in summary["warnings"])

@@ -5,14 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from headstart.evaluation.accuracy import Outcomes, Unlabeled, expected_accuracy
 from headstart.evaluation.held_out import MIN_HELD_OUT, HeldOut
-from headstart.evaluation.intervals import jeffreys_interval
 from headstart.evaluation.targets import Targets
-
-# What a held-out row is worth beside a fresh test row: the folds share most of their labels.
-WORTH = 0.7
-# Fewer unlabeled rows say too little about the model's confidence.
-MIN_UNLABELED = 50
 
 
 @dataclass(frozen=True)
@@ -43,11 +38,15 @@ class Evaluation:
 
 
 def evaluate_classes(
-    held_out: HeldOut, targets: Targets, eligible: np.ndarray, unlabeled: np.ndarray
+    held_out: HeldOut,
+    targets: Targets,
+    eligible: np.ndarray,
+    copied: np.ndarray,
+    unlabeled: Unlabeled,
 ) -> Evaluation | None:
     """An estimate from the ``eligible`` rows' held-out predictions, or None if they are too few.
 
-    ``unlabeled`` (rows, classes) are the probabilities for a uniform sample of unlabeled rows.
+    ``copied`` marks the labeled rows that were held out without one of their copies.
     """
     assert targets.classes is not None
     probabilities = held_out.predictions
@@ -61,20 +60,17 @@ def evaluate_classes(
     y, shares = targets.y[counted], held_out.shares
     counts = np.bincount(y, minlength=targets.n_outputs)
     weights = np.ones(len(y)) if shares is None else shares[y] / counts[y]
-    accuracy = float(np.average(predicted[counted] == y, weights=weights))
-    if len(unlabeled) >= MIN_UNLABELED:
-        # The gain in confidence corrects for folds having fewer labels than the final model, and
-        # for labeled rows that happen to be easier or harder than the rest.
-        confidence = np.average(probabilities[counted].max(axis=1), weights=weights)
-        accuracy = float(np.clip(accuracy + unlabeled.max(axis=1).mean() - confidence, 0, 1))
+    confidence = probabilities[counted].max(axis=1)
+    outcomes = Outcomes(predicted[counted] == y, confidence, copied[counted], weights)
     # A row that is alone in its class would be a mistake if it were held out. The share of such
     # rows is also Good and Turing's estimate of the rows whose class has no label at all.
-    accuracy *= 1 - float(targets.alone_in_class[eligible].mean())
+    known_classes = 1 - float(targets.alone_in_class[eligible].mean())
+    accuracy, interval = expected_accuracy(outcomes, unlabeled, len(targets.y), known_classes)
     labels = targets.classes.tolist()
     return Evaluation(
-        interval=jeffreys_interval(accuracy, WORTH * weights.sum() ** 2 / (weights @ weights)),
+        interval=interval,
         accuracy=accuracy,
-        baseline=float((counts / len(y) if shares is None else shares).max()),
+        baseline=_baseline(targets, eligible) if shares is None else float(shares.max()),
         recall={
             label: float(row[i] / row.sum())
             for i, (label, row) in enumerate(zip(labels, confusion, strict=True))
@@ -85,3 +81,10 @@ def evaluate_classes(
         n_labels=int(counted.sum()),
         held_out=probabilities,
     )
+
+
+def _baseline(targets: Targets, eligible: np.ndarray) -> float:
+    """Where only other labels show a second class, it counts as one more row."""
+    counts = np.bincount(targets.y[eligible])
+    unseen = counts.max() == counts.sum() and np.ptp(targets.y) > 0
+    return float(counts.max() / (counts.sum() + unseen))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from html import escape
 from typing import Any
 
+from headstart.evaluation.bias import describe_bias
 from headstart.evaluation.classification import Evaluation
 from headstart.labeling.state import LabelState
 from headstart.starts.auto.committee import Committee
@@ -55,7 +56,7 @@ def _estimate(state: LabelState) -> str:
         return "not computed yet; ask for evaluation"
     if (found := state.evaluation) is None:
         few = "too few labels can be held out and counted"
-        why = "the labeled rows differ from the rest" if state.shift else few
+        why = describe_bias(state.bias) if state.bias else few
         return f"none, since {why}; suggest() gives rows to label"
     low, high = found.interval
     if isinstance(found, Evaluation):

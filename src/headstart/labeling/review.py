@@ -11,6 +11,7 @@ from headstart.findings import (
     UnfamiliarRows,
 )
 from headstart.labeling.state import LabelState
+from headstart.starts.scoring import CONFIDENCE_ROWS, Scorer
 from headstart.starts.task import Task
 
 # A label is doubted where the other labels give it less than this, and another class the rest.
@@ -22,9 +23,8 @@ LEAST_CLASS_ROWS = 4
 MOST_ERRORS = 0.25
 # More would be the model's weakness and not her slips.
 MAX_DOUBTED = 10
-# A class is mostly missed below this recall, if so many of its rows were held out.
+# A class is mostly missed below this recall.
 LOW_RECALL = 0.5
-LEAST_RECALL_ROWS = 2
 # Random labels leave about 3% of rows unlike any of them; a share above this is worth a warning.
 MANY_UNFAMILIAR = 0.1
 # With few labels, chance alone leaves a gap as large as the rows that so many labels stand for.
@@ -35,11 +35,11 @@ def review(state: LabelState) -> list[Finding]:
     if state.task is None:
         return []
     held_out, evaluation = state.scorer.held_out, state.evaluation
-    found: list[Finding | None] = [state.shift, _unfamiliar_rows(state)]
+    found: list[Finding | None] = [state.leak, state.shift, state.skew, _unfamiliar_rows(state)]
     if held_out is not None and not state.numeric:
         found += _possible_slips(state.task, held_out.predictions)
     if isinstance(evaluation, Evaluation):
-        found.append(_missed_classes(state.task, evaluation))
+        found.append(_missed_classes(state.task, state.scorer, evaluation))
     if evaluation is not None:
         baseline = evaluation.baseline if isinstance(evaluation, Evaluation) else 0
         found += [NoBetterThanBaseline()] * (evaluation.interval[0] <= baseline)
@@ -76,13 +76,21 @@ def _possible_slips(task: Task, held_out: np.ndarray) -> list[PossibleSlip]:
     return list(map(PossibleSlip, task.labeled[worst].tolist(), rivals.tolist()))
 
 
-def _missed_classes(task: Task, evaluation: Evaluation) -> MissedClasses | None:
+def _missed_classes(task: Task, scorer: Scorer, evaluation: Evaluation) -> MissedClasses | None:
     assert task.classes is not None
-    counts = np.bincount(task.y, minlength=task.n_outputs)
-    missed = tuple(
-        label
-        for label, count in zip(task.classes.tolist(), counts, strict=True)
-        if LEAST_RECALL_ROWS <= count < counts.max() / 2
-        and evaluation.recall.get(label, 1) < LOW_RECALL
-    )
-    return MissedClasses(missed) if missed else None
+    counts, labels = np.bincount(task.y, minlength=task.n_outputs), task.classes.tolist()
+    rare = (counts > 0) & (counts < counts.max() / 2)
+    recall = np.array([evaluation.recall.get(label, 1.0) for label in labels])
+    # A class with a single row or group is never held out, so its recall has to be predicted.
+    if (alone := rare & np.isin(np.arange(len(counts)), task.y[task.alone_in_class])).any():
+        recall[alone] = _share_found(task, scorer)[alone] / (counts[alone] / counts.sum())
+    missed = np.flatnonzero(rare & (recall < LOW_RECALL))
+    return MissedClasses(tuple(labels[i] for i in missed)) if len(missed) else None
+
+
+def _share_found(task: Task, scorer: Scorer) -> np.ndarray:
+    """For each class, the share of unlabeled rows that the model expects to give it rightly."""
+    if not len(rows := task.unlabeled[:CONFIDENCE_ROWS]):
+        return np.zeros(task.n_outputs)
+    found = scorer.predictions(rows)
+    return np.bincount(found.argmax(axis=1), found.max(axis=1), task.n_outputs) / len(rows)

@@ -1,6 +1,7 @@
 """One set of labels, and all that follows from it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,12 +13,16 @@ from headstart.errors import InputError
 from headstart.estimators.targets import read_classes, read_numbers, read_target
 from headstart.evaluation.classification import Evaluation
 from headstart.evaluation.held_out import MIN_HELD_OUT
+from headstart.evaluation.label_shift import detect_label_shift
+from headstart.evaluation.leaks import detect_leak
 from headstart.evaluation.regression import RegressionEvaluation
 from headstart.evaluation.shift import NoveltyDetector, detect_shift
 from headstart.evaluation.targets import fold_groups
-from headstart.findings import Shift
+from headstart.findings import PossibleLeak, Shift, SkewedShares
 from headstart.labeling.arguments import Reason
 from headstart.labeling.setup import Model, Setup
+from headstart.starts import Auto
+from headstart.starts.auto.class_shares import needs_shares
 from headstart.starts.scoring import Scorer, evaluate, fit_scorer
 from headstart.starts.task import Task
 
@@ -90,15 +95,43 @@ class LabelState:
     @cached_property
     def shift(self) -> Shift | None:
         """How the rows that she picked differ from the unlabeled ones, if they do."""
+        return None if self.task is None else self._shift_of(np.isin(self.reasons, UNGUIDED))
+
+    @cached_property
+    def leak(self) -> PossibleLeak | None:
+        """The column that gives away the labels that she picked, if one does."""
         if self.task is None:
             return None
+        picked, drawn = np.isin(self.reasons, UNGUIDED), self.reasons == "random"
+        # In her file, labels that have stopped counting come back as reviewed ones.
+        picked = picked if picked.any() else ~drawn
+        leak = detect_leak(self.setup.table, self.positions, self.task, picked, drawn)
+        # In one corner of a table an honest column may well tell every label.
+        if leak and (shift := self._shift_of(picked)) and shift.column != leak.column:
+            return None
+        return leak
+
+    @cached_property
+    def skew(self) -> SkewedShares | None:
+        """The class of which she picked more than its share. A leak would only mimic one."""
+        if self.task is None or self.leak:
+            return None
         picked = self.task.subset(np.isin(self.reasons, UNGUIDED))
-        return detect_shift(self.setup.table, picked.labeled, picked, picked.unlabeled)
+        drawn = self.task.y[self.reasons == "random"]
+        return detect_label_shift(self.setup.table, picked.labeled, picked, drawn)
+
+    @cached_property
+    def bias(self) -> PossibleLeak | Shift | SkewedShares | None:
+        """Why the labels that she picked do not stand for the rest, if they do not."""
+        if self.task is None:
+            return None
+        corrected = isinstance(self.setup.start, Auto) and needs_shares(self.task)
+        return self.leak or self.shift or (None if corrected else self.skew)
 
     @cached_property
     def representative(self) -> np.ndarray:
         """Marks the labels on which an estimate may rest."""
-        return np.isin(self.reasons, ["random"] if self.shift else ["random", *UNGUIDED])
+        return np.isin(self.reasons, ["random"] if self.bias else ["random", *UNGUIDED])
 
     @property
     def lacks_representative_labels(self) -> bool:
@@ -146,6 +179,11 @@ class LabelState:
     def model(self) -> Model:
         return self._estimator()._compile(self.scorer.up_to_date(), self.representative)
 
+    def _shift_of(self, labels: np.ndarray) -> Shift | None:
+        assert self.task is not None
+        picked = self.task.subset(labels)
+        return detect_shift(self.setup.table, picked.labeled, picked, picked.unlabeled)
+
     def _estimator(self) -> Model:
         return self.setup.estimator(self._learned_classes)
 
@@ -158,7 +196,7 @@ class LabelState:
         at = self.positions
         groups = fold_groups(table.hashes[at], None if groups is None else groups[at])
         targets = model._targets(self.values, at, np.ones(len(at)), groups)
-        return Task.of(table, at, targets, model._settings())
+        return replace(Task.of(table, at, targets, model._settings()), checked=True)
 
 
 def _typed(values: list[Any], classes: list[Any]) -> np.ndarray:

@@ -1,12 +1,17 @@
 """Any start as a scorer of the rows at hand, and from there as a network."""
 
+import warnings
 from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
 
+from headstart.evaluation.accuracy import Unlabeled
+from headstart.evaluation.bias import Bias, describe_bias
 from headstart.evaluation.classification import Evaluation, evaluate_classes
 from headstart.evaluation.held_out import HeldOut
+from headstart.evaluation.label_shift import detect_label_shift
+from headstart.evaluation.leaks import detect_leak
 from headstart.evaluation.regression import RegressionEvaluation, evaluate_numbers
 from headstart.starts.auto.committee import Committee
 from headstart.starts.auto.start import Auto
@@ -63,12 +68,31 @@ def evaluate(
 
     It is that of the ``compiled`` network, where that has a member which the scorer lacks.
     """
-    task, held_out = scorer.task, scorer.held_out
-    if compiled and compiled.blocks and compiled.held_out:
-        return evaluate_classes(compiled.held_out, task, eligible, np.zeros((0, task.n_outputs)))
-    if held_out is None:
+    task = scorer.task
+    tuned = compiled.held_out if compiled and compiled.blocks else None
+    if (held_out := tuned or scorer.held_out) is None:
         return None
     if task.regression:
         return evaluate_numbers(held_out, task, eligible)
-    unlabeled = scorer.predictions(task.unlabeled[:CONFIDENCE_ROWS])
-    return evaluate_classes(held_out, task, eligible, unlabeled)
+    # Whoever marks only some labels as eligible has said why those rows were labeled.
+    if not task.checked and eligible.all() and (bias := _bias(task, held_out)):
+        warnings.warn(
+            f"There is no evaluation_, since {describe_bias(bias)}. Label some rows drawn at "
+            "random, and mark them in representative",
+            stacklevel=5,
+        )
+        return None
+    sample = task.unlabeled[:CONFIDENCE_ROWS]
+    copied = np.isin(task.representation.hashes[sample], task.hashes)
+    confidence = None if tuned else scorer.predictions(sample).max(axis=1)
+    unlabeled = Unlabeled(len(task.unlabeled), copied, confidence)
+    return evaluate_classes(held_out, task, eligible, task.straddling, unlabeled)
+
+
+def _bias(task: Task, held_out: HeldOut) -> Bias | None:
+    """A leak, or classes' shares that differ from the table's and have not been corrected."""
+    table, everyone = task.representation, np.ones(len(task.y), dtype=bool)
+    leak = detect_leak(table, task.labeled, task, everyone, ~everyone)
+    if leak or held_out.shares is not None:
+        return leak
+    return detect_label_shift(table, task.labeled, task, task.y[:0])

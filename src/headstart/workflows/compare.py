@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from headstart.errors import InputError
+from headstart.evaluation.bias import Bias, describe_bias
 from headstart.evaluation.held_out import MIN_HELD_OUT, cross_validate
 from headstart.evaluation.ranking import Entry, Trial, rank
 from headstart.labeling import insight
@@ -18,7 +19,6 @@ from headstart.workflows.options import Columns, File, Fitting
 from headstart.workflows.peers import peers
 from headstart.workflows.reading.table import Table, open_file, prepare_table
 from headstart.workflows.sessions import check_fitting, open_session
-from headstart.workflows.verdict import difference
 
 # Random weights are one idea, for which "he" stands.
 OTHER_RANDOM_STARTS = ("glorot", "orthogonal", "lsuv", "uniform", "hyperplanes", "restarts")
@@ -132,8 +132,11 @@ def _try(
 
 def _cautions(session: Session) -> list[str]:
     """Why the figures may not hold on the unlabeled rows, whatever their order says."""
-    if shift := insight.shift(session):
-        return [f"The labeled rows differ from the rest ({difference(shift)}): expect worse there."]
-    if picked := int((~session.labels["representative"]).sum()):
-        return [f"{picked:,} labeled rows may have been picked for being hard: expect better."]
-    return []
+    if not (picked := int((~session.labels["representative"]).sum())):
+        return []
+    bias = insight.shift(session) or next(
+        (finding for finding in session.findings() if isinstance(finding, Bias)), None
+    )
+    if bias:
+        return [f"Expect worse on the other rows, since {describe_bias(bias)}."]
+    return [f"{picked:,} labeled rows may have been picked for being hard: expect better."]

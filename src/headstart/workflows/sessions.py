@@ -44,7 +44,7 @@ def open_session(table: Table, fitting: Fitting, **options: Any) -> Session:
         table.y.rename(table.target),
         groups=table.groups,
         task="regression" if table.labels.numeric else "classification",
-        use=list(table.X),  # they have been screened, with her --use and --ignore
+        use=table.used,
         **session_options(fitting) | _column_options(table, fitting.encoder) | options,
     )
     drawn = table.labeled[table.added.marks(table.rows)[table.labeled] == DRAWN]

@@ -1,23 +1,36 @@
 """How far to trust the predictions, in plain words."""
 
+from headstart.evaluation.bias import Bias, describe_bias
 from headstart.evaluation.classification import Evaluation
 from headstart.files import Notice
-from headstart.findings import Finding, MissedClasses, NoBetterThanBaseline, Shift, UnfamiliarRows
+from headstart.findings import (
+    Finding,
+    MissedClasses,
+    NoBetterThanBaseline,
+    PossibleLeak,
+    Shift,
+    SkewedShares,
+    UnfamiliarRows,
+)
 from headstart.labeling.setup import Model
 from headstart.workflows.reading.column_names import quoted
 from headstart.workflows.reading.table import Table
+
+# Enough for one row in a million.
+MOST_DECIMALS = 5
 
 
 def verdict_of(table: Table, model: Model | None, findings: list[Finding]) -> list[str]:
     """How far to trust the predictions, the main sentence first."""
     if model is None:
         return _why_no_model(table)
-    found, shifts = model.evaluation_, [item for item in findings if isinstance(item, Shift)]
-    if found is None and shifts:
+    found, biases = model.evaluation_, [item for item in findings if isinstance(item, Bias)]
+    if found is None and biases:
+        subjects = "; where several rows come from one subject, name its column with --group"
         return [
-            f"No estimate: the labeled rows differ from the rest ({difference(shifts[0])}).",
-            "The predictions may be far off. Rows drawn at random will tell; where several rows "
-            "come from one subject, name its column with --group.",
+            f"No estimate: {describe_bias(biases[0])}.",
+            "The predictions may be far off. Rows drawn at random will tell"
+            f"{subjects * isinstance(biases[0], Shift)}.",
         ]
     if table.labels.values.nunique() < 2:
         return [
@@ -29,8 +42,8 @@ def verdict_of(table: Table, model: Model | None, findings: list[Finding]) -> li
     low, high = found.interval
     if isinstance(found, Evaluation):
         lines = [
-            f"Expected accuracy: {low:.0%} to {high:.0%} (90% interval).",
-            f"Always answering the most common label would give {found.baseline:.0%}.",
+            f"Expected accuracy: {_percent(low)} to {high:.0%} (90% interval).",
+            f"Always answering the most common label would give {_percent(found.baseline)}.",
         ]
     else:
         lines = [
@@ -46,10 +59,10 @@ def verdict_of(table: Table, model: Model | None, findings: list[Finding]) -> li
     ]
 
 
-def difference(shift: Shift) -> str:
-    if shift.column is None:
-        return "they are much closer to each other than to the others"
-    return f"in {shift.column!r}, {shift.outside:.0%} of the others lie outside their range"
+def _percent(share: float) -> str:
+    """With the decimals that it takes to tell a share below 1 from 100%."""
+    decimals = next((n for n in range(MOST_DECIMALS) if round(100 * share, n) < 100), 0)
+    return f"{share:.{decimals}%}"
 
 
 def _amount(value: float) -> str:
@@ -77,6 +90,23 @@ def finding_warnings(findings: list[Finding], model: Model | None) -> list[Notic
                     f"{share:.0%} of the unlabeled rows are unlike any labeled one. Their "
                     "predictions may be wrong however sure they look, and a class may have no "
                     "label yet."
+                )
+            case PossibleLeak(column, confirmed=True):
+                texts.append(
+                    f"{column!r} gives away your first labels, but fails on the rows drawn at "
+                    "random. The model is misled by it: leave it out with --ignore."
+                )
+            case PossibleLeak(column):
+                texts.append(
+                    f"{column!r} gives away your labels. If it was filled in along with them, "
+                    "leave it out with --ignore. If it is as good on every row, rows drawn at "
+                    "random will show that."
+                )
+            case SkewedShares(label, share):
+                texts.append(
+                    f"The labels' shares differ from the table's: {str(label)!r} is {share:.0%} "
+                    "of the labels that you picked, and seems rarer among the other rows. It may "
+                    "be predicted too often."
                 )
             case MissedClasses(classes):
                 names = quoted([str(label) for label in classes])

@@ -2,6 +2,10 @@
 
 import numpy as np
 
+from headstart.starts.task import Task
+
+# Unlabeled rows from which the shares are estimated: at least, and at most.
+LEAST_ROWS, MOST_ROWS = 100, 2000
 # Labels count as evenly chosen when so many of the classes have the commonest count.
 EVEN_CLASSES = 2 / 3
 # Fewer labels are often even by chance, and give probabilities too rough to count classes with.
@@ -9,6 +13,13 @@ MIN_LABELS = 20
 # The estimate is moved this far back toward the labels' shares: it rests on rough probabilities.
 CAUTION = 0.05
 ROUNDS = 50
+
+
+def needs_shares(task: Task) -> bool:
+    """Whether a committee takes the classes' shares from the unlabeled rows."""
+    if task.regression or len(task.unlabeled) < LEAST_ROWS:
+        return False
+    return evenly_chosen(np.bincount(task.y, minlength=task.n_outputs))
 
 
 def evenly_chosen(counts: np.ndarray) -> bool:

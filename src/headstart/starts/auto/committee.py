@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from headstart.evaluation.held_out import HeldOut, cross_validate
-from headstart.starts.auto.class_shares import estimate_shares, evenly_chosen
+from headstart.starts.auto.class_shares import MOST_ROWS, estimate_shares, needs_shares
 from headstart.starts.auto.members.base import FEW_FOLDS, Member
 from headstart.starts.auto.refitting import MemberFit, reusable
 from headstart.starts.auto.stacking import Stack, fit_stack
@@ -18,8 +18,6 @@ from headstart.starts.task import Task
 CUE = 0.5
 # A member with less weight changes no prediction, and would only make the network slower.
 NEGLIGIBLE = 0.01
-# Unlabeled rows from which class shares are estimated: at least, and at most.
-SHARE_ROWS = (100, 2000)
 
 
 class Committee:
@@ -153,9 +151,7 @@ class Committee:
     @cached_property
     def _unlabeled_shares(self) -> np.ndarray | None:
         """None where the labels' own shares are the best guess."""
-        task, positions = self.task, self.task.unlabeled[: SHARE_ROWS[1]]
-        if task.regression or len(positions) < SHARE_ROWS[0]:
+        if not needs_shares(self.task):
             return None
-        if not evenly_chosen(np.bincount(task.y, minlength=task.n_outputs)):
-            return None
+        positions = self.task.unlabeled[:MOST_ROWS]
         return estimate_shares(self._stacked(positions), self._labeled_shares)

@@ -46,6 +46,8 @@ class Table:
     notices: list[Notice]
     kinds: dict[str, list[str]]
     """The columns that hold "text", "images" and, by her word, "categorical" codes."""
+    used: list[str]
+    """The columns of `X` that are fine by her word, in --use or in a rule."""
 
     @property
     def added(self) -> Added:
@@ -157,7 +159,8 @@ def prepare_table(
     notices = [notice for notice in document.notices if notice.column not in silent]
     groups = rows.cells(group) if group else None
     notices += labels.notices
-    return Table(document, rows, target, X, labels, groups, left_out, notices, named)
+    used = [name for name in use if name in kept]
+    return Table(document, rows, target, X, labels, groups, left_out, notices, named, used)
 
 
 def _named_columns(
