@@ -48,6 +48,10 @@ bench: .venv/.bench
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.scale
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.files
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.text
+	$(ONE_THREAD) $(BIN)/python -m benchmarks.job
+	$(ONE_THREAD) $(BIN)/python -m benchmarks.explanations
+	$(ONE_THREAD) $(BIN)/python -m benchmarks.unfamiliar
+	$(ONE_THREAD) $(BIN)/python -m benchmarks.confidence
 
 papers: .venv/.base
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.papers.duch

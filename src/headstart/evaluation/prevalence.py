@@ -14,10 +14,10 @@ from headstart.evaluation.intervals import COVERAGE
 
 # Between the rows that are unlikely to be of a class and the others. More strata gain nothing.
 STRATA_EDGES = (0.3,)
-# In each stratum the model's own mean counts as so many labels.
+# In each stratum the model's own mean counts as so many labels in the estimate.
 MODEL_LABELS = 2.0
-# For the interval, so much of a label is added on either side, as in Jeffreys' prior.
-PSEUDO_LABELS = 0.25
+# The interval trusts it less, and adds a part of a label on either side as Jeffreys' prior does.
+INTERVAL_MODEL_LABELS, PSEUDO_LABELS = 0.5, 0.25
 SIMULATIONS = 2000
 
 
@@ -65,9 +65,10 @@ def _one_class(
     rows, labels = sums(unlabeled), sums(held_out, weights)
     means = sums(unlabeled, unlabeled) / rows.clip(1)
     corrected = labels * means + sums(held_out, weights * (is_class - held_out))
-    hits, trials = corrected.clip(0, labels) + MODEL_LABELS * means, labels + MODEL_LABELS
-    shape = SIMULATIONS, len(rows)
-    shares = rng.beta(hits + PSEUDO_LABELS, (trials - hits).clip(0) + PSEUDO_LABELS, shape)
+    hits = corrected.clip(0, labels)
+    estimate = rows @ ((hits + MODEL_LABELS * means) / (labels + MODEL_LABELS))
+    prior = INTERVAL_MODEL_LABELS * np.array([means, (1 - means).clip(0)]) + PSEUDO_LABELS
+    shares = rng.beta(hits + prior[0], labels - hits + prior[1], (SIMULATIONS, len(rows)))
     totals = rng.binomial(rows, shares).sum(axis=1)
     low, high = np.quantile(totals, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2], method="nearest")
-    return float(rows @ (hits / trials)), float(low), float(high)
+    return float(estimate), float(low), float(high)

@@ -44,12 +44,17 @@ class NoveltyDetector:
 
     @classmethod
     def fit(
-        cls, table: Representation, labeled: np.ndarray, groups: np.ndarray
+        cls, table: Representation, labeled: np.ndarray, groups: np.ndarray, picked: np.ndarray
     ) -> "NoveltyDetector | None":
-        """None where labels are too few to tell, or too many to compare every row with."""
+        """None where labels are too few to tell, or too many to compare every row with.
+
+        Rows that were ``picked`` for being hard crowd together, so their gaps set no standard.
+        """
         if len(labeled) > MAX_ROWS:
             return None
-        known, gaps = _points_and_gaps(table, labeled, groups)
+        known, gaps = _points_and_gaps(table, labeled, groups, ~picked)
+        if len(gaps) < MIN_ROWS:
+            gaps = _points_and_gaps(table, labeled, groups)[1]
         if len(gaps) < MIN_ROWS:
             return None
         return cls(table.inputs(), known, UNFAMILIAR_GAPS * float(np.quantile(gaps, 0.9)))
@@ -95,12 +100,15 @@ def detect_shift(
 
 
 def _points_and_gaps(
-    table: Representation, positions: np.ndarray, groups: np.ndarray
+    table: Representation, positions: np.ndarray, groups: np.ndarray, of: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct rows as points, and how far each is from the nearest of another group."""
+    """The distinct rows as points, and how far each is from the nearest of another group.
+
+    With the mask ``of``, only those rows' gaps.
+    """
     points, distinct = np.unique(table.geometry.scaled(positions), axis=0, return_index=True)
     groups = groups[distinct]
     between = distances(points, points)
     between[groups[:, None] == groups] = np.inf
     gaps = between.min(axis=1, initial=np.inf)
-    return points, gaps[np.isfinite(gaps)]
+    return points, gaps[np.isfinite(gaps) & (True if of is None else of[distinct])]

@@ -68,12 +68,6 @@ def table_labels(state: LabelState) -> TableLabels:
     return TableLabels(pd.Series(state.values, state.positions), state.classes, len(state.labeled))
 
 
-def picked_share(state: LabelState) -> float:
-    return float(
-        np.isin(state.reasons, ["suggested", "reviewed"]).sum() / max(len(state.labels), 1)
-    )
-
-
 def progress(state: LabelState, finishing: Finishing | None) -> Progress:
     def answers() -> tuple[np.ndarray, np.ndarray]:
         if state.task is None:
@@ -85,4 +79,5 @@ def progress(state: LabelState, finishing: Finishing | None) -> Progress:
         return state.predictions, confidence
 
     audit = finishing.audit if finishing else None
-    return Progress(table_labels(state), answers, picked_share(state), audit)
+    picked = int(state.picked.sum()) / max(len(state.labels), 1)
+    return Progress(table_labels(state), answers, picked, audit)

@@ -84,6 +84,11 @@ class LabelState:
         mask[self.positions] = True
         return mask
 
+    @property
+    def picked(self) -> np.ndarray:
+        """Marks the labels of rows that a model picked, or she after seeing its answers."""
+        return np.isin(self.reasons, ["suggested", "reviewed"])
+
     @cached_property
     def scorer(self) -> Scorer:
         if self.task is None:
@@ -146,7 +151,7 @@ class LabelState:
     def novelty_detector(self) -> NoveltyDetector | None:
         if self.task is None:
             return None
-        return NoveltyDetector.fit(self.setup.table, self.positions, self.task.groups)
+        return NoveltyDetector.fit(self.setup.table, self.positions, self.task.groups, self.picked)
 
     @cached_property
     def probabilities(self) -> np.ndarray:

@@ -82,7 +82,7 @@ def read_audit(table: Table, classes: np.ndarray) -> Audit | None:
         return None
     records = records.astype(dict.fromkeys(records.columns.drop("label"), np.int64))
     number, rows, planned = shared = records[SHARED].value_counts().index[0]
-    records = records[(records[SHARED] == shared).all(axis=1) & (records["rank"] <= rows)]
+    records = records[(records[SHARED] == list(shared)).all(axis=1) & (records["rank"] <= rows)]
     if len(records) < LEAST_SHARE * rows:
         return None
     labels = records["label"].unique().tolist()

@@ -1,0 +1,236 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from headstart import read_table
+from headstart.workflows.reading import table as reading
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+ROWS, PROMISE = 1200, ("--accuracy", "0.95")
+
+
+@pytest.fixture
+def truth():
+    """By ID, labels that a line gets right on about 90% of the rows."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(ROWS, 2)).round(3), columns=["length", "weight"])
+    pear = table["length"] + rng.logistic(0, 0.2, ROWS) > 0.3
+    return table.assign(kind=np.where(pear, "pear", "apple")).rename_axis("id")
+
+
+@pytest.fixture
+def start(truth):
+    return truth.assign(kind=truth["kind"][:300]).reset_index()
+
+
+@pytest.fixture
+def answer(truth):
+    def answer(table):
+        asked = table["kind_label_next"].notna()
+        return table.assign(kind=table["kind"].mask(asked, table["id"].map(truth["kind"])))
+
+    return answer
+
+
+@pytest.fixture
+def audit(label, start, answer):
+    """Her file with the audit's rows labeled, and not yet run again."""
+    summary, table = label(start, *PROMISE)
+    while summary["action"] == "teach":
+        summary, table = label(answer(table), *PROMISE)
+    assert summary["action"] == "audit" and summary["promise"] is None
+    return answer(table)
+
+
+def accepted(table):
+    waiting = table["kind"].isna() & ~table["kind_note"].fillna("").str.contains("review|audit")
+    return table[waiting].set_index("id")["kind_predicted"].sort_index()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_round_by_round_she_gets_a_finished_file(label, truth, answer, no_pretraining, suffix):
+    table, actions = truth.drop(columns="kind").reset_index(), []
+    while "stop" not in actions:
+        shuffled = table.sample(frac=1, random_state=len(actions))
+        getattr(shuffled, "to_csv" if suffix == "csv" else "to_excel")(f"in.{suffix}", index=False)
+        summary, table = label(f"in.{suffix}", *PROMISE, out=f"out.{suffix}")
+        assert len(summary["label_next"]) == table["kind_label_next"].count()
+        table, actions = answer(table), [*actions, summary["action"]]
+        assert len(actions) < 15
+    assert actions[0] == "teach" and "audit" in actions
+    assert np.mean(table["kind_predicted"] == table["id"].map(truth["kind"])) >= 0.95
+    assert summary["promise"]["accepted"] == summary["unlabeled"] > ROWS / 2
+    assert summary["next_step"].startswith("You may stop.") and summary["columns"] == [
+        "length",
+        "weight",
+    ]
+    assert summary["verdict"][0] == "The file is at least 95% accurate, with 90% confidence."
+    assert not [text for text in summary["warnings"] if "Check your label" not in text]
+
+
+def test_an_audit_without_labels_is_asked_for_again(label, audit):
+    asked = audit["kind_label_next"].notna()
+    assert audit.loc[asked, "kind_note"].str.startswith("For the audit").all()
+    assert not audit.loc[asked, "kind_note"].str.contains("Points to").any()
+    summary, again = label(audit.assign(kind=audit["kind"].mask(asked)), *PROMISE)
+    assert summary["action"] == "audit" and summary["promise"] is None
+    pd.testing.assert_series_equal(again["kind_label_next"], audit["kind_label_next"])
+    pd.testing.assert_series_equal(again["kind_audit"], audit["kind_audit"])
+
+
+def test_accepted_rows_keep_their_answers_while_the_model_changes(label, audit):
+    table = label(audit, *PROMISE)[1]
+    taught = table["kind_audit"].isna() & (table["length"].abs() < 1) & (table.index % 3 > 0)
+    summary, later = label(table.assign(kind=table["kind"].mask(taught, "pear")), *PROMISE)
+    pd.testing.assert_series_equal(accepted(later), accepted(table))
+    assert summary["promise"]["accepted"] == len(accepted(table)) > 400
+    summary, unpromised = label(later)
+    assert (
+        unpromised.set_index("id")["kind_predicted"][accepted(table).index] != accepted(table)
+    ).any()
+    assert any("Nothing is promised without --accuracy" in text for text in summary["warnings"])
+    pd.testing.assert_series_equal(accepted(label(unpromised, *PROMISE)[1]), accepted(table))
+
+
+@pytest.mark.parametrize("damage", ["skip", "delete", "erase", "repeat"])
+def test_a_lost_audit_row_counts_as_a_mistake(label, audit, damage):
+    whole, lost = label(audit, *PROMISE)[0]["promise"], audit["kind_label_next"].isin(range(1, 31))
+    damaged = {
+        "skip": lambda: audit.assign(kind=audit["kind"].mask(lost)),
+        "delete": lambda: audit[~lost],
+        "erase": lambda: audit.assign(kind_audit=audit["kind_audit"].mask(lost)),
+        "repeat": lambda: pd.concat([audit, audit[lost]]),
+    }[damage]()
+    summary, table = label(damaged, *PROMISE)
+    assert summary["action"] in ("audit", "teach")
+    assert summary["promise"] is None or summary["promise"]["accepted"] < whole["accepted"] / 2
+    if damage == "skip":
+        assert "30 more rows of the audit had no label" in summary["verdict"][1]
+        assert table["kind_label_next"].notna().tolist() == lost.tolist()
+
+
+def test_rows_that_she_adds_are_not_accepted(label, audit, start):
+    added = start[-10:].assign(id=np.arange(10) + ROWS)
+    summary, table = label(pd.concat([audit, added]), *PROMISE)
+    assert summary["promise"]["accepted"] > 400 and accepted(table).index.max() < ROWS
+
+
+def test_an_audit_that_was_sorted_apart_from_its_rows_is_void(label, audit):
+    moved = audit["kind_audit"].sample(frac=1, random_state=0).to_numpy()
+    summary, _ = label(audit.assign(kind_audit=moved), *PROMISE)
+    assert summary["promise"] is None and any("It is void" in x for x in summary["warnings"])
+
+
+def test_classes_keep_their_audit_when_a_spreadsheet_respells_them(label, audit):
+    whole = label(audit, *PROMISE)[0]["promise"]
+    assert label(audit.assign(kind=audit["kind"].str.upper()), *PROMISE)[0]["promise"] == whole
+
+
+def test_the_promise_covers_the_rows_that_a_session_does_not_hold(
+    label, start, answer, truth, monkeypatch
+):
+    monkeypatch.setattr(reading, "SAMPLE_ROWS", 200)
+    summary, table = label(start, *PROMISE)
+    assert sum(line["count"] for line in summary["classes"]) == ROWS
+    while summary["action"] != "stop":
+        summary, table = label(answer(table), *PROMISE)
+    assert summary["promise"]["accepted"] == summary["unlabeled"] > 400
+    assert np.mean(table["kind_predicted"] == table["id"].map(truth["kind"])) >= 0.95
+
+
+def test_the_first_layout_of_the_audit_column_is_still_read(label):
+    shutil.copy(FIXTURES / "labeled-audit-A.csv", "in.csv")
+    summary, table = label("in.csv", "--accuracy", "0.9")
+    stored = read_table("in.csv")
+    assert {name: summary["promise"][name] for name in ("accepted", "audited", "mistakes")} == {
+        "accepted": 192,
+        "audited": 39,
+        "mistakes": 3,
+    }
+    rows = table["id"].isin(accepted(table).index)
+    assert (
+        table["kind_predicted"][rows] == stored["kind_audit"][rows].str.split(":").str[-1]
+    ).all()
+
+
+def test_a_plain_run_shows_costs_counts_and_reasons(headstart, label, start, truth):
+    summary, table = label(start, "--report", "report.html")
+    assert [line["accuracy"] for line in summary["costs"]] == [0.9, 0.95, 0.99]
+    true, report = truth["kind"].value_counts(), Path("report.html").read_text()
+    printed = headstart("label", "in.csv", "--target", "kind", "--start", "logistic").out
+    for line in summary["classes"]:
+        assert line["low"] <= true[line["label"]] <= line["high"]
+        assert all(f"{line['low']} to {line['high']}" in text for text in (report, printed))
+    assert "What a promise would cost" in report and "if you teach first" in printed
+    asked = table.dropna(subset="kind_label_next")
+    for _, row in asked[~asked["kind_note"].str.contains("random")].iterrows():
+        assert f"Points to {row['kind_predicted']}" in row["kind_note"]
+    assert "Points to" not in "".join(
+        table.loc[table["kind"].isna()].drop(asked.index)["kind_note"].dropna()
+    )
+
+
+def test_with_every_label_she_may_stop(label, whole):
+    for options in ((), PROMISE, ("--find", "pear")):
+        assert label(whole, *options)[0]["next_step"] == "You may stop. Every row has your label."
+
+
+def test_find_asks_for_the_likeliest_rows_and_tells_how_many_are_left(label, start, truth):
+    summary, table = label(start, "--find", "PEAR")
+    asked = table.dropna(subset="kind_label_next").sort_values("kind_label_next")
+    assert asked["kind_note"].str.contains("random").tolist() == [False] * 16 + [True] * 4
+    assert set(truth["kind"][asked["id"][:16]]) == {"pear"}
+    search, pears = summary["find"], truth["kind"] == "pear"
+    assert search["found"] == pears[:300].sum()
+    assert search["low"] <= pears[300:].sum() <= search["high"]
+    assert f"About {search['unfound']} are still unfound" in summary["verdict"][0]
+
+
+def test_probabilities_get_a_column_each_and_are_never_learned_from(headstart, label, start):
+    start = start.assign(kind_probability_old=start["weight"] ** 2)
+    start.loc[:3, "kind"] = "plum"
+    _, table = label(start, "--probabilities", "--save-model", "m.headstart")
+    names = [f"kind_probability_{kind}" for kind in ("apple", "pear", "plum")]
+    assert list(table)[-3:] == names and (table.loc[:3, names[2]] == 1).all()
+    np.testing.assert_allclose(table[names].sum(axis=1), 1, atol=1e-5)
+    np.testing.assert_allclose(table[names].max(axis=1), table["kind_confidence"], atol=2e-3)
+    headstart("predict", "m.headstart", "in.csv", "--probabilities", "--out", "p.csv")
+    pd.testing.assert_frame_equal(read_table("p.csv")[names][300:], table[names][300:])
+    summary, again = label(table.replace({"kind": {"plum": "apple"}}))
+    assert summary["columns"] == ["length", "weight", "kind_probability_old"]
+    assert again[names[2]].isna().all() and again["kind_probability_old"].notna().all()
+    np.testing.assert_allclose(again[names[:2]].sum(axis=1), 1, atol=1e-5)
+
+
+def test_labels_keep_counting_after_predict_has_noted_rows(headstart, label, start):
+    label(start, "--save-model", "m.headstart")
+    start.assign(length=start["length"].mask(start.index >= ROWS - 5, 1e4)).to_csv(
+        "far.csv", index=False
+    )
+    assert (
+        headstart("predict", "m.headstart", "far.csv", "--out", "p.csv", "--json").json[
+            "unfamiliar"
+        ]
+        >= 5
+    )
+    assert label("p.csv")[0]["estimate"]["n_labels"] == 300
+
+
+@pytest.mark.parametrize(
+    ("column", "options", "message"),
+    [
+        ("x", ("--accuracy", "95"), "between 0 and 1, such as 0.95 for 95%"),
+        ("x", ("--find", "plum"), "no row has that label. The classes are 'apple', 'pear'"),
+        ("x", ("--find", "pear", *PROMISE), "two goals"),
+        ("x", ("--target", "length", *PROMISE), "--accuracy is for classes"),
+        ("x", ("--target", "length", "--probabilities"), "--task classification"),
+        ("kind_audit", PROMISE, "'kind_audit' of its own"),
+        ("kind_probability_pear", ("--probabilities",), "'kind_probability_pear' of its own"),
+    ],
+)
+def test_a_goal_that_cannot_be_had_is_refused(headstart, fruit, column, options, message):
+    fruit.assign(**{column: fruit["farm"]}).to_csv("in.csv", index=False)
+    assert message in headstart("label", "in.csv", "--target", "kind", *options).error
