@@ -160,7 +160,7 @@ class HeadstartClassifier(ClassifierMixin, StartedEstimator):
     def _decide(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The position in ``classes_`` of each encoded row's prediction, and float32 probabilities.
 
-        No class weight distorts these, so with such weights the prediction need not be the most probable class.
+        No class weight distorts these, so the prediction need not be the most probable class.
         """
         logits = self._outputs(rows)
         weighted = logits.softmax(dim=1).float().numpy()
