@@ -35,3 +35,10 @@ def test_copies_that_no_label_can_judge_widen_the_interval():
     held = outcomes(np.arange(200) % 2 == 0)
     low, high = expected_accuracy(held, unlabeled(1000, 1), 200, 1)[1]
     assert low < 0.3 and high == 1
+
+
+def test_a_model_with_one_answer_gains_nothing_over_its_folds():
+    held = outcomes(np.arange(100) < 70)
+    assert expected_accuracy(held, unlabeled(1000), 100, 1)[0] > 0.7
+    constant = held._replace(constant=True)
+    assert expected_accuracy(constant, unlabeled(1000), 100, 1)[0] == pytest.approx(0.7)

@@ -72,6 +72,14 @@ def test_a_near_copy_is_suspect_only_where_it_loses_its_relation_to_the_other_co
     assert session_of(X.assign(score=(y == "yes") + noise), y, FIRST).evaluation.n_labels == 60
 
 
+def test_random_rows_do_not_condemn_an_honest_column_for_a_rare_class():
+    for seed in range(20):
+        X, y = table(share=0.08, signal=3.3, seed=seed)
+        session = session_of(X[["x0"]], y, np.arange(300))
+        session.label(range(300, 340), y[300:340], reason="random")
+        assert session._state.leak is None
+
+
 def test_a_copy_of_a_number_in_other_units_gives_no_estimate():
     X, _ = table()
     y = X.pop("x0")

@@ -20,12 +20,16 @@ TEST_SHARE, LEAST_TEST_ROWS = 0.5, 200
 
 
 class Outcomes(NamedTuple):
-    """For each held-out row; ``copied`` marks those that were predicted with a copy's label."""
+    """For each held-out row; ``copied`` marks those that were predicted with a copy's label.
+
+    ``constant`` tells that all were given one class, which more labels or trees would not better.
+    """
 
     correct: np.ndarray
     confidence: np.ndarray
     copied: np.ndarray
     weights: np.ndarray
+    constant: bool = False
 
 
 class Unlabeled(NamedTuple):
@@ -52,7 +56,8 @@ def expected_accuracy(
         confidence = None if confidence is None else confidence[matched]
         copies, others = (np.mean(~matched & (unlabeled.copied == kind)) for kind in (True, False))
     accuracy = float(np.average(held.correct, weights=weights))
-    accuracy += FOLD_GAIN * math.sqrt(accuracy * (1 - accuracy))
+    if not held.constant:
+        accuracy += FOLD_GAIN * math.sqrt(accuracy * (1 - accuracy))
     # In units of one row's variance. The rows to predict are a finite sample too.
     variance = weights @ weights / weights.sum() ** 2 / WORTH + GAIN_SPREAD**2 + 1 / count
     if confidence is not None and len(confidence) >= MIN_UNLABELED:

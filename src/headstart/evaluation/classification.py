@@ -61,7 +61,8 @@ def evaluate_classes(
     counts = np.bincount(y, minlength=targets.n_outputs)
     weights = np.ones(len(y)) if shares is None else shares[y] / counts[y]
     confidence = probabilities[counted].max(axis=1)
-    outcomes = Outcomes(predicted[counted] == y, confidence, copied[counted], weights)
+    constant = not np.ptp(predicted[held])
+    outcomes = Outcomes(predicted[counted] == y, confidence, copied[counted], weights, constant)
     # A row that is alone in its class would be a mistake if it were held out. The share of such
     # rows is also Good and Turing's estimate of the rows whose class has no label at all.
     known_classes = 1 - float(targets.alone_in_class[eligible].mean())

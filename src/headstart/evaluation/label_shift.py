@@ -18,6 +18,8 @@ LEAST_CLASS_ROWS = 5
 # How unlikely a difference must be with random labels: any difference, and a large one. Where the
 # columns say little about the classes, even a large one barely shows.
 CHANCE, CHANCE_IF_LARGE = 1e-3, 0.02
+# From so many labels on, a large difference needs no such allowance.
+MANY_LABELS = 150
 # A difference is large where the labels multiply a class's odds by this.
 LARGE_ODDS = 3.0
 
@@ -38,7 +40,7 @@ def detect_label_shift(
     # Fisher's exact test, which needs no column to tell the classes apart.
     by_labels = hypergeom.sf(counts - 1, both.sum(), both, counts.sum())[tested]
     by_scores, large = _compare_scores(table, labeled, targets, tested)
-    limits = np.where(large, CHANCE_IF_LARGE, CHANCE)
+    limits = np.where(large & (len(labeled) < MANY_LABELS), CHANCE_IF_LARGE, CHANCE)
     ratios = len(tested) * np.minimum(by_labels / CHANCE, by_scores / limits)
     if ratios.min() >= 1:
         return None

@@ -23,11 +23,14 @@ from headstart.representation import Representation
 LEAST_LABELS = 10
 # How unlikely an exact match must be by chance, and likewise what the random rows show.
 CHANCE = 0.01
+# Many honest columns nearly give the labels away, so random rows must speak louder against one.
+INEXACT_CHANCE = 1e-3
 # Along a column that nearly gives the labels away, they change at most this often, as a share of
 # how often they change in random order.
 FEW_CHANGES = 0.3
-# By so many standard errors its correlation with the other columns must fall, and to this share.
-LEAST_EVIDENCE, KEPT_CORRELATION = 3.0, 0.4
+# In standard errors: how far its correlation with the other columns must fall, and how little may
+# be left. An honest column's also falls where a class is rarer than among the labels.
+LEAST_FALL, MOST_LEFT = 3.0, 2.0
 # A column is of no use on the random rows if it has this share of the misses of a guess.
 USELESS = 0.5
 # In deviations of a numeric target: a copy may have been rounded.
@@ -59,37 +62,38 @@ def detect_leak(
     if found is None:
         return None
     column, values = looked_at[found], cells[:, found]
-
-    def implied(positions: np.ndarray) -> np.ndarray:
-        read = _implied_numbers if targets.regression else _implied_classes
-        return read(values, y, table.rows[positions, column])
-
-    def misses(rows: np.ndarray) -> int:
-        return int((~(np.abs(implied(labeled[rows]) - targets.y[rows]) <= ROUNDING)).sum())
-
-    count, own, elsewhere = int(drawn.sum()), misses(sample), misses(drawn)
-    refuted = hypergeom.sf(elsewhere - 1, len(y) + count, own + elsewhere, count) < CHANCE
+    read = _implied_numbers if targets.regression else _implied_classes
+    implied = read(values, y, table.rows[others, column])
     exact = targets.regression or _is_recoding(values, y, len(looked_at))
-    by_luck = _agreement(targets.y[drawn], implied(others)) if count else 1.0
-    useless = elsewhere > USELESS * count * (1 - by_luck)
-    # Thresholds on many values always fit the rows that they were read from better than others.
-    if refuted and (exact or useless):
+    # A change of class along the column is a miss of the nearest neighbor, held out.
+    own = 0 if exact else int(_changes(y, np.argsort(values, kind="stable")))
+    errors = read(values, y, table.rows[labeled[drawn], column]) - targets.y[drawn]
+    count, misses = len(errors), int((~(np.abs(errors) <= ROUNDING)).sum())
+    by_luck = _agreement(targets.y[drawn], implied) if count else 1.0
+    worse = hypergeom.sf(misses - 1, len(y) + count, own + misses, count)
+    useless = misses > USELESS * count * (1 - by_luck)
+    if (exact and worse < CHANCE) or (useless and worse < INEXACT_CHANCE):
         return PossibleLeak(columns[column].name, confirmed=useless)
-    if count >= MIN_HELD_OUT and binom.sf(count - elsewhere - 1, count, by_luck) < CHANCE:
+    if count >= MIN_HELD_OUT and binom.sf(count - misses - 1, count, by_luck) < CHANCE:
         return None
-    suspect = exact or _loses_relation(table, column, labeled[sample], y, others, implied(others))
+    suspect = exact or _loses_relation(table, column, labeled[sample], y, others, implied)
     return PossibleLeak(columns[column].name, confirmed=False) if suspect else None
 
 
 def _most_telling(cells: np.ndarray, y: np.ndarray) -> int | None:
     """The column along which the classes change least often, if that is seldom (a runs test)."""
     order = np.argsort(cells, axis=0, kind="stable")
-    changes = (np.diff(y[order], axis=0) != 0).sum(axis=0) - (len(np.unique(y)) - 1)
+    changes = _changes(y, order) - (len(np.unique(y)) - 1)
     ordered = np.nan_to_num(np.take_along_axis(cells, order, axis=0), nan=np.inf)
     # Of columns that part the classes equally well, that with the fewest values is most like them.
     best = int(np.lexsort(((ordered[1:] != ordered[:-1]).sum(axis=0), changes))[0])
     by_chance = len(y) * (1 - _agreement(y, y)) - (len(np.unique(y)) - 1)
     return best if changes[best] < FEW_CHANGES * by_chance else None
+
+
+def _changes(y: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """How often the class changes along each column of ``order``."""
+    return (np.diff(y[order], axis=0) != 0).sum(axis=0)
 
 
 def _linear_copy(cells: np.ndarray, y: np.ndarray) -> int | None:
@@ -149,7 +153,7 @@ def _loses_relation(
     here, there = _correlation(held, members), _correlation(rest, implied[:, None] == classes)
     error = math.sqrt(1 / (len(y) - 3) + 1 / (len(others) - 3))  # of Fisher's z
     fall = math.atanh(here) - math.atanh(max(there, 0))
-    return fall > LEAST_EVIDENCE * error and there < KEPT_CORRELATION * here
+    return fall > LEAST_FALL * error and there < MOST_LEFT / math.sqrt(len(others))
 
 
 def _correlation(scores: np.ndarray, members: np.ndarray) -> float:

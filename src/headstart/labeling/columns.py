@@ -21,12 +21,18 @@ def take_column(frame: pd.DataFrame, argument: str, name: str) -> pd.Series:
     return frame[name]
 
 
+def columns_in_use(frame: pd.DataFrame, use: Any) -> set[str]:
+    """The columns that are fine by her word."""
+    names = column_names(frame)
+    return {names[i] for i in chosen_positions("use", use, names)}
+
+
 def columns_to_keep(frame: pd.DataFrame, use: Any, model: Any, rules: RuleSet | None) -> set[str]:
     """The columns that she has named in ``use``, in an option of ``model`` or in a rule."""
     names = column_names(frame)
     kinds = model.categorical_features, model.text_features, model.image_features
-    positions = {*chosen_positions("use", use, names), *forced_kinds(names, *kinds)}
-    return {names[i] for i in positions} | {x.column for x in (rules.conditions if rules else ())}
+    named = columns_in_use(frame, use) | {names[i] for i in forced_kinds(names, *kinds)}
+    return named | {x.column for x in (rules.conditions if rules else ())}
 
 
 def screen_columns(

@@ -79,7 +79,7 @@ def evaluate(
         warnings.warn(
             f"There is no evaluation_, since {describe_bias(bias)}. Label some rows drawn at "
             "random, and mark them in representative",
-            stacklevel=5,
+            stacklevel=6,
         )
         return None
     sample = task.unlabeled[:CONFIDENCE_ROWS]

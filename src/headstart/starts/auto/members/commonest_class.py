@@ -25,15 +25,12 @@ NO_ROWS = 1e-3
 def copy_trust(task: Task) -> float:
     """How much of the answer for a repeated row its copies' labels deserve, from 0 to 1."""
     table, copied = task.representation, task.straddling
-    if (
-        not len(copied)
-        or pd.Index(table.hashes[table.pool_positions]).duplicated().mean() < REPEATED_SHARE
-    ):
+    repeated = pd.Index(table.hashes[table.pool_positions]).duplicated().mean()
+    if not len(copied) or repeated < REPEATED_SHARE:
         return 1.0
     unlabeled = np.isin(table.hashes[task.unlabeled], task.hashes)
-    if copied.sum() < LEAST_COPIES and unlabeled.sum() > (copied.mean() + EXCESS_COPIES) * len(
-        unlabeled
-    ):
+    unjudged = unlabeled.sum() > (copied.mean() + EXCESS_COPIES) * len(unlabeled)
+    if unjudged and copied.sum() < LEAST_COPIES:
         return 1.0
     correlation = intraclass_correlation(task.y, task.hashes)
     size = len(task.y) / len(np.unique(task.hashes))
