@@ -3,7 +3,7 @@
 import logging
 import warnings
 
-from benchmarks.suite import agreement, loop, members, page
+from benchmarks.suite import agreement, alarms, loop, members, page
 from benchmarks.suite.runs import run_all
 
 # The peers warn of their default iteration limits, and RealMLP logs every fit.
@@ -15,3 +15,4 @@ page.main()
 members.main()
 loop.main()
 agreement.main()
+alarms.main()

@@ -80,5 +80,6 @@ def scores(data: Split, classes: np.ndarray, probabilities: np.ndarray) -> dict[
 
 
 def covered(runs: pd.DataFrame) -> tuple[float, float]:
-    """The share of runs whose interval holds the test accuracy, and the median width."""
+    """The share of the runs' intervals that hold the test accuracy, and their median width."""
+    runs = runs.dropna(subset="low")
     return runs.accuracy.between(runs.low, runs.high).mean(), (runs.high - runs.low).median()
