@@ -76,3 +76,9 @@ def test_a_single_label_of_a_class_is_not_rounded_away(label):
     summary, _ = label(table.assign(kind=pd.Series(["yes"] + ["no"] * 299)))
     assert "would give 99.7%" in summary["verdict"][1]
     assert any("Most rows of 'yes' are missed" in text for text in summary["warnings"])
+
+
+def test_use_clears_a_column_that_gives_the_labels_away(label, whole):
+    table = whole.assign(status=whole["kind"] == "pear", kind=whole["kind"][:40])
+    assert label(table)[0]["estimate"] is None
+    assert label(table, "--use", "status")[0]["estimate"]["n_labels"] == 40

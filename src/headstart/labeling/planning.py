@@ -32,14 +32,12 @@ REVIEW_SHARE = 0.25
 # The numbers of rounds that are looked ahead, since one alone may not pay for a new audit.
 ROUNDS_AHEAD = (1, 2, 4, 8)
 # The odds of a mistake are taken to fall as this power of the number of labels.
-LEARNING_EXPONENT = 0.3
+LEARNING_EXPONENT = 0.35
 # A committee is too sure of itself while it has few labels: its log odds are too large by the
 # share of so many among them. Labels picked for being hard make them too small, by up to so much.
 OVERCONFIDENCE_LABELS, MODESTY = 6, 0.35
 # An audit is lengthened or given up only for so much less work, since forecasts are rough.
 WORTHWHILE = 0.9
-# Before an audit, a round of teaching must promise only enough to be worth the trouble of a round.
-WORTH_A_ROUND = 0.97
 
 Action = Literal["teach", "audit", "review", "stop"]
 
@@ -124,7 +122,7 @@ class Progress:
             if rounds in ROUNDS_AHEAD and taught < now.total:
                 plans.append(self._after_teaching(accuracy, taught))
         best = min(plans, key=lambda plan: plan.total, default=now)
-        return _preferred(now, best, WORTH_A_ROUND if now.restart else WORTHWHILE)
+        return _preferred(now, best, 1 if now.restart else WORTHWHILE)
 
     def _waits_for_labels(self, audit: Audit, accuracy: float) -> bool:
         """Whether rows that count as mistakes for want of a label hold others back."""

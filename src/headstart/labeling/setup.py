@@ -13,7 +13,13 @@ from headstart.errors import InputError, check_choice
 from headstart.estimators import HeadstartClassifier, HeadstartRegressor
 from headstart.estimators.targets import read_target, row_values, target_name, warn_of_order
 from headstart.labeling.arguments import read_class_names
-from headstart.labeling.columns import blanked, columns_to_keep, screen_columns, take_column
+from headstart.labeling.columns import (
+    blanked,
+    columns_in_use,
+    columns_to_keep,
+    screen_columns,
+    take_column,
+)
 from headstart.representation import Representation
 from headstart.rules.binding import deciding_rules
 from headstart.rules.syntax import RuleSet
@@ -39,6 +45,7 @@ class Setup:
     index : of ``X``.
     first_row : of ``X``, from which a model takes the columns' names.
     left_out : the columns that ``table`` holds as empty, each with the reason.
+    used : the columns that are fine by her word, so that none is taken for a leak.
     groups : (rows,) or None.
     classes : those named beforehand, which need no label.
     task : one of ``TASKS``, or None to tell by the labels.
@@ -49,6 +56,7 @@ class Setup:
     index: pd.Index
     first_row: pd.DataFrame
     left_out: dict[str, str]
+    used: set[str]
     groups: np.ndarray | None
     classes: list[Any]
     task: str | None
@@ -124,6 +132,7 @@ def read_setup(
         index=frame.index,
         first_row=frame.iloc[:1].copy(),
         left_out=left_out,
+        used=columns_in_use(frame, use),
         groups=row_values("groups", groups, np.ones(count, dtype=bool)),
         classes=classes,
         task=task,

@@ -110,7 +110,8 @@ class LabelState:
         picked, drawn = np.isin(self.reasons, UNGUIDED), self.reasons == "random"
         # In her file, labels that have stopped counting come back as reviewed ones.
         picked = picked if picked.any() else ~drawn
-        leak = detect_leak(self.setup.table, self.positions, self.task, picked, drawn)
+        table, used = self.setup.table, self.setup.used
+        leak = detect_leak(table, self.positions, self.task, picked, drawn, used)
         # In one corner of a table an honest column may well tell every label.
         if leak and (shift := self._shift_of(picked)) and shift.column != leak.column:
             return None
