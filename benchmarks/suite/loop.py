@@ -54,14 +54,8 @@ def write_table(store: Store) -> None:
     for title, results in runs.items():
         frame = pd.DataFrame(results)
         share, width = covered(frame)
-        estimates = f"{share:.0%}", f"{width:.1f}", frame.low.isna().sum()
-        lines.append([title, len(frame), f"{frame.accuracy.mean():.1f}", *estimates])
-    header = [
-        "labels added",
-        "runs",
-        "accuracy",
-        "interval covers it",
-        "median width",
-        "no estimate",
-    ]
+        lines.append(
+            [title, len(frame), f"{frame.accuracy.mean():.1f}", f"{share:.0%}", f"{width:.1f}"]
+        )
+    header = ["labels added", "runs", "accuracy", "interval covers it", "median width"]
     write_section("benchmarks.md", "loop", markdown(header, lines))

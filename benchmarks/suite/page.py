@@ -77,11 +77,11 @@ def _leads(suite: pd.DataFrame) -> str:
         wide = runs.pivot(index=["table", "draw"], columns="method", values="accuracy")
         if HEADSTART in wide and wide.shape[1] > 1:
             leads = wide.drop(columns=HEADSTART).rsub(wide[HEADSTART], axis=0).mean()
-            own = runs[runs.method == HEADSTART]
-            share, width = covered(own)
-            estimates = f"{share:.0%}", f"{width:.1f}", f"{own.low.isna().sum()} of {len(own)}"
-            lines.append([title, leads.idxmin(), f"{leads.min():+.1f}", *estimates])
-    header = ["case", "best peer", "lead, points", "interval covers", "median width", "no estimate"]
+            share, width = covered(runs[runs.method == HEADSTART])
+            lines.append(
+                [title, leads.idxmin(), f"{leads.min():+.1f}", f"{share:.0%}", f"{width:.1f}"]
+            )
+    header = ["case", "best peer", "lead, points", "interval covers", "median width"]
     return markdown(header, lines)
 
 

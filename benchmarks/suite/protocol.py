@@ -80,6 +80,5 @@ def scores(data: Split, classes: np.ndarray, probabilities: np.ndarray) -> dict[
 
 
 def covered(runs: pd.DataFrame) -> tuple[float, float]:
-    """The share of the runs' intervals that hold the test accuracy, and their median width."""
-    runs = runs.dropna(subset="low")
+    """The share of runs whose interval holds the test accuracy, and the median width."""
     return runs.accuracy.between(runs.low, runs.high).mean(), (runs.high - runs.low).median()

@@ -125,8 +125,8 @@ def test_random_labels_seldom_raise_an_alarm():
 def test_an_estimator_warns_and_gives_an_estimate_only_from_marked_rows():
     X, y = table(share=0.06, signal=0.7)
     model, drawn = HeadstartClassifier(cv=5, **QUICK), y.index >= 1160
-    with pytest.warns(UserWarning, match="'yes' is 64% of them"):
-        assert model.fit(X, y[enriched(y)].reindex(y.index)).evaluation_ is None
+    with pytest.warns(UserWarning, match="may be far off.*'yes' is 64% of them"):
+        assert model.fit(X, y[enriched(y)].reindex(y.index)).evaluation_ is not None
     X, y = table()
     X = X.assign(status=leaked(y))
     with pytest.warns(UserWarning, match="'status' gives away"):

@@ -75,6 +75,12 @@ def test_teaching_again_shows_in_the_rows_that_are_not_accepted(session, payment
     assert (session.predict_proba()[review[1:]] != before[review[1:]]).any(axis=1).all()
 
 
+def test_an_audit_that_she_passes_over_does_not_stop_the_learning(session, payments):
+    before, others = session.predict_proba(), np.setdiff1d(range(60, 200), session.audit(10))
+    session.label(others, payments[1][others])
+    assert (session.predict_proba()[200:] != before[200:]).any(axis=1).mean() > 0.9
+
+
 def test_a_skipped_row_counts_as_a_mistake_and_is_reviewed(session, payments):
     y, predicted, rows = payments[1], session.predict(), session.audit(200)
     wrong = rows[predicted[rows] != y[rows]]

@@ -1,5 +1,6 @@
 """A session's audit and promise, and which of its answers they hold fixed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,7 +19,7 @@ class Finishing:
     Attributes
     ----------
     audited : the labels whose model the audit checks, and ``probabilities`` that model's.
-    taught : whether she has since labeled rows that were suggested to her.
+    taught : whether she has since labeled suggested rows, or any others in place of the audit's.
     accepted : the rows of the latest decision.
     """
 
@@ -27,6 +28,12 @@ class Finishing:
     probabilities: np.ndarray
     taught: bool = False
     accepted: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=np.int64))
+
+    def after(self, rows: Iterable[int], state: LabelState) -> "Finishing":
+        """Once these rows have been given their first label in ``state``."""
+        suggested = any(state.labels[row].reason == "suggested" for row in rows)
+        passed_over = not state.labeled[self.audit.drawn].any()
+        return replace(self, taught=True) if suggested or passed_over else self
 
     def held(self, state: LabelState) -> np.ndarray:
         """The unlabeled rows that keep the audited answer: once she teaches again, the accepted."""

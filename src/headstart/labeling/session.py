@@ -168,12 +168,10 @@ class Session:
                 offered[row] = labels.pop(row).reason
             if value is not None:
                 labels[row] = Label(value, reasons[row] or offered.get(row, "chosen"))
-        taught = any(
-            labels[row].reason == "suggested" for row in labels.keys() - self._state.labels
-        )
+        new = labels.keys() - self._state.labels
         self._state, self._offered = self._state.with_labels(labels), offered
-        if self._finishing and taught:
-            self._finishing = replace(self._finishing, taught=True)
+        if self._finishing and new:
+            self._finishing = self._finishing.after(new, self._state)
 
     def predict(self) -> np.ndarray:
         """(rows,) your label where you gave one, else the prediction.

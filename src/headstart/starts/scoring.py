@@ -13,6 +13,7 @@ from headstart.evaluation.held_out import HeldOut
 from headstart.evaluation.label_shift import detect_label_shift
 from headstart.evaluation.leaks import detect_leak
 from headstart.evaluation.regression import RegressionEvaluation, evaluate_numbers
+from headstart.findings import PossibleLeak
 from headstart.starts.auto.committee import Committee
 from headstart.starts.auto.start import Auto
 from headstart.starts.base import Start
@@ -76,12 +77,16 @@ def evaluate(
         return evaluate_numbers(held_out, task, eligible)
     # Whoever marks only some labels as eligible has said why those rows were labeled.
     if not task.checked and eligible.all() and (bias := _bias(task, held_out)):
+        # Skew is found in a few percent of random draws too, so the estimate stays.
+        leak = isinstance(bias, PossibleLeak)
         warnings.warn(
-            f"There is no evaluation_, since {describe_bias(bias)}. Label some rows drawn at "
-            "random, and mark them in representative",
-            stacklevel=6,
+            f"{'There is no evaluation_' if leak else 'evaluation_ may be far off'}, since "
+            f"{describe_bias(bias)}. Label some rows drawn at random, and mark them in "
+            "representative",
+            stacklevel=5,
         )
-        return None
+        if leak:
+            return None
     sample = task.unlabeled[:CONFIDENCE_ROWS]
     copied = np.isin(task.representation.hashes[sample], task.hashes)
     confidence = None if tuned else scorer.predictions(sample).max(axis=1)
