@@ -107,6 +107,7 @@ def test_a_lost_audit_row_counts_as_a_mistake(label, audit, damage):
     summary, table = label(damaged, *PROMISE)
     assert summary["action"] in ("audit", "teach")
     assert summary["promise"] is None or summary["promise"]["accepted"] < whole["accepted"] / 2
+    assert ("has lost 30 of" in str(summary["warnings"])) == (damage != "skip")
     if damage == "skip":
         assert "30 more rows of the audit had no label" in summary["verdict"][1]
         assert table["kind_label_next"].notna().tolist() == lost.tolist()
@@ -118,10 +119,67 @@ def test_rows_that_she_adds_are_not_accepted(label, audit, start):
     assert summary["promise"]["accepted"] > 400 and accepted(table).index.max() < ROWS
 
 
-def test_an_audit_that_was_sorted_apart_from_its_rows_is_void(label, audit):
+@pytest.mark.parametrize("rows", [10, ROWS // 3, ROWS])
+def test_records_that_were_sorted_apart_are_put_back(label, audit, rows):
+    whole, table = label(audit, *PROMISE)
+    moved = audit["kind_audit"].copy()
+    moved[-rows:] = np.roll(moved[-rows:], 3)
+    summary, mended = label(audit.assign(kind_audit=moved), *PROMISE)
+    assert any("sorted apart" in text for text in summary["warnings"])
+    assert summary["promise"] == whole["promise"]
+    pd.testing.assert_frame_equal(mended, table)
+
+
+def test_an_audit_that_no_hash_can_put_back_is_void(label, audit):
     moved = audit["kind_audit"].sample(frac=1, random_state=0).to_numpy()
-    summary, _ = label(audit.assign(kind_audit=moved), *PROMISE)
+    summary, _ = label(audit.assign(kind_audit=moved, weight=audit["weight"] + 1), *PROMISE)
     assert summary["promise"] is None and any("It is void" in x for x in summary["warnings"])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda table: table.round({"weight": 2}),
+        lambda table: table.drop(columns="weight"),
+        lambda table: table.drop(columns="kind_predicted"),
+        lambda table: table[table.columns[::-1]],
+    ],
+    ids=["rounded", "without a column", "without predictions", "reordered"],
+)
+def test_the_audit_survives_changes_to_the_columns(label, audit, change):
+    whole, summary = (label(table, *PROMISE)[0] for table in (audit, change(audit)))
+    assert summary["promise"] == whole["promise"] and not summary["left_out"].keys() - {"id"}
+    assert not [text for text in summary["warnings"] if "audit" in text]
+
+
+def test_rows_drawn_for_a_longer_audit_are_not_called_skipped(label, audit):
+    for accuracy in ("0.96", "0.97", "0.98", "0.99"):
+        summary, table = label(audit, "--accuracy", accuracy, "--suggest", "0")
+        if summary["action"] == "audit":
+            break
+    assert summary["action"] == "audit" and summary["promise"]["skipped"] == 0
+    assert summary["verdict"][0].startswith("As it stands") and "no label" not in str(summary)
+    assert min(line["accuracy"] for line in summary["costs"]) == float(accuracy)
+    assert table["kind_label_next"].notna().any()
+
+
+def test_a_renamed_class_is_named_as_the_cause_of_a_new_audit(label, audit):
+    whole, renamed = label(audit, *PROMISE)[0], audit.replace({"kind": {"pear": "quince"}})
+    assert "predictions of 'pear', which no label" in str(label(renamed, *PROMISE)[0]["warnings"])
+    renamed["kind_audit"] = audit["kind_audit"].str.replace("pear", "quince")
+    assert label(renamed, *PROMISE)[0]["promise"] == whole["promise"]
+
+
+def test_predict_leaves_no_promise_and_no_outdated_probabilities(headstart, label, audit, start):
+    label(start[100:], "--save-model", "m.headstart")
+    finished = label(audit, *PROMISE, "--probabilities")[1].assign(kind_probability_plum=0.5)
+    finished.to_csv("finished.csv", index=False)
+    run = headstart("predict", "m.headstart", "finished.csv", "--out", "p.csv", "--json").json
+    assert "nothing is promised" in run["warnings"][-1]
+    table = read_table("p.csv")
+    likeliest = table[["kind_probability_apple", "kind_probability_pear"]].max(axis=1)
+    np.testing.assert_allclose(likeliest, table["kind_confidence"], atol=2e-3)
+    assert table["kind_probability_plum"].isna().all()
 
 
 def test_classes_keep_their_audit_when_a_spreadsheet_respells_them(label, audit):
@@ -175,7 +233,9 @@ def test_a_plain_run_shows_costs_counts_and_reasons(headstart, label, start, tru
 
 def test_with_every_label_she_may_stop(label, whole):
     for options in ((), PROMISE, ("--find", "pear")):
-        assert label(whole, *options)[0]["next_step"] == "You may stop. Every row has your label."
+        summary, _ = label(whole, *options)
+        assert summary["next_step"] == "You may stop. Every row has your label."
+        assert summary["promise"] is None
 
 
 def test_find_asks_for_the_likeliest_rows_and_tells_how_many_are_left(label, start, truth):
@@ -223,6 +283,7 @@ def test_labels_keep_counting_after_predict_has_noted_rows(headstart, label, sta
     ("column", "options", "message"),
     [
         ("x", ("--accuracy", "95"), "between 0 and 1, such as 0.95 for 95%"),
+        ("x", ("--accuracy", "95%"), "such as 0.95 for 95%"),
         ("x", ("--find", "plum"), "no row has that label. The classes are 'apple', 'pear'"),
         ("x", ("--find", "pear", *PROMISE), "two goals"),
         ("x", ("--target", "length", *PROMISE), "--accuracy is for classes"),

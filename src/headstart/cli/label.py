@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
 from headstart.cli import options as o
 from headstart.cli.printing import show, table, warning
@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 # What a screen has room for. --json and the report list everything.
 SHOWN_CLASSES = 10
 SHOWN_COLUMNS = 6
+
+
+def _share(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise BadParameter(f"write it with a point, such as 0.95 for 95%; got {text!r}") from None
 
 
 def label(
@@ -33,7 +40,11 @@ def label(
     ] = None,
     accuracy: Annotated[
         float | None,
-        Option(metavar="SHARE", help="Go on until the file is this accurate, such as 0.95."),
+        Option(
+            metavar="SHARE",
+            parser=_share,
+            help="Go on until the file is this accurate, such as 0.95.",
+        ),
     ] = None,
     find: Annotated[
         str | None, Option(metavar="CLASS", help="Ask for the rows likeliest to be of this class.")
@@ -167,7 +178,7 @@ def _class_lines(summary: "Summary") -> Iterator[str]:
 
 
 def _cost_lines(costs: list[dict[str, float]]) -> Iterator[str]:
-    yield "To finish with a promise (--accuracy), expect to label about so many more rows:"
+    yield "The rows left to label, roughly, by the --accuracy that the finished file is to have:"
     rows = [["accuracy", "audit", "review", "together", "if you teach first"]]
     for line in costs:
         taught = f"{line['total_with_teaching']:,}" if line["teach"] else "no fewer"

@@ -1,18 +1,21 @@
 """The columns that are added to her file, and what they remember from one run to the next."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from headstart.errors import InputError
-from headstart.files import Rows
+from headstart.files import Document, Rows
 
 # The only notes that outlive a run. They mark the rows that were not picked for being hard.
 DRAWN = "Drawn at random for the estimate."
 COUNTED = "Counts toward the estimate."
 
 ENDINGS = ("predicted", "confidence", "low", "high", "label_next", "note")
+# How a record of an audit begins, in any layout.
+AUDIT_RECORD = re.compile(r"[A-Z]\d+:\d+:\d+:")
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,21 @@ class Added:
     def probability(self, label: object) -> str:
         return self.predicted.removesuffix("predicted") + f"probability_{label}"
 
-    def extras(self, columns: Sequence[str]) -> list[str]:
-        """The columns that only some options add. Left of the predictions, such names are hers."""
-        if self.predicted not in columns or not self.is_output(columns):
+    def probabilities(self, columns: Sequence[str]) -> list[str]:
+        """Those of an earlier run. Left of all its other columns, such names are hers."""
+        if not self.is_output(columns):
             return []
-        later = columns[list(columns).index(self.predicted) :]
-        return [x for x in later if x == self.audit or x.startswith(self.probability(""))]
+        later = columns[min(map(list(columns).index, self.among(columns))) :]
+        return [name for name in later if name.startswith(self.probability(""))]
+
+    def has_audit(self, document: Document) -> bool:
+        """Whether the column of that name holds an audit, or held one, and is not her own."""
+        if self.audit not in document.columns:
+            return False
+        evidence = document.survey.evidence[self.audit]
+        if not evidence.tally["filled"]:
+            return self.is_output(document.columns)
+        return any(AUDIT_RECORD.match(text) for _, text in evidence.misfits["number"].first)
 
     def among(self, columns: Sequence[str]) -> list[str]:
         return [name for name in vars(self).values() if name in columns]
@@ -52,13 +64,15 @@ class Added:
         found = self.among(columns)
         return self.label_next in found or (self.predicted in found and len(found) > 1)
 
-    def check_free(self, columns: Sequence[str], extras: Sequence[str] = ()) -> None:
+    def check_free(self, document: Document, extras: Sequence[str] = ()) -> None:
         """Refuse an original column that this run or the next would take for its own.
 
         `extras` are the optional columns that this run adds.
         """
+        columns = document.columns
+        earlier = [*self.probabilities(columns), *[self.audit] * self.has_audit(document)]
         taken = [] if self.is_output(columns) else self.among(columns)
-        taken += [name for name in extras if name in columns and name not in self.extras(columns)]
+        taken += [name for name in extras if name in columns and name not in earlier]
         if taken:
             raise InputError(
                 f"The file has a column {taken[0]!r} of its own, "
@@ -91,8 +105,16 @@ class Added:
         return (self.marks(rows) != "") | never_predicted
 
 
-def earlier_output(columns: Sequence[str]) -> list[str]:
+def earlier_output(document: Document) -> list[str]:
     """The columns that earlier runs added, for whichever target."""
+    audits = [name for name in document.columns if name.endswith("_audit")]
+    return earlier_by_name(document.columns) + [
+        name for name in audits if Added.of(name.removesuffix("_audit")).has_audit(document)
+    ]
+
+
+def earlier_by_name(columns: Sequence[str]) -> list[str]:
+    """Those of them that can be told without reading a cell."""
     suffixes = ("_predicted", "_label_next")
     targets = {name.removesuffix(end) for name in columns for end in suffixes if name.endswith(end)}
     runs = (Added.of(target) for target in sorted(targets))
@@ -100,5 +122,5 @@ def earlier_output(columns: Sequence[str]) -> list[str]:
         name
         for added in runs
         if added.is_output(columns)
-        for name in added.among(columns) + added.extras(columns)
+        for name in added.among(columns) + added.probabilities(columns)
     ]

@@ -10,13 +10,21 @@ from headstart.workflows.reading.table import Table
 
 def promise_lines(asked: Round) -> list[str]:
     """Nothing, until the audit has a label or is not needed."""
-    decision = asked.decision
-    if decision is None or not (decision.audited or asked.step.action in ("review", "stop")):
+    decision, action = asked.decision, asked.step.action
+    if decision is None or not (decision.audited or action in ("review", "stop")):
         return []
+    if not len(decision.review) + len(decision.accepted):
+        return []  # she has labeled every row
     accuracy = f"at least {percent(decision.accuracy)} accurate"
     sure = f"with {decision.confidence:.0%} confidence"
     if not len(decision.review):
         lines = [f"The file is {accuracy}, {sure}."]
+    elif action != "review":
+        rows = _rows(len(decision.review), "more ")
+        lines = [
+            f"As it stands, it would take {rows} for a file that is {accuracy}, {sure}. "
+            "The next step is likely to bring that down."
+        ]
     else:
         rows = _rows(len(decision.review), "more ")
         lines = [f"Once you have labeled {rows}, the file will be {accuracy}, {sure}."]
@@ -44,7 +52,7 @@ def next_step(table: Table, asked: Round) -> str:
     rows = f"{len(step.rows):,} rows" if len(step.rows) > 1 else "row"
     purpose = {
         "teach": " to teach the model" * (asked.costs is not None),
-        "audit": " for the audit, skipping none",
+        "audit": f" for the audit, skipping none and with {added.predicted!r} hidden",
         "review": " to finish",
     }
     return (

@@ -129,7 +129,7 @@ def _annotator(
 ) -> Annotator:
     """The session's answers, in a form that also covers the rows of a file too long to hold."""
     # Probabilities from an earlier run are kept up to date.
-    earlier = set(table.added.extras(table.document.columns)) - {table.added.audit}
+    earlier = table.added.probabilities(table.document.columns)
     # Labels that are all alike were picked by their class, and will never stand for the rest.
     differ = table.labels.values.nunique() > 1
     counted = session.labels.query("representative").index if differ else []
@@ -187,7 +187,7 @@ def _summarize(
         *counts.notices,
         *asked.notices,
         *note_warnings(table, notes),
-        *finding_warnings(findings, model),
+        *finding_warnings(findings, model, searching=bool(search), promised=bool(promised)),
     ]
     return Summary(
         target=table.target,

@@ -12,7 +12,7 @@ from headstart.errors import InputError, check_accuracy
 from headstart.estimators import HeadstartClassifier
 from headstart.files import Notice
 from headstart.labeling import insight
-from headstart.labeling.audit import Audit, Decision, TableLabels
+from headstart.labeling.audit import DELETED, Audit, Decision, TableLabels
 from headstart.labeling.planning import ACCURACIES, LEAST_ROUND, Progress
 from headstart.labeling.session import Session
 from headstart.labeling.setup import Model
@@ -28,9 +28,13 @@ from headstart.workflows.writing.predictions import encoded_parts
 ROUND_ROWS = 10
 FIRST_ROUND_ROWS = 20
 # Two models of one table agree far more than chance would have it. Below this Cohen's kappa, the
-# audit's records have left their rows. It is judged only where both give so many rows another
-# class than their commonest.
+# audit's records have left their rows, even if the cells have changed so that no hash shows it. It
+# is judged only where both give so many rows another class than their commonest.
 LEAST_KAPPA, LEAST_COMPARED = 0.1, 20
+NEW_AUDIT = (
+    "A new audit has begun, of the model as it is now. That is likely to take fewer labels than "
+    "going on with the last one, whose labels are kept."
+)
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ def check_goal_for(table: Table, goal: Goal, classes: list[Any]) -> None:
     known = [*table.labels.values.unique().tolist(), *classes]
     added = table.added
     extras = [added.probability(label) for label in known] * goal.probabilities
-    added.check_free(table.document.columns, extras + [added.audit] * (goal.accuracy is not None))
+    added.check_free(table.document, extras + [added.audit] * (goal.accuracy is not None))
     if goal.find is not None and as_spelled([goal.find], known)[0] not in known:
         have = f" The classes are {quoted(list(dict.fromkeys(map(str, known))))}." * bool(known)
         raise InputError(
@@ -96,7 +100,7 @@ def next_round(table: Table, session: Session, model: Model | None, goal: Goal) 
         found = Round(step._replace(rows=table.X.index[step.rows].to_numpy()), wanted=wanted)
     else:
         found = _teaching(table, session, model, goal.suggest)
-    if table.added.audit not in table.added.extras(table.document.columns):
+    if not table.added.has_audit(table.document):
         return found
     text = "Nothing is promised without --accuracy. Give it again to go on with this file's audit."
     return replace(found, notices=[Notice(text, warn=True)])
@@ -117,17 +121,43 @@ def _finishing(
     table: Table, session: Session, model: Model | None, accuracy: float, size: int | None
 ) -> Round:
     labels = TableLabels(table.labels.values, session.classes, len(table.document))
-    audit, notices = read_audit(table, session.classes), []
+    audit, notices = read_audit(table, session.classes)
     if audit is not None and model is not None and _has_moved(audit, table, session):
         audit, text = None, "does not match its rows, as if it was sorted apart from them"
         notices.append(Notice(f"The audit in {table.added.audit!r} {text}. It is void.", warn=True))
     answers = cache(lambda: _answers(table, model))
     progress = Progress(labels, answers, insight.progress(session).picked, audit)
     step, audit = insight.finishing_step(session, progress, accuracy, size, table.X.index)
-    shown = sorted({*ACCURACIES, accuracy})
+    earlier = progress.audit
+    goes_on = earlier is not None and audit is not None and audit.positions is earlier.positions
+    if earlier is not None:
+        notices += _losses(earlier, labels)
+        notices += [Notice(NEW_AUDIT, warn=True)] * (not goes_on and earlier.is_begun(labels))
+    # The rows that this run has drawn were not skipped.
+    decided = earlier if goes_on else audit
+    decision = decided.decide(labels, accuracy) if decided else None
+    # A lower accuracy must not tempt her once she has seen how the audit came out.
+    least = accuracy if decision and decision.audited else 0
+    shown = sorted(x for x in {*ACCURACIES, accuracy} if x >= least)
     costs = progress.costs(shown) if model is not None and step.action != "stop" else None
-    decision = audit.decide(labels, accuracy) if audit else None
     return Round(step, costs, audit, decision, notices=notices)
+
+
+def _losses(audit: Audit, labels: TableLabels) -> list[Notice]:
+    """What counts against the audit though the model may have been right."""
+    texts = []
+    if lost := int(np.sum(audit.drawn == DELETED)):
+        texts.append(
+            f"The audit has lost {lost:,} of its drawn rows, which count as mistakes. They were "
+            "deleted or repeated, or their records were."
+        )
+    classes = pd.Index(audit.predictions[audit.positions != DELETED]).unique()
+    if gone := [str(name) for name in classes if name not in labels.classes.tolist()]:
+        texts.append(
+            f"The audit checks predictions of {quoted(gone)}, which no label has any more. They "
+            "count as mistakes. If you renamed a class, rename it in the audit's column too."
+        )
+    return [Notice(text, warn=True) for text in texts]
 
 
 def _has_moved(audit: Audit, table: Table, session: Session) -> bool:

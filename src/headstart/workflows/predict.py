@@ -34,6 +34,10 @@ UNCHECKED = (
     "The model was saved by an earlier version, so {checked} compared with its training rows. "
     "Fit it again for the full check."
 )
+UNPROMISED = (
+    "These are not the predictions that the audit in {audit!r} checked, so nothing is promised of "
+    "them. 'headstart label --accuracy' brings those back."
+)
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,8 @@ class Predictor:
     screen: Screen | None
     probabilities: bool
     noting: bool = False
+    outdated: tuple[str, ...] = ()
+    """Columns of an earlier run, which are emptied unless this one fills them."""
 
     @classmethod
     def of(
@@ -93,6 +99,7 @@ class Predictor:
         counts["rows", "noted before"] = int((kept != earlier).sum())
         if self.noting:
             frame[self.added.note] = (kept + " " + notes).str.strip().replace("", np.nan)
+        frame[[name for name in self.outdated if name not in frame]] = np.nan
         frame.attrs["counts"] = counts
         return frame
 
@@ -155,15 +162,21 @@ def predict(
     check_writable(planned, model_path, folder=planned.is_dir())
     added = Added.of(target or model.target_name_ or "label")
     named = map(added.probability, getattr(model, "classes_", np.zeros(0)).tolist())
-    added.check_free(document.columns, list(named) * probabilities)
+    added.check_free(document, list(named) * probabilities)
+    # Probabilities from an earlier run would be those of another model.
+    earlier = added.probabilities(document.columns)
+    probabilities |= bool(earlier) and isinstance(model, HeadstartClassifier)
     document, columns = read_for(model, document)
     with runner(scheduler) as run:
         predictor = Predictor.of(model, columns, added, document.path, probabilities)
+        predictor = replace(predictor, outdated=tuple(earlier))
         predictor = predictor.previewing(next(filter(len, document.in_blocks())))
         run = partial(_run_until_settled, run, predictor, len(document))
         counts = document.write(out, predictor, tag="predicted", tally=predictor.tally, run=run)
     predictor = predictor.settled(counts, len(document))
     notices = prediction_notices(document, predictor, counts) + counts.notices
+    if added.has_audit(document):
+        notices.append(Notice(UNPROMISED.format(audit=added.audit), warn=True))
     return Predictions(
         rows=len(document),
         counts={name: count for (kind, name), count in counts.most_common() if kind == "class"},
@@ -246,7 +259,7 @@ def _match_columns(model: Model, document: Document) -> dict[str, Column]:
 
 def _kinds(document: Document, columns: dict[str, Column]) -> dict[str, Kind]:
     """The model's columns are read as they were in fitting, whatever they look like here."""
-    kinds: dict[str, Kind] = dict.fromkeys(earlier_output(document.columns), "text")
+    kinds: dict[str, Kind] = dict.fromkeys(earlier_output(document), "text")
     for name in columns.keys() & document.columns:
         kinds[name] = KINDS.get(columns[name].kind, "text")
         evidence = document.survey.evidence[name]

@@ -72,20 +72,29 @@ def _amount(value: float) -> str:
 def _why_no_model(table: Table) -> list[str]:
     if table.labeled.empty:
         return ["There are no labels yet, so nothing is predicted."]
+    only = table.labels.values.tolist()[0]
+    if table.unlabeled.empty:
+        return [f"Every row has the label {only!r}, so there is nothing to predict."]
     return [
-        f"Every label is {table.labels.values.tolist()[0]!r}, so nothing is predicted yet.",
+        f"Every label is {only!r}, so nothing is predicted yet.",
         'A blank does not mean "no": it means not labeled. Label rows of the other kinds too.',
     ]
 
 
-def finding_warnings(findings: list[Finding], model: Model | None) -> list[Notice]:
-    """What the figures mean for her, where it is bad news."""
+def finding_warnings(
+    findings: list[Finding], model: Model | None, *, searching: bool, promised: bool
+) -> list[Notice]:
+    """What the figures mean for her, where it is bad news.
+
+    A search needs only the order of the rows, so it does not matter which class is predicted.
+    A promise covers the unfamiliar rows too.
+    """
     weighted = getattr(model, "class_weight", None)
     cure = "." if weighted else ", or give --class-weight balanced to favor rare classes."
     texts = []
     for finding in findings:
         match finding:
-            case UnfamiliarRows(share=share, many=True):
+            case UnfamiliarRows(share=share, many=True) if not promised:
                 texts.append(
                     f"{share:.0%} of the unlabeled rows are unlike any labeled one. Their "
                     "predictions may be wrong however sure they look, and a class may have no "
@@ -108,10 +117,10 @@ def finding_warnings(findings: list[Finding], model: Model | None) -> list[Notic
                     "of the labels that you picked, and seems rarer among the other rows. It may "
                     "be predicted too often."
                 )
-            case MissedClasses(classes):
+            case MissedClasses(classes) if not searching:
                 names = quoted([str(label) for label in classes])
                 texts.append(f"Most rows of {names} are missed. Label more of them{cure}")
-            case NoBetterThanBaseline():
+            case NoBetterThanBaseline() if not searching:
                 texts.append(
                     "These labels do not show that the model beats one answer for every row."
                 )

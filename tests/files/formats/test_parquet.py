@@ -29,6 +29,14 @@ def test_stored_types_are_read_as_values_and_written_unchanged(tmp_path, add, st
     assert pd.read_parquet(out)["x"].equals(pd.read_parquet(path)["x"])
 
 
+def test_pandas_reads_a_replaced_column_with_its_new_type(tmp_path, add):
+    table = pd.DataFrame({"x": [1, None], "y_score": ["a", "b"]}).convert_dtypes()
+    table.to_parquet(path := tmp_path / "t.parquet")
+    open_table(path).write(out := tmp_path / "out.parquet", add)
+    written = pd.read_parquet(out)
+    assert written["y_score"].tolist() == [0.5, 1.5] and written["x"].dtype == "Int64"
+
+
 def test_a_period_is_converted_by_its_name(tmp_path, add):
     pd.DataFrame({"x": pd.PeriodIndex(["2024Q2"], freq="Q")}).to_parquet(tmp_path / "t.parquet")
     open_table(tmp_path / "t.parquet").write(out := tmp_path / "out.csv", add)

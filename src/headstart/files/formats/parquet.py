@@ -1,6 +1,7 @@
 """Parquet: one file, or a folder of files with the same columns."""
 
 import copy
+import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -155,6 +156,11 @@ def _with(batch: pa.RecordBatch, added: dict[str, pa.Array]) -> pa.Table:
             table = table.set_column(table.column_names.index(name), name, column)
         else:
             table = table.append_column(name, column)
+    if described := table.schema.pandas_metadata:
+        # pandas would give a replaced column the type that it had before.
+        described["columns"] = [x for x in described["columns"] if x.get("field_name") not in added]
+        metadata = table.schema.metadata | {b"pandas": json.dumps(described)}
+        table = table.replace_schema_metadata(metadata)
     return table
 
 

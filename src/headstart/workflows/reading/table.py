@@ -13,7 +13,7 @@ from headstart.errors import InputError
 from headstart.files import Document, Kind, Notice, Rows, open_table
 from headstart.files.source import Block
 from headstart.labeling.screening import PICTURES, last_resort, reason_to_leave_out
-from headstart.workflows.added_columns import Added, earlier_output
+from headstart.workflows.added_columns import Added, earlier_by_name, earlier_output
 from headstart.workflows.options import Columns, File
 from headstart.workflows.reading.column_names import (
     find_column,
@@ -101,7 +101,7 @@ def _check_width(choice: Columns, block: Block) -> None:
     names = list(block.columns)
     if len(names) <= MAX_COLUMNS:
         return
-    unused = {*earlier_output(names), *find_columns("--ignore", choice.ignore, names)}
+    unused = {*earlier_by_name(names), *find_columns("--ignore", choice.ignore, names)}
     unused |= {same_name(name, names) or name for name in (choice.target, choice.group) if name}
     count = sum(len(c.unique()) > 1 for name, c in block.columns.items() if name not in unused)
     if count > MAX_COLUMNS:
@@ -117,7 +117,7 @@ def prepare_table(
     """With `new`, a target that is like none of the file's columns has no labels yet. Without
     `text`, columns of free text are left out unless she names them.
     """
-    columns, earlier = document.columns, earlier_output(document.columns)
+    columns, earlier = document.columns, earlier_output(document)
     target = _find_target(choice.target, [name for name in columns if name not in earlier], new)
     group = find_column("--group", choice.group, columns) if choice.group else None
     ignore = find_columns("--ignore", choice.ignore, columns)

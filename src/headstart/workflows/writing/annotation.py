@@ -52,11 +52,11 @@ class Annotator:
         for name in self._probability_columns:
             frame[name] = frame.pop(name)
         if self.audit:
-            frame[added.audit] = self.audit.records(rows.index)
+            frame[added.audit] = self.audit.records(X)
         if added.is_output(columns):
             # A run with other classes, or the other kind of target, left columns that do not hold.
-            earlier = [*added.among(columns), *added.extras(columns)]
-            frame[[name for name in earlier if name not in (*frame, added.audit)]] = np.nan
+            earlier = [*added.among(columns), *added.probabilities(columns)]
+            frame[[name for name in earlier if name not in frame]] = np.nan
         frame.attrs["unfamiliar"] = len(unfamiliar)
         return frame
 
