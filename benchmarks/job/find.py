@@ -17,7 +17,7 @@ from benchmarks.text.features import tfidf
 from headstart import Session
 
 TABLES = ("text/screening_depression", "text/sms_spam", "suite/sick", "suite/htru2")
-FIRST_FOUND, FIRST_OTHERS, ROUND, RECALL, DRAWS = 2, 18, 20, 0.95, 3
+FIRST_FOUND, FIRST_OTHERS, ROUND, RECALL, DRAWS = 2, 18, 20, 0.95, 10
 ESTIMATE_ROUNDS, ESTIMATE_ROUND = 15, 50
 
 # From the rows that were just labeled to those that come next.
@@ -25,7 +25,7 @@ Search = Callable[[np.ndarray], np.ndarray]
 
 
 def wanted_rows(table: str) -> np.ndarray:
-    truth = job(table).truth
+    truth = job(table, None).truth
     return truth == np.bincount(truth).argmin()
 
 
@@ -46,7 +46,7 @@ def measure(searcher: Callable[[str, int], Search], table: str, seed: int) -> di
 
 
 def headstart(table: str, seed: int) -> Search:
-    session, wanted = Session(job(table).X, random_state=seed), wanted_rows(table)
+    session, wanted = Session(job(table, None).X, random_state=seed), wanted_rows(table)
 
     def search(rows: np.ndarray) -> np.ndarray:
         session.label(rows, wanted[rows].astype(int))
@@ -57,7 +57,7 @@ def headstart(table: str, seed: int) -> Search:
 
 def peer(table: str, seed: int) -> Search:
     """A balanced linear SVM on TF-IDF for text, and a random forest otherwise."""
-    X, wanted = job(table).X, wanted_rows(table)
+    X, wanted = job(table, None).X, wanted_rows(table)
     labeled, text = np.zeros(len(X), dtype=bool), table.startswith("text/")
     if text:
         inputs = tfidf(table.removeprefix("text/"), X, X)
@@ -76,7 +76,7 @@ def peer(table: str, seed: int) -> Search:
 
 def unfound(table: str) -> dict[str, Any]:
     """From random first rows, the estimate and the truth after each round of ``next_step``."""
-    X, wanted = job(table).X, wanted_rows(table).astype(int)
+    X, wanted = job(table, None).X, wanted_rows(table).astype(int)
     session, rows, rounds = Session(X, random_state=0), random_rows(wanted, 0, ESTIMATE_ROUND), []
     for _ in range(ESTIMATE_ROUNDS):
         session.label(rows, wanted[rows])

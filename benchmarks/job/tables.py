@@ -32,11 +32,11 @@ def tables(*groups: str) -> list[str]:
 
 
 @cache
-def job(table: str) -> Job:
+def job(table: str, rows: int | None = ROWS) -> Job:
     """The first rows of the suite's shuffled sample, with no test rows set aside."""
     data = split_table(read_data(table))
     X, truth = pd.concat([data.pool, data.test]), np.r_[data.pool_y, data.test_y]
-    return Job(X[:ROWS], truth[:ROWS], data.class_names)
+    return Job(X[:rows], truth[:rows], data.class_names)
 
 
 def first_rows(truth: np.ndarray, seed: int, count: int = FIRST_LABELS) -> np.ndarray:

@@ -29,15 +29,17 @@ def test_the_interval_covers_and_the_count_beats_the_predictions(share, labels):
     assert width < 2000 * 4 * np.sqrt((share + 1 / labels) / labels)
 
 
-def test_it_holds_after_the_likeliest_rows_have_been_labeled_away():
-    rng, covered = np.random.default_rng(0), []
-    for _ in range(200):
-        probabilities, y = biased_model(rng, 2000, 0.2)
+@pytest.mark.parametrize(("share", "labels"), [(0.2, 300), (0.02, 600)])
+def test_it_holds_after_the_likeliest_rows_have_been_labeled_away(share, labels):
+    rng, runs = np.random.default_rng(0), []
+    for _ in range(600):
+        probabilities, y = biased_model(rng, 2000, share)
         left = probabilities[:, 1] < 0.3
-        sample = Sample(*biased_model(rng, 300, 0.2), np.ones(300))
+        sample = Sample(*biased_model(rng, labels, share), np.ones(labels))
         _, low, high = estimate_counts(probabilities[left], sample)[1]
-        covered.append(low <= y[left].sum() <= high < 100)
-    assert np.mean(covered) >= 0.85
+        runs.append([low <= y[left].sum() <= high, high - low])
+    covers, width = np.mean(runs, axis=0)
+    assert covers >= 0.85 and width < 60
 
 
 def test_shares_become_whole_numbers_that_add_up():

@@ -199,6 +199,15 @@ def test_the_promise_covers_the_rows_that_a_session_does_not_hold(
     assert np.mean(table["kind_predicted"] == table["id"].map(truth["kind"])) >= 0.95
 
 
+def test_rows_to_review_do_not_tilt_the_sample_of_a_long_file(label, audit, monkeypatch):
+    table = label(audit, *PROMISE)[1]
+    apples = table["kind"].isna() & (table["length"] < 0)
+    table["kind_label_next"] = apples.cumsum().where(apples)
+    monkeypatch.setattr(reading, "SAMPLE_ROWS", 200)
+    counts = [label(x)[0]["classes"] for x in (table, table.drop(columns="kind_label_next"))]
+    assert abs(counts[0][0]["count"] - counts[1][0]["count"]) < 0.04 * ROWS
+
+
 def test_the_first_layout_of_the_audit_column_is_still_read(label):
     shutil.copy(FIXTURES / "labeled-audit-A.csv", "in.csv")
     summary, table = label("in.csv", "--accuracy", "0.9")

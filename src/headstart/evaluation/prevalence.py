@@ -66,9 +66,17 @@ def _one_class(
     means = sums(unlabeled, unlabeled) / rows.clip(1)
     corrected = labels * means + sums(held_out, weights * (is_class - held_out))
     hits = corrected.clip(0, labels)
-    estimate = rows @ ((hits + MODEL_LABELS * means) / (labels + MODEL_LABELS))
+    estimated = (hits + MODEL_LABELS * means) / (labels + MODEL_LABELS)
+    # Probabilities that vary more than the classes do add noise, and the labels are worth less.
+    errors = is_class - held_out
+    total = labels.clip(1e-12)
+    variance = sums(held_out, weights * errors**2) / total
+    variance -= (sums(held_out, weights * errors) / total) ** 2
+    observed = (sums(held_out, weights * is_class) + PSEUDO_LABELS) / (labels + 2 * PSEUDO_LABELS)
+    design_effect = (variance / (observed * (1 - observed))).clip(1)
     prior = INTERVAL_MODEL_LABELS * np.array([means, (1 - means).clip(0)]) + PSEUDO_LABELS
-    shares = rng.beta(hits + prior[0], labels - hits + prior[1], (SIMULATIONS, len(rows)))
+    evidence = np.array([hits, labels - hits]) / design_effect
+    shares = rng.beta(*(evidence + prior), (SIMULATIONS, len(rows)))
     totals = rng.binomial(rows, shares).sum(axis=1)
     low, high = np.quantile(totals, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2], method="nearest")
-    return float(estimate), float(low), float(high)
+    return float(rows @ estimated), float(low), float(high)

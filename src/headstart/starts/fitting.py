@@ -38,7 +38,7 @@ def fit_start(start: Start, task: Task, plan: Plan | None = None) -> Fitted:
     folds = GUARD_FOLDS if settings.cv is None and guarded else settings.cv
     held_out, spoils = plan.held_out, False
     if held_out is None and folds and len(task.y):
-        before, after = _cross_validate(start, task, folds)
+        before, after = _cross_validate(start, task, folds, guarded)
         spoils = guarded and _errors(task, after) > _errors(task, before)
         if not start.may_know_labels():
             held_out = HeldOut(before if spoils else after)
@@ -83,7 +83,9 @@ def _train(plan: Plan, task: Task) -> list[float]:
     )
 
 
-def _cross_validate(start: Start, task: Task, folds: int) -> tuple[np.ndarray, np.ndarray]:
+def _cross_validate(
+    start: Start, task: Task, count: int, guarded: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """Held-out predictions before and after training.
 
     The network is constructed again for each fold: one that had seen the held-out labels would
@@ -100,7 +102,12 @@ def _cross_validate(start: Start, task: Task, folds: int) -> tuple[np.ndarray, n
         after = predictions(plan.network, task.rows[held], regression=task.regression)
         return np.stack([before, after], axis=1)
 
-    both = cross_validate(predict, task.folds(folds), (len(task.y), 2, task.n_outputs))
+    folds = task.folds(count)
+    both = cross_validate(predict, folds, (len(task.y), 2, task.n_outputs))
+    # One fold can hold very few mistakes, so training is rejected only on the other folds too.
+    if guarded and _errors(task, both[:, 1]) > _errors(task, both[:, 0]):
+        for held in folds:
+            both[held] = predict(held)
     return both[:, 0], both[:, 1]
 
 

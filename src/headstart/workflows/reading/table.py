@@ -135,7 +135,9 @@ def prepare_table(
     document = declare_missing(document, target, choice.missing_label)
     document = document.passing_over(left_out).read_as(kinds)
     size = min(SAMPLE_ROWS, SAMPLE_CELLS // len(columns))
-    keep = [target, Added.of(target).label_next]
+    # A review can ask for so many rows that the sample would no longer stand for the file.
+    added = Added.of(target)
+    keep = [target, *[added.label_next] * (not added.has_audit(document))]
     rows = document.sample(size, np.random.default_rng(seed), keep=keep)
     labels = _labels(document, rows, target, choice.task)
 
