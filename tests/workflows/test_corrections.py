@@ -97,6 +97,15 @@ def test_libreoffice_keeps_what_tells_a_correction(label, typed, whole, tmp_path
         assert list(typed(path, target=target, start=start)) == [50]
 
 
+def test_many_edits_may_be_a_column_that_has_slipped(label, fruit):
+    _, out = label(fruit)
+    for rows, said in ((slice(60, 62), False), (slice(None), True)):
+        edited = out.copy()
+        edited.loc[rows, "kind_predicted"] = out["kind_predicted"].map(OTHER)
+        [warning] = [text for text in label(edited)[0]["warnings"] if "was edited" in text]
+        assert ("sorted or shifted without the rest" in warning) == said
+
+
 def test_a_file_that_cannot_show_corrections_is_said_to_be_one(label, fruit, whole):
     def said(table):
         return any("cannot show" in text for text in label(table, out="again.csv")[0]["notices"])

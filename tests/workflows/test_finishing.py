@@ -130,10 +130,73 @@ def test_records_that_were_sorted_apart_are_put_back(label, audit, rows):
     pd.testing.assert_frame_equal(mended, table)
 
 
-def test_an_audit_that_no_hash_can_put_back_is_void(label, audit):
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda table: table.assign(comment=pd.Series(["ask Bo", "odd"] * 50)),
+        lambda table: table.assign(heavy=table["weight"] > 0),
+        lambda table: table.drop(columns="weight"),
+        lambda table: table.round({"length": 1, "weight": 1}),
+    ],
+    ids=["comments", "a column more", "a column less", "rounded"],
+)
+def test_a_partial_sort_is_seen_although_the_columns_have_changed(label, audit, change):
+    whole, moved = label(audit, *PROMISE)[0], audit["kind_audit"].copy()
+    moved[-200:] = np.roll(moved[-200:], 3)
+    summary, _ = label(change(audit).assign(kind_audit=moved), *PROMISE)
+    [warning] = [text for text in summary["warnings"] if "sorted apart" in text]
+    if "comment" in change(audit):
+        assert summary["promise"] == whole["promise"]
+    else:
+        assert summary["promise"] is None and "It is void. To keep the audit, undo" in warning
+
+
+def test_rows_that_she_has_numbered_anew_keep_their_records(label, audit):
+    renumbered = audit.sort_values("weight").assign(id=np.arange(ROWS))
+    whole, summary = (label(table, *PROMISE)[0] for table in (audit, renumbered))
+    assert summary["promise"] == whole["promise"] and "sorted" not in str(summary["warnings"])
+
+
+def test_records_that_no_hash_can_check_are_said_to_be_so(label, audit):
+    changed = audit.drop(columns="id").assign(weight=audit["weight"] + 10)
+    changed["length"] += 1e-4
+    summary, _ = label(changed, *PROMISE)
+    assert summary["promise"] and "cannot be checked against" in str(summary["warnings"])
     moved = audit["kind_audit"].sample(frac=1, random_state=0).to_numpy()
-    summary, _ = label(audit.assign(kind_audit=moved, weight=audit["weight"] + 1), *PROMISE)
-    assert summary["promise"] is None and any("It is void" in x for x in summary["warnings"])
+    summary, _ = label(changed.assign(kind_audit=moved), *PROMISE)
+    assert summary["promise"] is None and "It is void" in str(summary["warnings"])
+
+
+def test_a_sort_among_repeated_rows_is_named_as_the_cause(label, start):
+    coarse = start.drop(columns="id").round(0)
+    summary, table = label(coarse, "--accuracy", "0.8")
+    assert summary["action"] == "audit"
+    moved = table.assign(kind_audit=table["kind_audit"].sample(frac=1, random_state=0).to_numpy())
+    warnings = str(label(moved, "--accuracy", "0.8")[0]["warnings"])
+    assert "sorted apart" in warnings and "undo that sort" in warnings
+
+
+def test_an_audit_whose_column_is_gone_is_not_replaced_in_silence(label, audit, start):
+    for table in (audit.drop(columns="kind_audit"), audit.assign(kind_audit=np.nan)):
+        assert "'kind_audit' is missing or empty" in str(label(table, *PROMISE)[0]["warnings"])
+    assert "kind_audit" not in str(label(label(start)[1], *PROMISE)[0]["warnings"])
+
+
+@pytest.mark.parametrize("rename", [str.upper, lambda name: name.replace("_", " ").title()])
+def test_results_are_still_results_under_a_respelled_header(label, audit, rename):
+    whole, table = label(audit, *PROMISE, "--probabilities")
+    summary, again = label(table.rename(columns=rename), *PROMISE)
+    assert summary["columns"] == [rename("length"), rename("weight")]
+    assert summary["promise"] == whole["promise"]
+    assert again[rename("kind_audit")].equals(table["kind_audit"])
+    assert len(again.columns) <= len(table.columns) + 2
+
+
+def test_her_own_columns_with_names_like_the_results_are_kept(label, start):
+    own = {"Kind Predicted": start["weight"] > 0, "Kind Confidence": start["weight"].abs()}
+    summary, table = label(start.assign(**own))
+    assert set(own) < set(summary["columns"]) and "kind_predicted" in table
+    assert table["Kind Confidence"].equals(own["Kind Confidence"])
 
 
 @pytest.mark.parametrize(
@@ -256,6 +319,15 @@ def test_find_asks_for_the_likeliest_rows_and_tells_how_many_are_left(label, sta
     assert search["found"] == pears[:300].sum()
     assert search["low"] <= pears[300:].sum() <= search["high"]
     assert f"About {search['unfound']} are still unfound" in summary["verdict"][0]
+
+
+def test_rows_that_a_search_asked_for_without_a_model_do_not_count(label, truth, answer):
+    pears = truth["kind"].where(truth["length"] > 2)
+    _, table = label(truth.assign(kind=pears).reset_index(), "--find", "pear", "--suggest", "100")
+    summary, again = label(answer(table), "--find", "pear")
+    sought = table["kind_note"].fillna("").str.contains("likeliest")
+    assert sought.sum() == 80 and not again["kind_note"][sought].str.contains("Counts").any()
+    assert summary["estimate"]["n_labels"] == 20 and "shares differ" not in str(summary)
 
 
 def test_probabilities_get_a_column_each_and_are_never_learned_from(headstart, label, start):

@@ -75,8 +75,8 @@ def _one_class(
     observed = (sums(held_out, weights * is_class) + PSEUDO_LABELS) / (labels + 2 * PSEUDO_LABELS)
     design_effect = (variance / (observed * (1 - observed))).clip(1)
     prior = INTERVAL_MODEL_LABELS * np.array([means, (1 - means).clip(0)]) + PSEUDO_LABELS
-    evidence = np.array([hits, labels - hits]) / design_effect
-    shares = rng.beta(*(evidence + prior), (SIMULATIONS, len(rows)))
+    alpha, beta = np.array([hits, labels - hits]) / design_effect + prior
+    shares = rng.beta(alpha, beta, (SIMULATIONS, len(rows)))
     totals = rng.binomial(rows, shares).sum(axis=1)
     low, high = np.quantile(totals, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2], method="nearest")
     return float(rows @ estimated), float(low), float(high)

@@ -12,6 +12,8 @@ from headstart.files import Document, Rows
 # The only notes that outlive a run. They mark the rows that were not picked for being hard.
 DRAWN = "Drawn at random for the estimate."
 COUNTED = "Counts toward the estimate."
+# A search asks for such rows even while there is no model, so they have no prediction.
+LIKELY = "Among the likeliest to be what you look for."
 
 ENDINGS = ("predicted", "confidence", "low", "high", "label_next", "note")
 # How a record of an audit begins, in any layout.
@@ -28,24 +30,29 @@ class Added:
     high: str
     label_next: str
     note: str
+    audit: str
+    probability_prefix: str
 
     @classmethod
-    def of(cls, target: str) -> "Added":
-        return cls(*(f"{target}_{ending}" for ending in ENDINGS))
-
-    @property
-    def audit(self) -> str:
-        return self.predicted.removesuffix("predicted") + "audit"
+    def of(cls, target: str, columns: Sequence[str] = ()) -> "Added":
+        """As ``columns`` spell them, where the header became such as ``Kind Label Next``."""
+        names = [f"{target}_{ending}" for ending in (*ENDINGS, "audit", "probability_")]
+        if (exact := cls(*names)).is_output(columns):
+            return exact
+        prefixes = [column[: len(exact.probability_prefix)] for column in columns]
+        spelled = {_plain(name): name for name in (*prefixes, *columns)}
+        renamed = cls(*(spelled.get(_plain(name), name) for name in names))
+        return renamed if renamed.label_next in columns else exact
 
     def probability(self, label: object) -> str:
-        return self.predicted.removesuffix("predicted") + f"probability_{label}"
+        return f"{self.probability_prefix}{label}"
 
     def probabilities(self, columns: Sequence[str]) -> list[str]:
         """Those of an earlier run. Left of all its other columns, such names are hers."""
         if not self.is_output(columns):
             return []
         later = columns[min(map(list(columns).index, self.among(columns))) :]
-        return [name for name in later if name.startswith(self.probability(""))]
+        return [name for name in later if name.startswith(self.probability_prefix)]
 
     def has_audit(self, document: Document) -> bool:
         """Whether the column of that name holds an audit, or held one, and is not her own."""
@@ -57,7 +64,7 @@ class Added:
         return any(AUDIT_RECORD.match(text) for _, text in evidence.misfits["number"].first)
 
     def among(self, columns: Sequence[str]) -> list[str]:
-        return [name for name in vars(self).values() if name in columns]
+        return [name for ending in ENDINGS if (name := getattr(self, ending)) in columns]
 
     def is_output(self, columns: Sequence[str]) -> bool:
         """Whether an earlier run wrote these columns. ``price_low`` may well be her own."""
@@ -102,25 +109,32 @@ class Added:
         if self.label_next not in columns and (self.marks(rows) == "").all():
             return everything  # the notes are those of `predict`
         never_predicted = self.predicted in columns and rows.cells(self.predicted).isna()
-        return (self.marks(rows) != "") | never_predicted
+        sought = rows.cells(self.note).str.contains(LIKELY, regex=False)
+        return (self.marks(rows) != "") | (never_predicted & ~sought)
 
 
 def earlier_output(document: Document) -> list[str]:
     """The columns that earlier runs added, for whichever target."""
-    audits = [name for name in document.columns if name.endswith("_audit")]
-    return earlier_by_name(document.columns) + [
-        name for name in audits if Added.of(name.removesuffix("_audit")).has_audit(document)
-    ]
+    runs = _ending_in(document.columns, "audit")
+    audits = [added.audit for added in runs if added.has_audit(document)]
+    return earlier_by_name(document.columns) + audits
 
 
 def earlier_by_name(columns: Sequence[str]) -> list[str]:
     """Those of them that can be told without reading a cell."""
-    suffixes = ("_predicted", "_label_next")
-    targets = {name.removesuffix(end) for name in columns for end in suffixes if name.endswith(end)}
-    runs = (Added.of(target) for target in sorted(targets))
     return [
         name
-        for added in runs
+        for added in _ending_in(columns, "predicted|label.next")
         if added.is_output(columns)
         for name in added.among(columns) + added.probabilities(columns)
     ]
+
+
+def _ending_in(columns: Sequence[str], endings: str) -> list[Added]:
+    """For each target that has a column with one of these endings."""
+    found = (re.fullmatch(rf"(?is)(.*)[_ ](?:{endings})", name) for name in columns)
+    return [Added.of(target, columns) for target in sorted({x[1] for x in found if x})]
+
+
+def _plain(name: str) -> str:
+    return name.casefold().replace(" ", "_")

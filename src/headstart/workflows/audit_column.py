@@ -1,10 +1,10 @@
 """An audit as a column of her file, from which the next run takes it up again.
 
 Each row that was unlabeled when the audit began has a record such as
-``A1:3950:184:12:0:873:5e0c91d2f7:cat``: the audit's number, its rows, its planned size, the row's
-rank, its turn in the draw or 0, its confidence in thousandths, a hash of its cells, and the audited
-class. A record stands in its own row, so she may sort, add and delete rows. Later releases read
-this column, so another layout needs another letter.
+``A1:3950:184:12:0:873:5e0c91d2f7:03b8a47c19:cat``: the audit's number, its rows, its planned size,
+the row's rank, its turn in the draw or 0, its confidence in thousandths, the hashes of its cells
+and of its key, and the audited class. A record stands in its own row, so she may sort, add and
+delete rows. Later releases read this column, so another layout needs another letter.
 """
 
 import re
@@ -13,23 +13,24 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
-from headstart.files import Notice
+from headstart.files import Notice, Rows
 from headstart.labeling.audit import DELETED, Audit
 from headstart.workflows.reading.knowledge import as_spelled
 from headstart.workflows.reading.table import Table
+from headstart.workflows.row_hashes import RowHasher, have_moved
 
 RECORD = re.compile(
     r"^A(?P<number>[1-9]\d?):(?P<rows>\d{1,9}):(?P<planned>\d{1,9}):(?P<rank>[1-9]\d{0,8})"
-    r":(?P<turn>\d{1,9}):(?P<confidence>\d{1,4}):(?P<cells>[0-9a-f]{10}):(?P<label>.+)$",
+    r":(?P<turn>\d{1,9}):(?P<confidence>\d{1,4}):(?P<cells>[0-9a-f]{10}):(?P<key>[0-9a-f]{10})"
+    r":(?P<label>.+)$",
     re.DOTALL,
 )
 SHARED = ["number", "rows", "planned"]
 # An audit of which so small a share is left was of another table than this one.
 LEAST_SHARE = 0.1
-# Fewer records than this share can have another row's hash through an edit, or by chance.
-LEAST_MOVED = 0.001
+SORTED_APART = "{!r} was sorted apart from its rows"
+UNDO = "To keep the audit, undo that sort or go back to the file from before it."
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class AuditColumn:
     audit: Audit
     accepted: np.ndarray
     review: np.ndarray
+    hasher: RowHasher
 
     @cached_property
     def _frame(self) -> pd.DataFrame:
@@ -58,22 +60,15 @@ class AuditColumn:
         """Those that the audit has, with its "label" and "confidence", "accepted" and "review"."""
         return self._frame.loc[index[self._frame.index.get_indexer(index) >= 0]]
 
-    def records(self, X: pd.DataFrame) -> pd.Series:
-        audit, rows = self.audit, self.rows(X.index).join(row_hashes(X))
+    def records(self, block: Rows) -> pd.Series:
+        audit, rows = self.audit, self.rows(block.index).join(self.hasher(block))
         shared = f"A{audit.earlier + 1}:{len(audit.positions)}:{audit.planned}"
         texts = [
-            f"{shared}:{x.rank}:{x.turn}:{round(1000 * x.confidence)}:{x.cells}:{x.label}"
+            f"{shared}:{x.rank}:{x.turn}:{round(1000 * x.confidence)}"
+            f":{x.cells:010x}:{x.key:010x}:{x.label}"
             for x in rows.itertuples()
         ]
         return pd.Series(texts, rows.index, dtype=str)
-
-
-def row_hashes(X: pd.DataFrame) -> pd.Series:
-    """Numbers are cut to the digits that any spreadsheet keeps."""
-    numbers = {name: np.float32 for name, values in X.items() if is_numeric_dtype(values)}
-    with np.errstate(over="ignore"):
-        hashes = pd.util.hash_pandas_object(X[sorted(X)].astype(numbers), index=False)
-    return (hashes % 16**10).map("{:010x}".format).rename("cells")
 
 
 def read_audit(table: Table, classes: np.ndarray) -> tuple[Audit | None, list[Notice]]:
@@ -81,42 +76,62 @@ def read_audit(table: Table, classes: np.ndarray) -> tuple[Audit | None, list[No
     name, document = table.added.audit, table.document
     if not table.added.has_audit(document):
         return None, []
+    hasher = RowHasher.of(table, _parsed(table.rows.cells(name))["key"])
     whole = len(table.rows) == len(document)
     blocks = [table.rows] if whole else filter(len, document.in_blocks())
-    found = [(rows.cells(name).dropna(), row_hashes(rows.frame[list(table.X)])) for rows in blocks]
+    found = [(rows.cells(name).dropna(), hasher(rows)) for rows in blocks]
     cells, hashes = map(pd.concat, zip(*found, strict=True))
     if cells.empty:
         return None, []
-    records, moved = _in_their_rows(cells.astype(str).str.extract(RECORD).dropna(), hashes)
-    if (audit := _audit_of(records, classes)) is None:
-        return None, [
-            Notice(f"Too little of the audit in {name!r} is left. It is void.", warn=True)
-        ]
-    text = (
-        f"{name!r} was sorted apart from its rows. Its records were put back where a row's cells "
-        "tell it from every other. Check that your labels are still in their rows."
-    )
-    return audit, [Notice(text, warn=True)] * moved
+    records = _parsed(cells)
+    moved, placed = _placed(records, hashes)
+    audit, apart = _audit_of(placed, classes), SORTED_APART.format(name)
+    if audit is None:
+        cause = apart if moved else f"Too little of the audit in {name!r} is left"
+        text = f"{cause}. It is void." + f" {UNDO}" * bool(moved)
+    elif moved:
+        lost = f" {len(records) - len(placed):,} could not be. {UNDO}" * (
+            len(placed) < len(records)
+        )
+        text = f"{apart}. Check that your labels are in theirs. Records were put back.{lost}"
+    elif moved is None:
+        text = (
+            f"The cells have changed so much that the records in {name!r} cannot be checked "
+            "against their rows. The promise holds only if every sort took all columns with it."
+        )
+    else:
+        return audit, []
+    return audit, [Notice(text, warn=True)]
 
 
-def _in_their_rows(records: pd.DataFrame, hashes: pd.Series) -> tuple[pd.DataFrame, bool]:
-    """The records by the position of their row, and whether they stood elsewhere.
+def _parsed(cells: pd.Series) -> pd.DataFrame:
+    records = cells.dropna().astype(str).str.extract(RECORD).dropna()
+    hashes = {name: [int(text, 16) for text in records[name]] for name in ("cells", "key")}
+    return records.assign(**hashes)
 
-    A hash that no row has shows only that cells were saved in another form, so it moves nothing.
+
+def _placed(records: pd.DataFrame, hashes: pd.DataFrame) -> tuple[bool | None, pd.DataFrame]:
+    """Whether records have left their rows, if the hashes tell, and those whose row is known.
+
+    A key moves no record, since she may have numbered the rows anew.
     """
-    strays = records["cells"] != hashes[records.index]
-    if records.loc[strays, "cells"].isin(hashes).sum() < max(2, LEAST_MOVED * len(records)):
-        return records, False
-    unique = hashes.drop_duplicates(keep=False)
+    moved = have_moved(records["cells"], hashes["cells"])
+    if moved is None and records["key"].nunique() > len(records) / 2:
+        moved = have_moved(records["key"], hashes["key"])
+        return moved, records[:0] if moved else records
+    if not moved:
+        return moved, records
+    strays = records["cells"] != hashes["cells"][records.index]
+    unique = hashes["cells"].drop_duplicates(keep=False)
     homes = records.loc[strays, "cells"].map(pd.Series(unique.index, unique)).dropna()
     records = pd.concat([records[~strays], records.loc[homes.index].set_axis(homes.astype(int))])
-    return records[~records.index.duplicated(keep=False)], True
+    return True, records[~records.index.duplicated(keep=False)]
 
 
 def _audit_of(records: pd.DataFrame, classes: np.ndarray) -> Audit | None:
     if records.empty:
         return None
-    records = records.astype(dict.fromkeys(records.columns.drop(["cells", "label"]), np.int64))
+    records = records.astype(dict.fromkeys(records.columns.drop("label"), np.int64))
     number, rows, planned = shared = records[SHARED].value_counts().index[0]
     records = records[(records[SHARED] == list(shared)).all(axis=1) & (records["rank"] <= rows)]
     if len(records) < LEAST_SHARE * rows:

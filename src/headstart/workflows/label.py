@@ -24,6 +24,7 @@ from headstart.workflows.reading.knowledge import (
 )
 from headstart.workflows.reading.spellings import remember_spellings
 from headstart.workflows.reading.table import Table, open_file, prepare_table
+from headstart.workflows.row_hashes import RowHasher
 from headstart.workflows.sessions import check_fitting, collecting_warnings, open_session
 from headstart.workflows.summary import Summary
 from headstart.workflows.verdict import finding_warnings, verdict_of
@@ -135,6 +136,7 @@ def _annotator(
     counted = session.labels.query("representative").index if differ else []
     return Annotator(
         target=table.target,
+        added=table.added,
         columns=list(table.X),
         path=table.document.path,
         labels=table.labels.values,
@@ -149,16 +151,16 @@ def _annotator(
             reasons=reason_notes(table, session, model, asked.step, findings),
         ),
         probabilities=session.classes if goal.probabilities or earlier else session.classes[:0],
-        audit=_audit_column(asked),
+        audit=_audit_column(table, asked),
     )
 
 
-def _audit_column(asked: Round) -> AuditColumn | None:
+def _audit_column(table: Table, asked: Round) -> AuditColumn | None:
     """No row is marked for review before the audit has a label."""
     if asked.audit is None or (decision := asked.decision) is None:
         return None
     review = decision.review if promise_lines(asked) else decision.review[:0]
-    return AuditColumn(asked.audit, decision.accepted, review)
+    return AuditColumn(asked.audit, decision.accepted, review, RowHasher.of(table))
 
 
 def _check_outputs(document: Document, outputs: Outputs) -> None:

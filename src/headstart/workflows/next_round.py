@@ -17,11 +17,12 @@ from headstart.labeling.planning import ACCURACIES, LEAST_ROUND, Progress
 from headstart.labeling.session import Session
 from headstart.labeling.setup import Model
 from headstart.labeling.steps import Step
-from headstart.workflows.audit_column import read_audit
+from headstart.workflows.audit_column import SORTED_APART, UNDO, read_audit
 from headstart.workflows.options import Goal
 from headstart.workflows.reading.column_names import quoted
 from headstart.workflows.reading.knowledge import as_spelled
 from headstart.workflows.reading.table import Table
+from headstart.workflows.writing.notes import tell_of_an_audit
 from headstart.workflows.writing.predictions import encoded_parts
 
 # Rows to suggest in a round, and in one that has to lay the ground for an estimate.
@@ -34,6 +35,10 @@ LEAST_KAPPA, LEAST_COMPARED = 0.1, 20
 NEW_AUDIT = (
     "A new audit has begun, of the model as it is now. That is likely to take fewer labels than "
     "going on with the last one, whose labels are kept."
+)
+LOST_AUDIT = (
+    "The notes tell of an audit, but {!r} is missing or empty. To keep that audit, put the column "
+    "back. A promise from a new one holds only if you did not drop the last for how it came out."
 )
 
 
@@ -123,8 +128,10 @@ def _finishing(
     labels = TableLabels(table.labels.values, session.classes, len(table.document))
     audit, notices = read_audit(table, session.classes)
     if audit is not None and model is not None and _has_moved(audit, table, session):
-        audit, text = None, "does not match its rows, as if it was sorted apart from them"
-        notices.append(Notice(f"The audit in {table.added.audit!r} {text}. It is void.", warn=True))
+        text = f"{SORTED_APART.format(table.added.audit)}, it seems. It is void. {UNDO}"
+        audit, notices = None, [Notice(text, warn=True)]
+    if audit is None and not notices and tell_of_an_audit(table):
+        notices.append(Notice(LOST_AUDIT.format(table.added.audit), warn=True))
     answers = cache(lambda: _answers(table, model))
     progress = Progress(labels, answers, insight.progress(session).picked, audit)
     step, audit = insight.finishing_step(session, progress, accuracy, size, table.X.index)

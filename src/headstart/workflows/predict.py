@@ -160,7 +160,7 @@ def predict(
     document = open_file(file)
     planned = document.output(out, "predicted")
     check_writable(planned, model_path, folder=planned.is_dir())
-    added = Added.of(target or model.target_name_ or "label")
+    added = Added.of(target or model.target_name_ or "label", document.columns)
     named = map(added.probability, getattr(model, "classes_", np.zeros(0)).tolist())
     added.check_free(document, list(named) * probabilities)
     # Probabilities from an earlier run would be those of another model.

@@ -32,7 +32,8 @@ def declare_missing(document: Document, target: str, texts: Sequence[str]) -> Do
         markers |= {text, whole, text.lower(), text.upper(), text.capitalize()}
         markers |= {f"{whole}{mark}{zeros}" for mark in ".," for zeros in ("0", "00")}
     # A class called NA is also one among the last run's predictions.
-    names = [name for name in (target, Added.of(target).predicted) if name in document.columns]
+    predicted = Added.of(target, document.columns).predicted
+    names = [name for name in (target, predicted) if name in document.columns]
     return document.with_missing(names, markers)
 
 

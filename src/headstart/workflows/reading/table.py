@@ -49,9 +49,9 @@ class Table:
     used: list[str]
     """The columns of `X` that are fine by her word, in --use or in a rule."""
 
-    @property
+    @cached_property
     def added(self) -> Added:
-        return Added.of(self.target)
+        return Added.of(self.target, self.document.columns)
 
     @property
     def labeled(self) -> pd.Index:
@@ -136,7 +136,7 @@ def prepare_table(
     document = document.passing_over(left_out).read_as(kinds)
     size = min(SAMPLE_ROWS, SAMPLE_CELLS // len(columns))
     # A review can ask for so many rows that the sample would no longer stand for the file.
-    added = Added.of(target)
+    added = Added.of(target, columns)
     keep = [target, *[added.label_next] * (not added.has_audit(document))]
     rows = document.sample(size, np.random.default_rng(seed), keep=keep)
     labels = _labels(document, rows, target, choice.task)

@@ -23,6 +23,7 @@ class Annotator:
     """Holds no cells of unlabeled rows, so that it can be sent to wherever a block is."""
 
     target: str
+    added: Added
     columns: list[str]
     path: Path
     labels: pd.Series
@@ -34,10 +35,6 @@ class Annotator:
     probabilities: np.ndarray
     """The classes that get a column of their own."""
     audit: AuditColumn | None
-
-    @property
-    def added(self) -> Added:
-        return Added.of(self.target)
 
     def __call__(self, rows: Rows) -> pd.DataFrame:
         added, X, columns = self.added, rows.frame[self.columns], list(rows.types)
@@ -52,7 +49,7 @@ class Annotator:
         for name in self._probability_columns:
             frame[name] = frame.pop(name)
         if self.audit:
-            frame[added.audit] = self.audit.records(X)
+            frame[added.audit] = self.audit.records(rows)
         if added.is_output(columns):
             # A run with other classes, or the other kind of target, left columns that do not hold.
             earlier = [*added.among(columns), *added.probabilities(columns)]

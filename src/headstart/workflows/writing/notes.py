@@ -7,7 +7,7 @@ from headstart.files import Notice
 from headstart.files.source import listing
 from headstart.findings import Finding, PossibleSlip
 from headstart.labeling.steps import Step
-from headstart.workflows.added_columns import COUNTED, DRAWN
+from headstart.workflows.added_columns import COUNTED, DRAWN, LIKELY
 from headstart.workflows.reading.table import Table
 from headstart.workflows.writing.corrections import may_hide_corrections, typed_corrections
 
@@ -15,12 +15,15 @@ UNFAMILIAR = "Unlike any labeled row."
 UNREAD = "A picture cannot be read."
 AUDITED = "For the audit: label it without looking at its prediction."
 REVIEW = "To review."
+# More edits than this may well be a column that has left its rows.
+MOST_TYPED = 20
+SLIPPED = " If you did not type them, some columns were sorted or shifted without the rest."
 SUGGESTED = {
     "uncertain": "The model is unsure.",
     "unfamiliar": "Stands for rows that the labels cover poorly.",
     "typical": "Typical of many rows.",
     "random": DRAWN,
-    "likely": "Among the likeliest to be what you look for.",
+    "likely": LIKELY,
     "review": REVIEW,
 }
 
@@ -42,6 +45,14 @@ def suggestion_notes(step: Step, *, predicted: bool) -> dict[int, str]:
     notes = SUGGESTED | ({"typical": f"{SUGGESTED['typical']} {COUNTED}"} if predicted else {})
     notes |= {"random": f"{AUDITED} {DRAWN}"} if step.action == "audit" else {}
     return {row: notes[why] for row, why in zip(step.rows.tolist(), step.reasons, strict=True)}
+
+
+def tell_of_an_audit(table: Table) -> bool:
+    """Whether the last run's notes ask for the labels of an audit or a review."""
+    if table.added.note not in table.rows.types:
+        return False
+    notes = table.rows.cells(table.added.note)
+    return any(notes.str.contains(text, regex=False).any() for text in (AUDITED, REVIEW))
 
 
 def doubt_notes(table: Table, findings: Sequence[Finding]) -> dict[int, str]:
@@ -73,7 +84,7 @@ def note_warnings(table: Table, notes: Notes) -> list[Notice]:
     if count := len(notes.corrected):
         texts.append(
             f"{added.predicted!r} was edited ({row_list(table, list(notes.corrected))}). {advice} "
-            f"to keep them. This run passed over {count:,}."
+            f"to keep them. This run passed over {count:,}." + SLIPPED * (count > MOST_TYPED)
         )
     if slips := [row for row in notes.doubted if table.y[row] not in table.labels.typos]:
         texts.append(f"Check your label in {row_list(table, slips)}: the others point elsewhere.")
