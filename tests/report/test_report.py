@@ -58,7 +58,7 @@ def test_the_report_shows_the_run_and_her_text_as_text(label, fruit, view):
     summary, _ = label(fruit, "--report", "report.html")
     page = view()
     shown = {"estimate", "map", "confusion", "curve", "spread", "columns", "classes", "rows"}
-    assert sections(page) == shown
+    assert sections(page) == {*shown, "costs"}
     assert page.title() == "kind in in.csv"
     assert page.locator("script").count() == 0
     assert SCRIPT in page.inner_text("#classes")
@@ -85,6 +85,16 @@ def test_twenty_classes_can_all_be_read_and_told_apart(label, view):
     marks = page.locator("#map .dot").evaluate_all("dots => dots.map(dot => dot.outerHTML)")
     assert len(set(marks)) == len(marks) == 20
     assert set(page.locator("#confusion li:first-child b").all_inner_texts()) == set(names[18:])
+
+
+def test_a_class_name_is_not_broken_to_make_room_for_its_count(label, view):
+    length = np.random.default_rng(0).normal(size=4000).round(3)
+    kind = pd.Series(np.where(length > 0, "positive", "negative")[:60])
+    label(pd.DataFrame({"length": length}).assign(kind=kind), "--report", "report.html")
+    page = view()
+    for size in (PHONE, LAPTOP):
+        page.set_viewport_size(size)
+        assert page.locator("#classes tbody th").evaluate_all(BROKEN) == []
 
 
 def test_a_numeric_target_has_its_own_plots(label, whole, view):
