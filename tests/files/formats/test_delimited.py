@@ -1,5 +1,6 @@
 """Quotes, escapes and rows of the wrong length."""
 
+import pandas as pd
 import pytest
 
 from headstart import read_table
@@ -145,3 +146,13 @@ def test_a_comma_without_quotes_is_named_where_rows_leave_off_a_blank_label(save
     rows = "1.5,Oslo\n2.5,Rome,no\n" * 3
     with pytest.warns(UserWarning, match=r"end of the one before.*: row 8\.$"):
         read_table(save(f"x,town,y\n{rows}3.5,Paris, TX\n4.5,Oslo, no\n{rows}"))
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("rows", [[2], [15, 30, 31], [39], range(1, 40, 4), range(24)])
+def test_punctuation_in_a_single_column_of_text_is_no_separator(tmp_path, separator, rows):
+    texts = [f"The parcel was late{' again' * (i % 5)} by {i} days" for i in range(40)]
+    for row in rows:
+        texts[row] = f"I waited for {row} days; it never came, so I left | no thanks to you"
+    pd.DataFrame({"text": texts}).to_csv(path := tmp_path / "in.csv", sep=separator, index=False)
+    assert read_table(path).to_dict("list") == {"text": texts}

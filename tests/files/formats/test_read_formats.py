@@ -86,6 +86,49 @@ def test_one_column_of_words_is_not_cut_at_spaces(save):
     assert table.to_dict("list") == {"city": ["New York", "Oslo", "San Luis Obispo", "Los Angeles"]}
 
 
+@pytest.mark.parametrize("n", [2, 30])
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        ("name", "Ann Lee{}"),
+        ("note", "parcel {} came late"),
+        ("street address", "{}0 Main St"),
+        ("step", "page {} of 40"),
+        ("when", "2024-01-{:02} noon"),
+    ],
+)
+def test_one_column_is_not_cut_where_every_cell_has_as_many_words(save, name, cell, n):
+    cells = [cell.format(i + 1) for i in range(n)]
+    assert read_table(save("\n".join([name, *cells]))).to_dict("list") == {name: cells}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("head", "row", "columns"),
+    [
+        ("Staff\nname town age", "Ann Oslo {}", ["name", "town", "age"]),
+        ("Staff\nname  town", "Ann{}  Oslo", ["name", "town"]),
+        ("Readings", "{} 2.5 a", ["1", "2", "3"]),
+    ],
+)
+def test_a_title_above_columns_with_spaces_between_them_is_no_name(save, head, row, columns):
+    table = read_table(save("\n".join([head, *map(row.format, range(1, 13))]), "t.txt"))
+    assert (list(table), len(table)) == (columns, 12)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(("header", "first"), [(" name town age", 0), ("name town age", 1)])
+def test_a_header_with_spaces_may_leave_the_row_numbers_unnamed(save, header, first):
+    rows = [f"{first + i} Ann Oslo 31" for i in range(12)]
+    assert read_table(save("\n".join([header, *rows])))["town"].tolist() == ["Oslo"] * 12
+
+
+def test_remarks_above_one_column_of_phrases_do_not_cut_it(save):
+    cells = [f"parcel {i} came late" for i in range(30)]
+    text = "\n".join(["# Source: desk", "# Exported on 1 March", "note", *cells])
+    assert read_table(save(text)).to_dict("list") == {"note": cells}
+
+
 def test_arff_keeps_declared_categories_and_quoted_cells(save):
     text = (
         "% note\n@relation r\n@attribute 'the size' real\n@ATTRIBUTE code{0,1}\n"

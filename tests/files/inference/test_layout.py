@@ -169,3 +169,45 @@ def test_a_few_rows_set_apart_at_the_end_are_kept_and_named(save, footer, rows):
 
 def test_the_last_of_several_groups_is_no_footer(save):
     assert len(read_table(save("c,a\n" + "red,5.5\nblue,4.5\n\n" * 4))) == 8
+
+
+@pytest.mark.filterwarnings("ignore:.*[Rr]ow")
+@pytest.mark.parametrize(
+    ("top", "first"),
+    [
+        ("Tickets of March\n\nmessage\n", []),
+        ("# Exported: 2024-03-01\n# Source: desk\nmessage\n", []),
+        ("sep=,\nmessage\n", []),
+        ("message\n\nThanks!\n", ["Thanks!"]),
+        ("message\n# is it down\nThanks!\n", ["# is it down", "Thanks!"]),
+    ],
+)
+def test_titles_above_a_single_column_of_text(save, top, first):
+    texts = [f"The parcel was{' very' * (i % 4)} late by {i} days" for i in range(30)]
+    table = read_table(save(top + "\n".join(texts) + "\n"))
+    assert table.to_dict("list") == {"message": first + texts}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("index", [range(20), range(60, 0, -3), pd.date_range("2024", periods=20)])
+@pytest.mark.parametrize("names", ["text kind", "text title", "text title author kind"])
+def test_an_unnamed_index_beside_columns_of_words(tmp_path, suffix, index, names):
+    cells = {name: [f"a {name} of row {i}" for i in range(20)] for name in names.split()}
+    cells |= {"kind": ["ham", "spam", "ham", "ham"] * 5} if "kind" in cells else {}
+    frame, path = pd.DataFrame(cells, index), tmp_path / f"in.{suffix}"
+    (frame.to_csv if suffix == "csv" else frame.to_excel)(path)
+    assert read_table(path).drop(columns="1").to_dict("list") == cells
+
+
+@pytest.mark.parametrize("first", [",Ann,ham", ",the parcel came very late,Oslo"])
+def test_a_first_row_without_its_number_is_still_data(save, first):
+    table = read_table(save("\n".join([first, *(f"{i},name {i},ham" for i in range(20))])))
+    assert (list(table), len(table)) == (["1", "2", "3"], 21)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"), [(",text,kind,", "{0},item {0},ham,"), ("kind,text,", "ham,item {0},{0}")]
+)
+def test_an_unnamed_index_in_another_place(save, header, row):
+    table = read_table(save("\n".join([header, *map(row.format, range(20))])))
+    assert table["text"].tolist() == [f"item {i}" for i in range(20)]

@@ -7,21 +7,29 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import dropwhile, islice
+from statistics import mode
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from headstart.files import limits
 from headstart.files.cells import defuse, is_numeric, to_text, would_run
+from headstart.files.inference.layout import NAME_WORDS
+from headstart.files.inference.numbers import is_number
 
 # Leaves room for titles above a short table.
 _MOST_ROWS = 0.7
+# A header comes within so many rows.
+_TITLE_ROWS = 10
 # Enough to outvote the odd cell that ends in a backslash.
 _ESCAPED_LINES = 100
+# Enough of a line to tell a phrase from a row of numbers.
+_JUDGED_WORDS = 60
 _BLANK = " \t"
 # R's header, which no other separator explains, however regular the commas in its rows are.
 _QUOTED_NAMES = re.compile(r'"[^"]*"( "[^"]*")+\s*')
+_LAID_OUT = re.compile(r'  |\t|(^| )"')
 
 
 @dataclass(frozen=True)
@@ -140,11 +148,16 @@ def detect_dialect(head: Sequence[str]) -> Dialect:
     """
     lines = [line for line in head if line.strip()]
     scores = {Dialect(mark): _regularity(Dialect(mark), lines) for mark in "\t;|,"}
+    unused = next((Dialect(mark) for mark in ",;\t|" if not scores[Dialect(mark)]), Dialect())
+    scores |= {
+        d: 0 for d, score in scores.items() if 0 < score < _MOST_ROWS and _is_stray(d, lines)
+    }
     if scores[Dialect("\t")] < _MOST_ROWS:
         spaces = {d: _regularity(d, lines) for d in (Dialect(" ", aligned=True), Dialect(" "))}
         spaces = {dialect: score for dialect, score in spaces.items() if score > _MOST_ROWS}
-        scores = spaces if spaces and _QUOTED_NAMES.fullmatch(lines[0]) else scores | spaces
-    dialect = max(scores, key=scores.__getitem__) if any(scores.values()) else Dialect()
+        if spaces and not _are_phrases(lines):
+            scores = spaces if _QUOTED_NAMES.fullmatch(lines[0]) else scores | spaces
+    dialect = max(scores, key=scores.__getitem__) if any(scores.values()) else unused
     with suppress(csv.Error):
         limits.check_columns(max(map(len, dialect.read(lines)), default=0))
     # The later lines are the least likely to be titles.
@@ -167,6 +180,45 @@ def detect_escapes(dialect: Dialect, lines: Iterable[str], width: int) -> Dialec
         return sum(map(candidate.is_well_quoted, rows))
 
     return max(dialect, replace(dialect, escaped=True), key=whole_rows)
+
+
+def _is_stray(dialect: Dialect, lines: Sequence[str]) -> bool:
+    """Whether the separator only punctuates some cells of a table that has one column of text.
+
+    It cuts rows unevenly. In a table of more columns the first of those would be a header, or else
+    most later rows would be cut too, and without the space that follows it in a sentence.
+    """
+    try:
+        rows = list(dialect.read(lines))
+    except csv.Error:
+        return False
+    cut = [i for i, row in enumerate(rows) if len(row) > 1]
+    if not cut or not cut[0]:
+        return False
+    named = cut[0] < _TITLE_ROWS and all(len(x.split()) <= NAME_WORDS for x in rows[cut[0]])
+    text, mark = "".join(lines), dialect.separator
+    spaced = text.count(mark + " ") > _MOST_ROWS * text.count(mark)
+    return not named and (spaced or len(cut) <= max((len(rows) - cut[0]) / 2, 2))
+
+
+def _are_phrases(lines: Sequence[str]) -> bool:
+    """Whether they are one column under its name, with equally many words in most cells.
+
+    A title can also be shorter than the rows below it. But a header follows it, or the rows are
+    mostly numbers, or they are quoted or aligned. A header is shorter where it leaves the row
+    numbers unnamed: pandas then starts it with a space, and R counts from 1.
+    """
+    lines = list(dropwhile(lambda line: line.startswith("# "), lines)) or lines
+    name, *rows = (line.split(maxsplit=_JUDGED_WORDS) for line in lines)
+    width = mode(map(len, rows)) if rows else 0
+    if len(name) >= width or len(name) > NAME_WORDS or is_number(name[0]) or lines[0][0] in '#" ':
+        return False
+    first, *later = ([is_number(word) for word in row] for row in rows if len(row) == width)
+    numeric = [all(column) for column in zip(*later, strict=True)]
+    has_header = any(numeric) and not any(first)
+    numbered = len(name) == width - 1 and all(x[0] == str(i) for i, x in enumerate(rows, 1))
+    laid_out = sum(bool(_LAID_OUT.search(line.strip())) for line in lines) > len(lines) / 2
+    return not (has_header or sum(numeric) > width / 2 or laid_out or numbered)
 
 
 def _regularity(dialect: Dialect, lines: Sequence[str]) -> float:

@@ -17,6 +17,9 @@ from headstart.files.source import Notice
 # Room for a long preamble, with enough rows below it to show what each column holds.
 HEAD_ROWS = 120
 _PREAMBLE_ROWS = 30
+# A column's name has at most so many words, and a sentence more.
+NAME_WORDS = 3
+_REMARK = re.compile(r"# |sep=.?$|```")
 # Enough columns to tell a header by; a wide table is judged on its first and last ones.
 _JUDGED_COLUMNS = 60
 # A header may leave a few names blank or repeat them; a row of group names leaves most.
@@ -85,6 +88,8 @@ class _Head:
         """The rows that have too many cells for a title."""
         least = max(self.typical // 2 + 1, min(2, max(map(len, self.rows.values()))))
         wide = [i for i, row in self.rows.items() if len(row) >= least]
+        if self.typical == 1:
+            wide = wide[self._titles_above_text(wide) :]
         # Export details such as "Rows,120" can pass for data, but a fuller row of words follows.
         fullest = max(wide[:_PREAMBLE_ROWS], key=lambda i: len(self.rows[i]))
         values = self.values(fullest)
@@ -93,6 +98,24 @@ class _Head:
             if values and not any(values) and fullest - 1 not in self.rows
             else wide
         )
+
+    def _titles_above_text(self, rows: list[int]) -> int:
+        """How many rows precede the name of a single column of sentences, which is no wider.
+
+        They are set apart from it by an empty row, or are remarks such as ``# Source: ...``.
+        """
+        texts = [" ".join(self.rows[i].values()) for i in rows]
+        if median_high(len(text.split()) for text in texts) <= NAME_WORDS:
+            return 0
+        for count, text in enumerate(texts[:_PREAMBLE_ROWS]):
+            remarks = all(map(_REMARK.match, texts[:count]))
+            apart = rows[count] - 1 not in self.rows and len(texts[0].split()) > 1
+            named = len(text.split()) <= NAME_WORDS and not _REMARK.match(text)
+            if named and count and (remarks or apart):
+                return count
+            if len(text.split()) > NAME_WORDS and count and not _REMARK.match(text):
+                break
+        return 0
 
     def values(self, i: int) -> list[bool]:
         """For each cell of the row in a column of values, whether it is one."""
@@ -106,7 +129,18 @@ class _Head:
     def is_data(self, i: int) -> bool:
         if values := self.values(i):
             return all(values) or (any(values) and not self._numbered(i) and self.recurring(i) > 0)
+        if self._names_all_but_index(i):
+            return False
         return 2 * self.recurring(i) >= len(self.rows[i]) or bool(self.valued)
+
+    def _names_all_but_index(self, i: int) -> bool:
+        """Whether the row is a header that leaves a column of row numbers unnamed."""
+        named = {j for j, cell in self.rows[i].items() if len(cell.split()) <= NAME_WORDS}
+        unnamed = set(range(self.last_column + 1)) - named
+        if len(unnamed) != 1 or (j := unnamed.pop()) not in self.valued or self.recurring(i):
+            return False
+        index = [row[j] for k, row in self.rows.items() if k > i and j in row]
+        return len(set(index)) == len(index)
 
     def _numbered(self, i: int) -> bool:
         """Whether the row counts its columns: 0, 1, 2 or 2019, 2020."""
