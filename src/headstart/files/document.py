@@ -102,8 +102,14 @@ class Document:
         """All rows, a block at a time."""
         return (self._joined(pd.Index(rows), [block.columns]) for rows, block in self._blocks())
 
-    def sample(self, size: int, rng: np.random.Generator, keep: Sequence[str] = ()) -> Rows:
-        """Every row with a cell in a column of `keep`, and `size` others drawn uniformly.
+    def sample(
+        self,
+        size: int,
+        rng: np.random.Generator,
+        keep: Sequence[str] = (),
+        also: Sequence[int] = (),
+    ) -> Rows:
+        """The rows with a cell in a column of `keep`, those at `also`, and `size` random others.
 
         Rows keep their order. The draw does not depend on the format or on how the file is cut.
         """
@@ -111,11 +117,11 @@ class Document:
             return self.read()
         keep, evidence = [name for name in keep if name in self.columns], self.survey.evidence
         # The first `size` of these that are not kept anyway are a uniform draw from the others.
-        spare = sum(evidence[name].tally["filled"] for name in keep)
+        spare = sum(evidence[name].tally["filled"] for name in keep) + len(also)
         drawn = rng.choice(len(self), min(size + spare, len(self)), replace=False)
         positions, kept, blocks = [], [], []
         for rows, block in self._blocks():
-            filled = np.zeros(len(rows), bool)
+            filled = np.isin(rows, also)
             for name in keep:
                 filled |= holds(clean(block.columns[name], evidence[name].missing).is_valid())
             wanted = filled | np.isin(rows, drawn)
@@ -144,6 +150,7 @@ class Document:
         *,
         tag: str = "labeled",
         like: Mapping[str, str] | None = None,
+        edits: Mapping[str, pd.Series] | None = None,
         tally: Tally | None = None,
         run: Run = run_here,
     ) -> Written:
@@ -152,13 +159,14 @@ class Document:
         Without `out`, the file gets a name with `tag` that is free when it is finished. A column
         that she already has is replaced where it stands, and any other goes on the right. `like`
         maps an added column of text to the original column that its cells came from, so that
-        labels stored as numbers in a workbook are written as numbers. Returns the sum over all
-        blocks of ``tally(rows, added)``. `run` carries out the writing, which is one job for each
-        file of a folder.
+        labels stored as numbers in a workbook are written as numbers. `edits` are new values by
+        position for some cells of a column, whose other cells stay as they are. Returns the sum
+        over all blocks of ``tally(rows, added)``. `run` carries out the writing, which is one job
+        for each file of a folder.
         """
         path = self.output(out, tag)
         first = Rows(pd.RangeIndex(1), self.survey.first_row, self._typing.types)
-        writer = Writer(first, self._typing.decimal, add, like or {}, tally)
+        writer = Writer(first, self._typing.decimal, add, like or {}, tally, edits or {})
         with staging(path) as temporary:
             counts, notices = writer.write(self.source, temporary, run)
             keep_private(temporary, self.path)

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from headstart.errors import InputError
+from headstart.files.patch import Patch
 
 # As many rows or cells as a one-line notice has room for.
 NAMED_IN_A_NOTICE = 5
@@ -43,7 +44,7 @@ class Block:
 
 Cells: TypeAlias = pa.Array | list[Any]
 """A column. It is a list where every cell has a type of its own."""
-Annotate = Callable[[Block], dict[str, pa.Array]]
+Annotate = Callable[[Block], dict[str, pa.Array | Patch]]
 """Gives the columns to add to a block. It is called once a block, in the file's order."""
 
 

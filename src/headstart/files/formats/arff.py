@@ -11,6 +11,7 @@ from headstart.errors import InputError
 from headstart.files import limits
 from headstart.files.cells import is_numeric, to_text
 from headstart.files.inference.layout import unique_names
+from headstart.files.patch import KEEP, Patch
 from headstart.files.source import Annotate, Block, Notice, Source
 from headstart.files.text import TextFile, writing_text
 
@@ -107,6 +108,7 @@ class Arff(Source):
 
     def rewrite(self, out: IO[bytes], annotate: Annotate, decimal: str) -> list[Notice]:
         added = annotate(self.block)
+        types = {name: self._declared_type(name, column) for name, column in added.items()}
         positions, width = self.positions(list(added)), len(self.names)
         lines = list(self.lines)
         cells = zip(*map(_written, added.values()), strict=True)
@@ -120,13 +122,15 @@ class Arff(Source):
             spans = self._spans(i)
             # From the right, so that the spans further left stay true.
             for position, field in sorted(zip(positions, new, strict=True), reverse=True):
+                if field is KEEP:
+                    continue
                 start, end = spans[position] if position < width else (spans[-1][1],) * 2
                 line = line[:start] + "," * (position >= width) + field + line[end:]
             lines[i] = line
         last = self.declarations[-1]
         ending, more = lines[last][len(lines[last].rstrip("\r\n")) :], ""
-        for position, (name, column) in zip(positions, added.items(), strict=True):
-            declaration = f"@attribute {_quote(name)} {_declared_type(column)}{ending}"
+        for position, name in zip(positions, added, strict=True):
+            declaration = f"@attribute {_quote(name)} {types[name]}{ending}"
             if position < width:
                 lines[self.declarations[position]] = declaration
             else:
@@ -135,6 +139,22 @@ class Arff(Source):
         with writing_text(out, self.file.encoding, self.file.bom) as file:
             file.writelines(lines)
         return []
+
+    def _declared_type(self, name: str, column: pa.Array | Patch) -> str:
+        if not isinstance(column, Patch):
+            return _declared_type(column)
+        declared = " ".join(_tokens(self.lines[self.declarations[self.names.index(name)]])[2:])
+        if declared.startswith("{"):  # her classes keep their order, which Weka goes by
+            levels = _tokens(declared.strip("{}"))
+            new = {level for level in _written(column.values) if level != "?"}
+            known = set(map(_unquote, levels))
+            levels += sorted(level for level in new if _unquote(level) not in known)
+            return "{" + ",".join(levels) + "}"
+        if declared.lower() == "string":
+            return declared
+        if is_numeric(column.values):
+            return "numeric"
+        return _declared_type(column.over(self.block.columns[name]))
 
 
 def _tokens(line: str) -> list[str]:
@@ -162,7 +182,9 @@ def _declared_type(column: pa.Array) -> str:
     return "{" + ",".join(levels) + "}" if levels else "string"
 
 
-def _written(column: pa.Array) -> list[str]:
+def _written(column: pa.Array | Patch) -> list[str]:
+    if isinstance(column, Patch):
+        return column.or_else(_written(column.values))
     return [_quote(cell) if cell else "?" for cell in to_text(column).to_pylist()]
 
 

@@ -20,6 +20,7 @@ from headstart.files.cells import MISSING, holds, map_where, rearm, without_empt
 from headstart.files.formats.dialect import detect_dialect, detect_escapes
 from headstart.files.inference.layout import HEAD_ROWS, find_layout, is_value
 from headstart.files.inference.roles import DATA, HEADER, roles
+from headstart.files.patch import KEEP, Patch
 from headstart.files.source import Annotate, Block, Cells, Notice, Source, checksum
 from headstart.files.text import TextFile, writing_text
 
@@ -255,7 +256,7 @@ class Delimited(Source):
                 added = annotate(block)
                 positions = self.positions(list(added))
                 names = [dialect.field(name) for name in added]
-                rows = zip(*(dialect.fields(c, decimal) for c in added.values()), strict=True)
+                rows = zip(*(self._fields(c, decimal) for c in added.values()), strict=True)
                 for record, role in zip(records, kinds, strict=True):
                     text = record.rstrip("\r\n")
                     end = record[len(text) :]
@@ -274,6 +275,11 @@ class Delimited(Source):
                         file.write(record)
         return []
 
+    def _fields(self, column: pa.Array | Patch, decimal: str) -> list[str]:
+        if isinstance(column, Patch):
+            return column.or_else(self.dialect.fields(column.values, decimal))
+        return self.dialect.fields(column, decimal)
+
     def _header(self, text: str, positions: list[int], names: list[str]) -> str:
         fields = self.dialect.defused(text)
         if self.short_header and self.dialect.aligned:
@@ -285,7 +291,8 @@ class Delimited(Source):
         if short := max(max(positions) + 1 - len(fields), 0):
             fields += ["NA" * self.dialect.aligned] * short
         for position, field in zip(positions, new, strict=True):
-            fields[position] = field
+            if field is not KEEP:
+                fields[position] = field
         return self.dialect.separator.join(fields)
 
 

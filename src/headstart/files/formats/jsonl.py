@@ -13,6 +13,7 @@ from headstart.errors import InputError
 from headstart.files import limits
 from headstart.files.cells import fits_float, from_values, holds_exactly, show, tidy
 from headstart.files.inference.layout import unique_names
+from headstart.files.patch import KEEP, values_of
 from headstart.files.source import Annotate, Block, Cells, Notice, Source
 from headstart.files.text import TextFile, writing_text
 
@@ -56,12 +57,14 @@ class JsonLines(Source):
         return [(self.block, columns | simple)]
 
     def rewrite(self, out: IO[bytes], annotate: Annotate, decimal: str) -> list[Notice]:
-        columns = {name: column.to_pylist() for name, column in annotate(self.block).items()}
-        names, added = set(columns), json_lines(columns)
+        columns = {name: values_of(column) for name, column in annotate(self.block).items()}
+        rows = zip(*columns.values(), strict=True)
         with writing_text(out, self.file.encoding, self.file.bom) as file:
             for i, line in enumerate(self.lines):
                 if i in self.objects:
-                    new, text = next(added), line.rstrip()
+                    cells = zip(columns, next(rows), strict=True)
+                    row = {name: value for name, value in cells if value is not KEEP}
+                    names, new, text = set(row), _encoded(row), line.rstrip()
                     # Her own text keeps the spelling of her numbers.
                     kept = _without(text, names) if self.objects[i].keys() & names else text[:-1]
                     line = kept + ", " * (kept.strip() != "{") + new[1:] + line[len(text) :]
@@ -97,11 +100,14 @@ def _skip(text: str, position: int) -> int:
 def json_lines(columns: Mapping[str, list[Any]]) -> Iterator[str]:
     """One object for each row."""
     for values in zip(*columns.values(), strict=True):
-        row = dict(zip(columns, values, strict=True))
-        try:
-            yield _ENCODER.encode(row)
-        except ValueError:
-            yield _ENCODER.encode(_finite(row))
+        yield _encoded(dict(zip(columns, values, strict=True)))
+
+
+def _encoded(row: dict[str, Any]) -> str:
+    try:
+        return _ENCODER.encode(row)
+    except ValueError:
+        return _ENCODER.encode(_finite(row))
 
 
 def _finite(value: Any) -> Any:

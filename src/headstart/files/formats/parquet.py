@@ -19,6 +19,7 @@ from headstart.errors import InputError
 from headstart.files import limits
 from headstart.files.cells import is_period, is_text, tidy
 from headstart.files.inference.layout import unique_names
+from headstart.files.patch import Patch
 from headstart.files.source import Annotate, Block, Cells, Notice, Source, checksum
 
 # Reading through a buffer keeps a large row group from being held whole.
@@ -149,9 +150,12 @@ def _has_named_range(schema: pa.Schema) -> bool:
     return bool(re.search(rb'"kind": "range", "name": (?!null)', found))
 
 
-def _with(batch: pa.RecordBatch, added: dict[str, pa.Array]) -> pa.Table:
+def _with(batch: pa.RecordBatch, added: dict[str, pa.Array | Patch]) -> pa.Table:
     table = pa.Table.from_batches([batch])
     for name, column in added.items():
+        if isinstance(column, Patch):
+            typed = name in batch.schema.names and not pa.types.is_null(batch[name].type)
+            column = column.over(simplified(batch[name])) if typed else column.values
         if name in table.column_names:
             table = table.set_column(table.column_names.index(name), name, column)
         else:

@@ -12,6 +12,7 @@ from xml.sax.saxutils import escape
 from headstart.errors import InputError
 from headstart.files import limits
 from headstart.files.cells import show
+from headstart.files.patch import KEEP
 
 # A cell of nothing but white space is among them, since readers of XML drop it.
 _NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)|\A[ \t\n](?=\s*\Z)")
@@ -143,6 +144,8 @@ class SheetXml:
             )
             cells = {-1: content} if ends_before else {j: cell[0] for j, cell in old.items()}
             for i, column in places:
+                if rows[number][i] is KEEP:
+                    continue
                 # A new header cell looks like the one before the new columns.
                 model = (old.get(first - 1) if number == header else None) or old.get(column)
                 style = model and re.search(r'\ss="\d+"', model[2])

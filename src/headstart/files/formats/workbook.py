@@ -28,6 +28,7 @@ from headstart.files.formats.sheet_xml import SheetXml, column_number
 from headstart.files.formats.xlsx import Package, unreadable
 from headstart.files.inference.layout import HEAD_ROWS, find_layout
 from headstart.files.inference.roles import DATA, HEADER, roles
+from headstart.files.patch import values_of
 from headstart.files.source import Annotate, Block, Cells, Notice, Source, listing
 
 # Floats above this cannot tell one whole number from the next.
@@ -148,6 +149,7 @@ class Workbook(Source):
                     f"one of {', '.join(map(repr, names))}."
                 )
             self.sheet = found
+        self.sheets = list(names)
         self.extras = [f"the sheet {name!r}" for name in names if name != self.sheet]
 
     def _values(self) -> dict[str, list[Any]]:
@@ -178,7 +180,7 @@ class Workbook(Source):
 
     def rewrite(self, out: IO[bytes], annotate: Annotate, decimal: str) -> list[Notice]:
         assert self.package
-        added = {name: column.to_pylist() for name, column in annotate(self.block).items()}
+        added = {name: values_of(column) for name, column in annotate(self.block).items()}
         return SheetEdit(self.package, self.sheet, self.layout, self.lines).write(out, added)
 
 

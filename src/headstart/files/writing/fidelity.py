@@ -25,6 +25,7 @@ from headstart.files.cells import (
 from headstart.files.formats.sheet_xml import storable
 from headstart.files.inference.kinds import ColumnType
 from headstart.files.inference.numbers import PLAIN
+from headstart.files.patch import Patch
 from headstart.files.source import NAMED_IN_A_NOTICE, Block, Cells, Notice, cited, listing
 
 _CELL_CHARACTERS = 32_767
@@ -46,13 +47,15 @@ class Conversion:
         self._lines = np.zeros(0, int)
 
     def columns(
-        self, block: Block, originals: Mapping[str, Cells], added: Mapping[str, pa.Array]
+        self, block: Block, originals: Mapping[str, Cells], added: Mapping[str, pa.Array | Patch]
     ) -> dict[str, Cells]:
         """Arrays for Parquet and delimited text, and lists of values for the other formats."""
         self._lines = block.lines
         columns = {}
         for name in dict.fromkeys([*self._types, *added]):
             cells = added[name] if name in added else self._typed(name, originals[name])
+            if isinstance(cells, Patch):
+                cells = self._patched(name, cells, originals[name], block)
             if self._suffix == ".parquet":
                 columns[name] = self._one_type(name, cells, block)
             elif self.typed:
@@ -99,6 +102,15 @@ class Conversion:
         for row, cell in zip(words, cells.take(words).to_pylist(), strict=True):
             mixed[row] = cell
         return mixed
+
+    def _patched(self, name: str, patch: Patch, original: Cells, block: Block) -> Cells:
+        cells = self._typed(name, original)
+        if self._suffix == ".parquet":
+            return patch.over(self._one_type(name, cells, block), self._decimal)
+        if not (self.typed or isinstance(cells, list)):
+            return patch.over(cells, self._decimal)
+        old = cells if isinstance(cells, list) else to_values(cells)
+        return patch.or_else(patch.values.to_pylist(), old)
 
     def _one_type(self, name: str, cells: Cells, block: Block) -> pa.Array:
         if not isinstance(cells, list):

@@ -5,7 +5,7 @@ import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import IO, cast
@@ -16,6 +16,7 @@ import pyarrow as pa
 from headstart.files.atomic import STAGE_PREFIX, replacing
 from headstart.files.cells import is_numeric, is_text
 from headstart.files.formats.parquet import Parquet, simplified
+from headstart.files.patch import Patch
 from headstart.files.rows import Rows
 from headstart.files.source import Block, Cells, Notice, Source, format_suffix
 from headstart.files.writing.convert import WRITERS
@@ -53,6 +54,7 @@ class Writer:
     add: Add
     like: Mapping[str, str]
     tally: Tally | None
+    edits: Mapping[str, pd.Series] = field(default_factory=dict)
 
     def write(self, source: Source, out: Path, run: Run) -> tuple[Counter, list[Notice]]:
         jobs = [partial(_write_part, source, 0, out)]
@@ -71,23 +73,35 @@ class Writer:
         notices = [key for key in total if isinstance(key, Notice)]
         return Counter({key: n for key, n in total.items() if key not in notices}), notices
 
-    def added(self, rows: Rows, counts: Counter, *, typed: bool) -> dict[str, pa.Array]:
+    def added(self, rows: Rows, counts: Counter, *, typed: bool) -> dict[str, pa.Array | Patch]:
         """The new columns for these rows. With `typed`, the original text is becoming values."""
         # Rows are needed to learn the names and types, even for a block that has none.
         frame = self.add(rows if len(rows) else self.first_row)[: len(rows)]
         if self.tally and len(rows):
             counts.update(self.tally(rows, frame))
-        columns = {}
+        patches = {
+            name: Patch(_array(cells.reindex(rows.index)), rows.index.isin(cells.index))
+            for name, cells in self.edits.items()
+        }
+        columns: dict[str, pa.Array | Patch] = {}
         for name in frame:
-            column = simplified(pa.table({name: frame[name]})[name].combine_chunks())
-            if (original := self.like.get(name, "")) in rows.types and is_text(column):
+            column, original = _array(frame[name]), self.like.get(name, "")
+            if original in patches and is_text(column):
+                column = column.cast(patches[original].values.type)
+            elif original in rows.types and is_text(column):
                 kind, stored = rows.types[original], rows.raw[original]
                 if typed and kind.convertible and not kind.drops_cells:
                     column = kind.convert(column)
                 elif is_numeric(stored) or stored.type in (pa.bool_(), pa.timestamp("us")):
                     column = column.cast(stored.type)
             columns[name] = column
-        return columns
+        return columns | {
+            name: patch if name in rows.types else patch.values for name, patch in patches.items()
+        }
+
+
+def _array(cells: pd.Series) -> pa.Array:
+    return simplified(pa.table({"cells": cells})["cells"].combine_chunks())
 
 
 @contextmanager
@@ -106,7 +120,7 @@ def _write_part(source: Source, start: int, out: Path, writer: Writer) -> Counte
     suffix, types = format_suffix(out), writer.first_row.types
     conversion = Conversion(suffix, types, writer.decimal)
 
-    def annotate(block: Block, typed: bool = False) -> dict[str, pa.Array]:
+    def annotate(block: Block, typed: bool = False) -> dict[str, pa.Array | Patch]:
         nonlocal start
         index = pd.RangeIndex(start, start + len(block.lines))
         start = index.stop
