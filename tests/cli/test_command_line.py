@@ -6,6 +6,7 @@ import warnings
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 import headstart as package
 from headstart.cli.app import app
@@ -31,7 +32,7 @@ def test_help_loads_neither_torch_nor_pandas():
     assert not loaded & {"torch", "pandas", "numpy", "matplotlib"}
 
 
-@pytest.mark.parametrize("name", [entry.callback.__name__ for entry in app.registered_commands])
+@pytest.mark.parametrize("name", get_command(app).commands)
 def test_every_command_has_an_example(headstart, name):
     assert f"headstart {name}" in headstart(name, "--help").out.partition("Example")[2]
 

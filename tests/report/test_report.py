@@ -1,11 +1,8 @@
-import os
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 SCRIPT = "<script>document.title='ran'</script>"
 IMAGE = "<img src=x.png onerror=document.title='ran'>$x^$"
@@ -18,15 +15,6 @@ BROKEN = """elements => elements.filter(element => {
     const cut = element.scrollWidth > element.clientWidth + 1;
     return cut || element.scrollHeight > element.clientHeight + 1 || range.getClientRects()[1];
 }).map(element => element.textContent)"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from headstart.cli.compare import compare
 from headstart.cli.demo import demo
 from headstart.cli.export import export
 from headstart.cli.label import label
+from headstart.cli.open import open_page
 from headstart.cli.predict import predict
 from headstart.cli.printing import notify, warning
 from headstart.cli.rules import rules
@@ -46,6 +47,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command("open", cls=_Command)(open_page)
 for command in (label, predict, rules, compare, export, demo):
     app.command(cls=_Command)(command)
 
@@ -57,7 +59,7 @@ def headstart(
 ) -> None:
     """Label a table from a few labeled rows, with an honest estimate of the accuracy.
 
-    Example: headstart label patients.xlsx --target diagnosis
+    Example: headstart open patients.xlsx
     """
     if version or context.invoked_subcommand is None:
         typer.echo(f"headstart {__version__}" if version else context.get_help())

@@ -53,6 +53,7 @@ def label(
     ignore: o.Ignore = None,
     use: o.Use = None,
     categorical: o.Categorical = None,
+    numeric: o.Numeric = None,
     text: o.Text = None,
     images: o.Images = None,
     group: o.Group = None,
@@ -82,7 +83,9 @@ def label(
 
     summary = workflow.label(
         File(file, sheet, encoding, decimal, header),
-        Columns.given(target, ignore, use, categorical, group, task, missing_label, text, images),
+        Columns.given(
+            target, ignore, use, categorical, group, task, missing_label, text, images, numeric
+        ),
         Fitting(
             start,
             seed,

@@ -59,6 +59,10 @@ Use = Annotated[
 Categorical = Annotated[
     list[str] | None, _option("--categorical", "COLUMNS", "These numbers are codes.", _COLUMNS)
 ]
+Numeric = Annotated[
+    list[str] | None,
+    _option("--numeric", "COLUMNS", "These are numbers. Other cells count as missing.", _COLUMNS),
+]
 Text = Annotated[
     list[str] | None,
     _option("--text", "COLUMNS", "These are text too. Most text is found without it.", _COLUMNS),

@@ -99,6 +99,10 @@ class Audit:
         """The positions of the rows that were drawn."""
         return self.positions[self.draws]
 
+    def is_further(self, other: "Audit") -> bool:
+        """Whether it began after the other, or has drawn more rows."""
+        return (self.earlier, len(self.draws)) > (other.earlier, len(other.draws))
+
     def is_begun(self, labels: TableLabels) -> bool:
         return bool(labels.cover(self.drawn).any())
 

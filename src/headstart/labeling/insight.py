@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.manifold import TSNE
 
 from headstart.encoding import Encoder
+from headstart.estimators.suggestions import Suggestion
 from headstart.evaluation.classification import Evaluation
 from headstart.evaluation.shift import NoveltyDetector
 from headstart.findings import Shift
@@ -19,6 +20,7 @@ from headstart.labeling.session import Session
 from headstart.labeling.setup import Model
 from headstart.labeling.state import LabelState
 from headstart.networks.layer import run
+from headstart.representation.distances import nearest_distances
 from headstart.starts.fitting import predictions
 
 # More points hide each other, and the map's cost grows faster than their number.
@@ -124,6 +126,25 @@ def finishing_step(
 def finding_step(session: Session, label: Any, n: int, scale: float) -> steps.Step:
     """The same with ``find``, where each unlabeled row stands for ``scale`` of her file."""
     return steps.finding_step(session._state, label, n, scale)
+
+
+def teaching_rows(session: Session, n: int) -> list[Suggestion]:
+    """Those that a round of teaching on the way to a promise would ask for."""
+    return steps.teaching(session._state, n)
+
+
+def similar_rows(session: Session, position: int) -> np.ndarray:
+    """Every row's distance from this one, in the features that were learned without labels."""
+    features, count = session._state.setup.table.geometry.features, len(session._state.labeled)
+    return nearest_distances(features[np.arange(count)], features[np.array([position])])
+
+
+def confusion(session: Session) -> pd.DataFrame | None:
+    """The evaluation's, with the classes that the model knows as its rows and columns."""
+    task, found = session._state.task, session.evaluation
+    if task is None or not isinstance(found, Evaluation):
+        return None
+    return pd.DataFrame(np.array(found.confusion), task.classes, task.classes)
 
 
 def explanations(

@@ -96,14 +96,14 @@ def finishing_step(
     if action == "teach" or audit is None:
         if n is None:
             n = LEAST_ROUND if state.task is None else progress.round_size(accuracy)
-        rows = _teaching(state, n)
+        rows = teaching(state, n)
         return Step.of("teach", [(index[row], why) for row, why in rows]), audit
     decision = audit.decide(progress.labels, accuracy)
     asked, why = (decision.skipped, "random") if action == "audit" else (decision.review, "review")
     return Step.of(action, [(row, why) for row in asked.tolist()]), audit
 
 
-def _teaching(state: LabelState, n: int) -> list[Suggestion]:
+def teaching(state: LabelState, n: int) -> list[Suggestion]:
     """The least sure rows, which a review would take anyway, once the table has been explored."""
     exploring = len(state.labels) < max(
         EXPLORING_LABELS, EXPLORING_CLASS_LABELS * len(state.classes)

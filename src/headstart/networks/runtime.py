@@ -1,8 +1,9 @@
 """Where training runs, in what precision, and whether it shows."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -10,6 +11,10 @@ from typing import Any
 import torch
 
 from headstart.errors import InputError
+
+Listener = Callable[[str, int, int], None]
+progress_listener: ContextVar[Listener | None] = ContextVar("progress_listener", default=None)
+"""In place of a progress bar, it is told each title, the steps done, and the steps in all."""
 
 
 def choose_device(name: str | torch.device) -> torch.device:
@@ -51,9 +56,17 @@ class Runtime:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=enabled)
 
     def progress(self, steps: int, title: str) -> Iterable[int]:
+        if listener := progress_listener.get():
+            return _reported(steps, title, listener)
         if not (sys.stderr.isatty() if self.verbose is None else self.verbose):
             return range(steps)
         from rich.console import Console
         from rich.progress import track
 
         return track(range(steps), title, console=Console(stderr=True), transient=not self.verbose)
+
+
+def _reported(steps: int, title: str, listener: Listener) -> Iterator[int]:
+    for step in range(steps):
+        listener(title, step, steps)
+        yield step

@@ -8,7 +8,7 @@ delete rows. Later releases read this column, so another layout needs another le
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -136,18 +136,24 @@ def _audit_of(records: pd.DataFrame, classes: np.ndarray) -> Audit | None:
     records = records[(records[SHARED] == list(shared)).all(axis=1) & (records["rank"] <= rows)]
     if len(records) < LEAST_SHARE * rows:
         return None
-    labels = records["label"].unique().tolist()
-    spelled = dict(zip(labels, as_spelled(labels, classes.tolist()), strict=True))
     single = records.drop_duplicates("rank", keep=False).reset_index(names="position")
     by_rank = single.set_index(single["rank"] - 1).reindex(range(rows))
-    return Audit(
+    audit = Audit(
         positions=by_rank["position"].fillna(DELETED).to_numpy(np.int64),
-        predictions=np.array([spelled.get(label) for label in by_rank["label"]], dtype=object),
+        predictions=by_rank["label"].to_numpy(object, na_value=None),
         confidence=by_rank["confidence"].bfill().fillna(0).to_numpy() / 1000,
         draws=_draws(records[records["turn"].between(1, rows)], by_rank["position"].isna()),
         planned=int(planned),
         earlier=int(number) - 1,
     )
+    return with_classes(audit, classes)
+
+
+def with_classes(audit: Audit, classes: np.ndarray) -> Audit:
+    """An audit whose predictions are text, with each as the class that it stands for."""
+    labels = [label for label in set(audit.predictions) if label is not None]
+    spelled = dict(zip(labels, as_spelled(labels, classes.tolist()), strict=True))
+    return replace(audit, predictions=np.array([*map(spelled.get, audit.predictions)], object))
 
 
 def _draws(drawn: pd.DataFrame, deleted: pd.Series) -> np.ndarray:

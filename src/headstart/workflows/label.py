@@ -21,11 +21,13 @@ from headstart.workflows.reading.knowledge import (
     keeping_ruled_columns,
     read_rules_file,
     rules_as_spelled,
+    with_text_labels_for,
 )
 from headstart.workflows.reading.spellings import remember_spellings
 from headstart.workflows.reading.table import Table, open_file, prepare_table
 from headstart.workflows.row_hashes import RowHasher
 from headstart.workflows.sessions import check_fitting, collecting_warnings, open_session
+from headstart.workflows.store.stored import other_targets, page_edits
 from headstart.workflows.summary import Summary
 from headstart.workflows.verdict import finding_warnings, verdict_of
 from headstart.workflows.writing.annotation import Annotator
@@ -62,8 +64,13 @@ def label(
     document = open_file(file, columns)
     _check_outputs(document, outputs)
     columns = keeping_ruled_columns(columns, rules, document) if rules else columns
-    table = prepare_table(document, columns, fitting.seed, new=True, text=fitting.start != "rules")
+    edits = page_edits(document, columns.target, columns.missing_label)
+    columns, text = edits.settling(columns) if edits else columns, fitting.start != "rules"
+    table = prepare_table(document, columns, fitting.seed, new=True, text=text, edits=edits)
     table.notices.extend(_moved_from_pictures(table, outputs))
+    table.notices.extend(other_targets(document, table.target))
+    numbered = table.labels.values.dtype.kind == "i"
+    table = with_text_labels_for(table, knowledge.classes, rules)
     classes = classes_as_spelled(knowledge.classes, table)
     rules = rules and rules_as_spelled(rules, table, classes)
     check_goal_for(
@@ -77,9 +84,13 @@ def label(
         model = session.model() if insight.has_model(session) else None
         asked = next_round(table, session, model, goal)
         annotator = _annotator(table, session, model, findings, asked, goal)
-        like = {table.added.predicted: table.target}
+        like, cells = {table.added.predicted: table.target}, {}
+        if edits and len(edits.labels):
+            cells[table.target] = edits.cells(table.labels.values, session.classes, table.rows)
+        elif numbered and table.labels.values.dtype.kind != "i":
+            like = {}  # a named class would not fit among her stored numbers
         counts = table.document.write(
-            outputs.table, annotator, like=like, tally=annotator.tally, run=run
+            outputs.table, annotator, like=like, edits=cells, tally=annotator.tally, run=run
         )
     result = _summarize(table, session, annotator, findings, asked, counts)
     if model is None:
@@ -142,6 +153,7 @@ def _annotator(
         labels=table.labels.values,
         numeric=table.labels.numeric,
         representative=table.X.index[counted],
+        page_marks=table.page_marks,
         model=model,
         novelty=insight.novelty_detector(session),
         notes=Notes(

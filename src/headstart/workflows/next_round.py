@@ -17,7 +17,7 @@ from headstart.labeling.planning import ACCURACIES, LEAST_ROUND, Progress
 from headstart.labeling.session import Session
 from headstart.labeling.setup import Model
 from headstart.labeling.steps import Step
-from headstart.workflows.audit_column import SORTED_APART, UNDO, read_audit
+from headstart.workflows.audit_column import SORTED_APART, UNDO, read_audit, with_classes
 from headstart.workflows.options import Goal
 from headstart.workflows.reading.column_names import quoted
 from headstart.workflows.reading.knowledge import as_spelled
@@ -105,7 +105,7 @@ def next_round(table: Table, session: Session, model: Model | None, goal: Goal) 
         found = Round(step._replace(rows=table.X.index[step.rows].to_numpy()), wanted=wanted)
     else:
         found = _teaching(table, session, model, goal.suggest)
-    if not table.added.has_audit(table.document):
+    if not (table.added.has_audit(table.document) or (table.edits and table.edits.audit)):
         return found
     text = "Nothing is promised without --accuracy. Give it again to go on with this file's audit."
     return replace(found, notices=[Notice(text, warn=True)])
@@ -130,6 +130,8 @@ def _finishing(
     if audit is not None and model is not None and _has_moved(audit, table, session):
         text = f"{SORTED_APART.format(table.added.audit)}, it seems. It is void. {UNDO}"
         audit, notices = None, [Notice(text, warn=True)]
+    if table.edits and (own := table.edits.audit) and not (audit and audit.is_further(own)):
+        audit, notices = with_classes(own, session.classes), []
     if audit is None and not notices and tell_of_an_audit(table):
         notices.append(Notice(LOST_AUDIT.format(table.added.audit), warn=True))
     answers = cache(lambda: _answers(table, model))

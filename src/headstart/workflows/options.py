@@ -30,6 +30,7 @@ class Columns:
     missing_label: Sequence[str] = ()
     text: Sequence[str] = ()
     images: Sequence[str] = ()
+    numeric: Sequence[str] = ()
 
     @classmethod
     def given(cls, *options: Any) -> "Columns":

@@ -1,9 +1,7 @@
 """Gathering a run of `label` into what the report shows."""
 
-import numpy as np
 import pandas as pd
 
-from headstart.evaluation.classification import Evaluation
 from headstart.labeling import insight
 from headstart.labeling.session import Session
 from headstart.report import Contents, RowToCheck
@@ -30,10 +28,9 @@ def gather(table: Table, session: Session, annotator: Annotator, summary: Summar
     points = points.set_axis(table.X.index[points.index])
     points = points.assign(value=frame[added.predicted], labeled=points.index.isin(table.labeled))
     spread = frame.loc[table.unlabeled, added.predicted if annotator.numeric else added.confidence]
-    confusion = held_out = None
-    if isinstance(found, Evaluation):
-        names = [str(label) for label in model.classes_]
-        confusion = pd.DataFrame(np.array(found.confusion), names, names)
+    confusion, held_out = insight.confusion(session), None
+    if confusion is not None:
+        confusion = confusion.rename(index=str, columns=str)
     elif found is not None:
         held_out = pd.DataFrame(
             {"given": table.labels.values, "predicted": found.held_out}

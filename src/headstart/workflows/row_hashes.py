@@ -35,7 +35,7 @@ class RowHasher:
         if keys is None:
             scores = own.nunique()
         else:
-            scores = pd.Series({name: keys.isin(_hashes(own[[name]])).sum() for name in own})
+            scores = pd.Series({name: keys.isin(cell_hashes(own[[name]])).sum() for name in own})
         filled = [name for name in table.X if frame[name].notna().mean() >= LEAST_FILLED]
         return cls(sorted(filled or table.X), str(scores.idxmax()))
 
@@ -43,7 +43,7 @@ class RowHasher:
         """The hashes of each row's "cells" and of its "key"."""
         frame = rows.frame
         return pd.DataFrame(
-            {"cells": _hashes(frame[self.columns]), "key": _hashes(frame[[self.key]])}
+            {"cells": cell_hashes(frame[self.columns]), "key": cell_hashes(frame[[self.key]])}
         )
 
 
@@ -56,7 +56,7 @@ def have_moved(recorded: pd.Series, hashes: pd.Series) -> bool | None:
     return bool(strays.sum() >= max(2, LEAST_MOVED * len(recorded)))
 
 
-def _hashes(frame: pd.DataFrame) -> pd.Series:
+def cell_hashes(frame: pd.DataFrame) -> pd.Series:
     cells = {name: _rounded(x) if is_numeric_dtype(x) else x for name, x in frame.items()}
     hashes = pd.util.hash_pandas_object(pd.DataFrame(cells), index=False)
     return (hashes % 16**DIGITS).astype(np.int64)

@@ -11,7 +11,6 @@ from headstart.labeling.session import Session
 from headstart.networks.runtime import choose_device
 from headstart.starts import Auto
 from headstart.starts.registry import STARTS
-from headstart.workflows.added_columns import DRAWN
 from headstart.workflows.options import Fitting
 from headstart.workflows.reading.table import Table
 
@@ -35,23 +34,23 @@ def session_options(fitting: Fitting) -> dict[str, Any]:
 
 def open_session(table: Table, fitting: Fitting, **options: Any) -> Session:
     """Its positions are those of `table.X`. Her file's notes tell why each row was labeled."""
+    y = table.y.rename(table.target)
+    session = Session(table.X, y, **table_options(table, fitting) | options)
+    known = table.reasons[table.reasons != "chosen"]
+    positions = table.X.index.get_indexer(known.index)
+    session.label(positions, y[known.index], reason=known.tolist())
+    return session
+
+
+def table_options(table: Table, fitting: Fitting) -> dict[str, Any]:
+    """The keyword arguments of a session on `table.X`."""
     if table.labels.numeric and fitting.class_weight:
         raise InputError(
             f"--class-weight is for classes, and {table.target!r} is predicted as a number."
         )
-    session = Session(
-        table.X,
-        table.y.rename(table.target),
-        groups=table.groups,
-        task="regression" if table.labels.numeric else "classification",
-        use=table.used,
-        **session_options(fitting) | _column_options(table, fitting.encoder) | options,
-    )
-    drawn = table.labeled[table.added.marks(table.rows)[table.labeled] == DRAWN]
-    reviewed = table.labeled.difference(table.representative)
-    session.label(table.X.index.get_indexer(drawn), table.y[drawn], reason="random")
-    session.label(table.X.index.get_indexer(reviewed), table.y[reviewed], reason="reviewed")
-    return session
+    task = "regression" if table.labels.numeric else "classification"
+    own = {"groups": table.groups, "task": task, "use": table.used}
+    return own | session_options(fitting) | _column_options(table, fitting.encoder)
 
 
 def _column_options(table: Table, encoder: str) -> dict[str, Any]:

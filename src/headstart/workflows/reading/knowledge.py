@@ -17,7 +17,11 @@ from headstart.workflows.reading.target_column import class_key
 
 
 def read_rules_file(path: Path | None) -> RuleSet | None:
-    return parse("".join(TextFile.open(path, None).all_lines())) if path else None
+    return parse(read_rules_text(path)) if path else None
+
+
+def read_rules_text(path: Path) -> str:
+    return "".join(TextFile.open(path, None).all_lines())
 
 
 def keeping_ruled_columns(columns: Columns, rules: RuleSet, document: Document) -> Columns:
@@ -31,6 +35,20 @@ def keeping_ruled_columns(columns: Columns, rules: RuleSet, document: Document) 
             )
     named = [c.column for c in rules.conditions if c.column in document.columns]
     return replace(columns, use=[*columns.use, *named])
+
+
+def with_text_labels_for(table: Table, names: Sequence[str], rules: RuleSet | None) -> Table:
+    """Labels such as 1 and 2 are text too, where she names a class such as "other"."""
+    labels = table.labels
+    if labels.values.dtype.kind != "i" or labels.values.empty:
+        return table
+    classes = classes_as_spelled(names, table)
+    classes += (
+        [rule.label for rule in rules_as_spelled(rules, table, classes).rules] if rules else []
+    )
+    if not any(isinstance(name, str) for name in classes):
+        return table
+    return replace(table, labels=replace(labels, values=labels.values.astype(str)))
 
 
 def rules_as_spelled(rules: RuleSet, table: Table, classes: Sequence[Any] = ()) -> RuleSet:

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_float_dtype, is_string_dtype
+from pandas.api.types import is_float_dtype, is_numeric_dtype, is_string_dtype
 
 from headstart.encoding.frames import MAX_COLUMNS
 from headstart.encoding.strings import string_role
@@ -13,7 +13,8 @@ from headstart.errors import InputError
 from headstart.files import Document, Kind, Notice, Rows, open_table
 from headstart.files.source import Block
 from headstart.labeling.screening import PICTURES, last_resort, reason_to_leave_out
-from headstart.workflows.added_columns import Added, earlier_by_name, earlier_output
+from headstart.labeling.state import UNGUIDED
+from headstart.workflows.added_columns import DRAWN, Added, earlier_by_name, earlier_output
 from headstart.workflows.options import Columns, File
 from headstart.workflows.reading.column_names import (
     find_column,
@@ -22,6 +23,7 @@ from headstart.workflows.reading.column_names import (
     quoted,
     same_name,
 )
+from headstart.workflows.reading.edits import Edits
 from headstart.workflows.reading.missing_labels import declare_missing
 from headstart.workflows.reading.pictures import with_full_paths
 from headstart.workflows.reading.target_column import Labels, read_labels
@@ -48,6 +50,8 @@ class Table:
     """The columns that hold "text", "images" and, by her word, "categorical" codes."""
     used: list[str]
     """The columns of `X` that are fine by her word, in --use or in a rule."""
+    edits: Edits | None = None
+    """What she did on the page. It is part of `labels`."""
 
     @cached_property
     def added(self) -> Added:
@@ -64,7 +68,25 @@ class Table:
     @cached_property
     def representative(self) -> pd.Index:
         """The labeled rows that were not picked for being hard."""
-        return self.labeled[self.added.representative(self.rows)[self.labeled]]
+        counts = self.added.representative(self.rows)
+        if self.edits:
+            counts[self.edits.reasons.index] = self.edits.reasons.isin(["random", *UNGUIDED])
+        return self.labeled[counts[self.labeled]]
+
+    @cached_property
+    def page_marks(self) -> pd.Series:
+        """The lasting notes of the rows that she labeled on the page, in place of the file's."""
+        reasons = self.edits.reasons if self.edits else pd.Series(index=self.X.index[:0], dtype=str)
+        return (reasons == "random").map({True: DRAWN, False: ""}).astype(str)
+
+    @cached_property
+    def reasons(self) -> pd.Series:
+        """Why each labeled row was labeled, in a session's terms."""
+        marks = self.added.marks(self.rows)
+        marks.update(self.page_marks)
+        reasons = pd.Series("reviewed", self.labeled, dtype=str)
+        reasons[self.representative] = "chosen"
+        return reasons.mask(marks[self.labeled] == DRAWN, "random")
 
     @cached_property
     def y(self) -> pd.Series:
@@ -112,17 +134,29 @@ def _check_width(choice: Columns, block: Block) -> None:
 
 
 def prepare_table(
-    document: Document, choice: Columns, seed: int, *, new: bool = False, text: bool = True
+    document: Document,
+    choice: Columns,
+    seed: int,
+    *,
+    new: bool = False,
+    text: bool = True,
+    whole: bool = False,
+    exact: bool = False,
+    edits: Edits | None = None,
 ) -> Table:
     """With `new`, a target that is like none of the file's columns has no labels yet. Without
-    `text`, columns of free text are left out unless she names them.
+    `text`, columns of free text are left out unless she names them. With `whole`, a long file is
+    not sampled. With `exact` or `edits`, the target's name is known to be no misspelling.
     """
     columns, earlier = document.columns, earlier_output(document)
-    target = _find_target(choice.target, [name for name in columns if name not in earlier], new)
+    own = [name for name in columns if name not in earlier]
+    known = exact or edits is not None
+    target = choice.target if known else find_target(choice.target, own, new)
     group = find_column("--group", choice.group, columns) if choice.group else None
     ignore = find_columns("--ignore", choice.ignore, columns)
     named = _named_columns(choice, columns, unusable=[target, *ignore, *earlier])
-    use = named.pop("use")
+    numeric = named.pop("numeric")
+    use = [*named.pop("use"), *numeric]
     typed = [name for names in named.values() for name in names]
     if group == target:
         raise InputError(f"--group {group!r} is the target. Name the column of subjects.")
@@ -132,14 +166,19 @@ def prepare_table(
         left_out[group] = "--group"
     as_text = [*earlier, *typed, *[target] * (choice.task == "classification")]
     kinds: dict[str, Kind] = dict.fromkeys(as_text, "text")
+    kinds |= dict.fromkeys(numeric, "number")
     document = declare_missing(document, target, choice.missing_label)
     document = document.passing_over(left_out).read_as(kinds)
     size = min(SAMPLE_ROWS, SAMPLE_CELLS // len(columns))
     # A review can ask for so many rows that the sample would no longer stand for the file.
     added = Added.of(target, columns)
     keep = [target, *[added.label_next] * (not added.has_audit(document))]
-    rows = document.sample(size, np.random.default_rng(seed), keep=keep)
-    labels = _labels(document, rows, target, choice.task)
+    rng, edited = np.random.default_rng(seed), edits.labels.index if edits else ()
+    rows = document.read() if whole else document.sample(size, rng, keep=keep, also=edited)
+    labels = _labels(document, rows, target, choice.task, edits, known=known)
+    for name in numeric:
+        if not is_numeric_dtype(rows.frame[name]) or rows.frame[name].isna().all():
+            raise InputError(f"Column {name!r} holds no numbers, so it cannot be read as numeric.")
 
     labeled = rows.index.isin(labels.values.index)
     candidates = [name for name in columns if name not in (target, *left_out, *earlier)]
@@ -148,7 +187,7 @@ def prepare_table(
         if guess and (reason := reason_to_leave_out(rows.frame[name], labeled, text=text)):
             left_out[name] = reason
     kept = [name for name in candidates if name not in left_out]
-    found = [name for name in kept if text and name not in typed and _is_text(rows.frame[name])]
+    found = [name for name in kept if text and name not in typed and holds_text(rows.frame[name])]
     if text and not kept:
         kept = found = last_resort(rows.frame, left_out)
         left_out = {name: why for name, why in left_out.items() if name not in kept}
@@ -165,9 +204,9 @@ def prepare_table(
     silent = {*left_out, *[target] * (not labels.numeric)}
     notices = [notice for notice in document.notices if notice.column not in silent]
     groups = rows.cells(group) if group else None
-    notices += labels.notices
+    notices += labels.notices + (edits.notices if edits else [])
     used = [name for name in use if name in kept]
-    return Table(document, rows, target, X, labels, groups, left_out, notices, named, used)
+    return Table(document, rows, target, X, labels, groups, left_out, notices, named, used, edits)
 
 
 def _named_columns(
@@ -176,7 +215,7 @@ def _named_columns(
     """The columns of each option that keeps some, by the option's name."""
     named: dict[str, list[str]] = {}
     seen: dict[str, str] = {}
-    for option in ("categorical", "text", "images", "use"):
+    for option in ("categorical", "text", "images", "numeric", "use"):
         named[option] = find_columns(f"--{option}", getattr(choice, option), columns)
         for name in named[option]:
             if name in unusable and option != "categorical":
@@ -188,7 +227,7 @@ def _named_columns(
     return named
 
 
-def _is_text(values: pd.Series) -> bool:
+def holds_text(values: pd.Series) -> bool:
     filled = values.dropna()
     return (
         is_string_dtype(filled) and not filled.empty and string_role(values.name, filled) == "text"
@@ -204,17 +243,25 @@ def check_finite(document: Document, frame: pd.DataFrame) -> None:
             )
 
 
-def _find_target(name: str, columns: list[str], new: bool) -> str:
+def find_target(name: str, columns: list[str], new: bool) -> str:
     trimmed = " ".join(name.split())
     if new and trimmed and not trimmed.isdigit() and not nearest_names(trimmed, columns):
         return trimmed
     return find_column("--target", name, columns)
 
 
-def _labels(document: Document, rows: Rows, target: str, task: str | None) -> Labels:
-    if target not in document.columns:
+def _labels(
+    document: Document,
+    rows: Rows,
+    target: str,
+    task: str | None,
+    edits: Edits | None,
+    *,
+    known: bool,
+) -> Labels:
+    if target not in document.columns and not known:
         text = f"The file has no column {target!r}, so an empty one is added for your labels."
         return Labels(pd.Series(index=rows.index[:0]), False, {}, [Notice(text, warn=True)])
-    labels = read_labels(document, rows, target, task)
+    labels = read_labels(document, rows, target, task, edits)
     check_finite(document, labels.values.to_frame())
     return labels

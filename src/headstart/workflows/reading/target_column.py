@@ -13,6 +13,7 @@ from headstart.files.cells import is_text
 from headstart.files.source import listing
 from headstart.labeling.setup import why_amounts
 from headstart.workflows.reading.column_names import folded, quoted
+from headstart.workflows.reading.edits import Edits
 from headstart.workflows.reading.missing_labels import doubted_markers, doubted_placeholders
 
 # A label is taken for a typo only of one that is so many times as common.
@@ -20,7 +21,7 @@ TYPO_RATIO = 3
 # Each further class costs a comparison with all others, and so many are no longer typed by hand.
 MAX_PROOFREAD_CLASSES = 300
 # Among TRUE and FALSE, these are typed for them.
-_BITS = {"1": "true", "0": "false"}
+BITS = {"1": "true", "0": "false"}
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,13 @@ class Labels:
     notices: list[Notice]
 
 
-def read_labels(document: Document, rows: Rows, target: str, task: str | None) -> Labels:
+def read_labels(
+    document: Document, rows: Rows, target: str, task: str | None, edits: Edits | None = None
+) -> Labels:
     """`task` is "classification", "regression", or None to tell by the labels."""
-    typed, cells = rows.frame[target].dropna(), rows.cells(target).dropna()
+    typed = cells = pd.Series(index=rows.index[:0], dtype=str, name=target)
+    if target in rows.types:
+        typed, cells = rows.frame[target].dropna(), rows.cells(target).dropna()
     numbers = is_numeric_dtype(typed) and not is_bool_dtype(typed)
     doubts = doubted_placeholders(cells, len(document))
     advice = "".join(f" {notice}" for notice in doubts)
@@ -48,9 +53,10 @@ def read_labels(document: Document, rows: Rows, target: str, task: str | None) -
     if why or task == "regression":
         said = f"{target!r} has {why}, so it is predicted as a number. For classes give "
         notices = [Notice(said + "--task classification.")] if why else []
-        return Labels(typed.astype("float64"), True, {}, notices + doubts)
-    values, notices = _merge_spellings(cells)
-    notices += doubts + doubted_markers(document, target) * (not numbers)
+        values = typed.astype("float64")
+        return Labels(edits.over(values) if edits else values, True, {}, notices + doubts)
+    values, notices = _merge_spellings(edits.over(cells) if edits else cells)
+    notices += doubts + (doubted_markers(document, target) if len(cells) and not numbers else [])
     if values.nunique() > MAX_CLASSES:
         raise InputError(
             f"Column {target!r} has {values.nunique():,} different labels; "
@@ -64,7 +70,7 @@ def read_labels(document: Document, rows: Rows, target: str, task: str | None) -
         notices.append(Notice(text, warn=True))
     if values.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
         values = values.astype("int64")
-    elif is_bool_dtype(typed) and not is_text(rows.raw[target]):
+    elif is_bool_dtype(typed) and not is_text(rows.raw[target]) and not edits:
         values = typed.astype(bool)
     return Labels(values, False, typos, notices)
 
@@ -80,8 +86,8 @@ def _merge_spellings(cells: pd.Series) -> tuple[pd.Series, list[Notice]]:
     for spelling in cells.value_counts().index:
         classes.setdefault(class_key(spelling), []).append(spelling)
     numbered = {key for key in classes if key.isdigit()}
-    if numbered <= _BITS.keys() and classes.keys() & _BITS.values():
-        for bit, word in _BITS.items():
+    if numbered <= BITS.keys() and classes.keys() & BITS.values():
+        for bit, word in BITS.items():
             if bit in classes:
                 classes.setdefault(word, []).extend(classes.pop(bit))
     notices = [

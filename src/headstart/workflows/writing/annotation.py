@@ -29,6 +29,7 @@ class Annotator:
     labels: pd.Series
     numeric: bool
     representative: pd.Index
+    page_marks: pd.Series
     model: Model | None
     novelty: NoveltyDetector | None
     notes: Notes
@@ -120,6 +121,7 @@ class Annotator:
 
     def _notes(self, rows: Rows, unfamiliar: pd.Index, unread: list[int]) -> pd.Series:
         marks = self.added.marks(rows)
+        marks.update(self.page_marks)
         marks[rows.index.isin(self.representative) & (marks == "")] = COUNTED
         review = self.audit.rows(rows.index).query("review").index if self.audit else []
         asked = rows.index[self._turns.index.get_indexer(rows.index) >= 0]

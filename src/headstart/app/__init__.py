@@ -1,0 +1,1 @@
+"""`headstart open`: a local page for labeling. docs/architecture.md has the design."""

@@ -1,0 +1,97 @@
+"""The settings with which the page opens: those that were stored, and over them her flags."""
+
+import re
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+from pandas.api.types import is_bool_dtype
+
+from headstart.app.column_kinds import guess_columns
+from headstart.app.open_file import OpenFile
+from headstart.app.settings import ColumnKind, Settings
+from headstart.encoding.vectors.pretrained import is_installed
+from headstart.labeling.setup import why_amounts
+from headstart.workflows.added_columns import Added
+from headstart.workflows.options import Columns, Knowledge
+from headstart.workflows.reading.column_names import find_column, find_columns
+from headstart.workflows.reading.knowledge import read_rules_text
+from headstart.workflows.store.database import Store
+from headstart.workflows.store.location import store_path
+
+BLANK_SHARE = 0.8
+_FLAGS: dict[str, ColumnKind] = {
+    "categorical": "category",
+    "numeric": "number",
+    "text": "text",
+    "images": "picture",
+    "ignore": "ignore",
+}
+
+
+def likely_target(file: OpenFile, store: Store) -> str | None:
+    """The one that she last worked on, that of the run that wrote this file, or a last column that
+    she has hardly begun to fill.
+    """
+    columns = file.document.columns
+    written = (name for name in file.columns if Added.of(name, columns).is_output(columns))
+    last = file.columns[-1]
+    blank = file.rows.cells(last).isna().mean() >= BLANK_SHARE
+    return store.get("", "target") or next(written, last if blank else None)
+
+
+def usual_settings(file: OpenFile, store: Store, target: str) -> Settings:
+    """Those that she last had for this target, here or in the file that this one was made from."""
+    guesses = guess_columns(file, target)
+    stored = store.get(target, "settings") or _inherited(file, target)
+    if stored is None:
+        # Where there is nothing else to learn from, the model's error names the missing extra.
+        read = is_installed("images") or all(x.kind == "ignore" for x in guesses.values())
+        kinds = {name: "picture" for name, x in guesses.items() if x.pictures and read}
+        return Settings(target=target).changed(task=_task(file, target), kinds=kinds)
+    settings = Settings.model_validate(stored)
+    known = {name: kind for name, kind in settings.kinds.items() if name in guesses}
+    return settings.changed(
+        kinds=known, group=settings.group if settings.group in guesses else None
+    )
+
+
+def with_flags(
+    settings: Settings, file: OpenFile, columns: Columns, knowledge: Knowledge
+) -> Settings:
+    guesses, kinds = guess_columns(file, settings.target), dict(settings.kinds)
+    for name in find_columns("--use", columns.use, list(guesses)):
+        kinds[name] = guesses[name].choices[0] if guesses[name].why else guesses[name].kind
+    for flag, kind in _FLAGS.items():
+        names = find_columns(f"--{flag}", getattr(columns, flag), list(guesses))
+        kinds |= dict.fromkeys(names, kind)
+    classes = knowledge.classes
+    given = {
+        "kinds": kinds,
+        "task": columns.task or ("classification" if classes or knowledge.rules else None),
+        "group": columns.group and find_column("--group", columns.group, list(guesses)),
+        "missing_label": list(columns.missing_label),
+        "classes": [
+            x for x in (classes[0].split(",") if len(classes) == 1 else classes) if x.strip()
+        ],
+        "rules": knowledge.rules and read_rules_text(knowledge.rules),
+    }
+    return settings.changed(**{name: value for name, value in given.items() if value})
+
+
+def _task(file: OpenFile, target: str) -> str:
+    if target in file.numbers and not is_bool_dtype(values := file.rows.frame[target]):
+        return "regression" if why_amounts(values.dropna()) else "classification"
+    return "classification"
+
+
+def _inherited(file: OpenFile, target: str) -> Any:
+    path = file.document.path.absolute()
+    original = path.with_name(re.sub(r"_labeled(_\d+)?(?=\.|$)", "", path.name))
+    if (
+        original == path
+        or not (found := store_path(replace(file.document, path=original))).is_file()
+    ):
+        return None
+    with closing(Store(found)) as store:
+        return store.get(target, "settings")

@@ -1,0 +1,112 @@
+"""One reading of her file, held whole: its cells as she sees them, and its rows' ids."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api.types import is_numeric_dtype
+
+from headstart.errors import InputError
+from headstart.files import Document
+from headstart.files.cells import trimmed
+from headstart.workflows.added_columns import earlier_output
+from headstart.workflows.options import File
+from headstart.workflows.reading.column_names import find_columns
+from headstart.workflows.reading.table import open_file
+from headstart.workflows.store.location import sheet_of
+from headstart.workflows.store.matching import UNMATCHED
+from headstart.workflows.store.row_ids import RowIds
+
+# The server and the session each hold every row. `label` has no such limit.
+MAX_ROWS, MAX_CELLS = 500_000, 20_000_000
+# Enough of a row to know it by, once it has left her file.
+EXCERPT_COLUMNS, EXCERPT_CHARACTERS = 8, 120
+
+
+def read_document(file: File, ignore: Sequence[str]) -> Document:
+    document = open_file(file)
+    rows, cells = len(document), len(document) * len(document.columns)
+    if rows > MAX_ROWS or cells > MAX_CELLS:
+        raise InputError(
+            f"{document.path.name} has {rows:,} rows and {cells:,} cells; the page takes at most "
+            f"{MAX_ROWS:,} rows and {MAX_CELLS:,} cells. 'headstart label' takes longer files."
+        )
+    return document.passing_over(find_columns("--ignore", ignore, document.columns))
+
+
+def signature(path: Path) -> tuple[int, int] | None:
+    """Changes when the file is saved. None while there is no such file."""
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_mtime_ns, found.st_size
+
+
+class OpenFile:
+    """It never changes. The page names rows by their ids, and all else by their positions.
+
+    Attributes
+    ----------
+    columns : her own. Those that earlier runs added would give their predictions away.
+    texts : each of those as she typed it, and "" where a cell is empty.
+    """
+
+    def __init__(self, document: Document, ids: RowIds) -> None:
+        self.document, self.ids, self.rows = document, ids, document.read()
+        earlier = set(earlier_output(document))
+        self.columns = [name for name in document.columns if name not in earlier]
+        self.texts = {name: trimmed(self.rows.raw[name]).fill_null("") for name in self.columns}
+        self.numbers = [name for name in self.columns if is_numeric_dtype(self.rows.frame[name])]
+
+    def __len__(self) -> int:
+        return len(self.document)
+
+    @property
+    def name(self) -> str:
+        return self.document.path.absolute().name
+
+    def pinned(self, file: File) -> File:
+        """Names this sheet, since another may have become the one that is read by default."""
+        return replace(file, sheet=sheet_of(self.document))
+
+    def id(self, position: int) -> int:
+        return int(self.ids.ids[position])
+
+    def positions(self, ids: Sequence[int]) -> list[int]:
+        positions = self.ids.positions(ids)
+        if (positions == UNMATCHED).any():
+            raise InputError(f"That row is no longer in {self.name}.")
+        return positions.tolist()
+
+    def text(self, position: int, column: str) -> str:
+        return self.texts[column][position].as_py()
+
+    def excerpts(self, positions: Sequence[int], without: str) -> list[str]:
+        names = [name for name in self.columns if name != without][:EXCERPT_COLUMNS]
+        cells = [self.texts[name].take(np.array(positions, dtype=np.int64)) for name in names]
+        joined = pc.binary_join_element_wise(*cells, " | ")
+        return pc.utf8_slice_codeunits(joined, 0, EXCERPT_CHARACTERS).to_pylist()
+
+    @cached_property
+    def lengths(self) -> dict[str, int]:
+        """Of each column, the characters that most of its cells fit in."""
+        lengths = {name: pc.utf8_length(text).to_numpy() for name, text in self.texts.items()}
+        return {name: int(np.quantile(found, 0.9)) for name, found in lengths.items()}
+
+    @cached_property
+    def searchable(self) -> pa.Array:
+        """Each row's cells as one text in lower case."""
+        cells = [text.cast(pa.large_string()) for text in self.texts.values()]
+        between = pa.scalar("\n", pa.large_string())
+        return pc.utf8_lower(pc.binary_join_element_wise(*cells, between))
+
+    @cached_property
+    def random_order(self) -> np.ndarray:
+        """All positions. It goes by the ids, so that it outlasts a restart and a sort."""
+        ids = self.ids.ids
+        return np.argsort(np.random.default_rng(list(b"open")).random(ids.max() + 1)[ids])

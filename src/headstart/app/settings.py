@@ -1,0 +1,59 @@
+"""What she has chosen for one target. It is kept in the store, so fields may only be added."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from headstart.workflows.options import Columns
+
+ColumnKind = Literal["number", "date", "category", "text", "picture", "ignore"]
+Accuracy = Annotated[float, Field(gt=0, le=1)]
+
+
+class Settings(BaseModel):
+    """
+    Attributes
+    ----------
+    kinds : the columns whose kind is not the one that `label` would give them.
+    classes : those that she has named, in the order of their keys.
+    accuracy, find : her goals. Either may change without a new session.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    target: str
+    task: Literal["classification", "regression"] = "classification"
+    kinds: dict[str, ColumnKind] = {}
+    classes: list[str] = []
+    rules: str = ""
+    group: str | None = None
+    missing_label: list[str] = []
+    accuracy: Accuracy | None = None
+    find: str | None = None
+
+    @property
+    def numeric(self) -> bool:
+        return self.task == "regression"
+
+    def changed(self, **fields: object) -> "Settings":
+        return Settings.model_validate(self.model_dump() | fields)
+
+    def columns(self, numbers: Sequence[str]) -> Columns:
+        """As the options of `label`. `numbers` are the columns that are read as such anyway."""
+
+        def of(*kinds: str) -> list[str]:
+            return [name for name, kind in self.kinds.items() if kind in kinds]
+
+        return Columns(
+            target=self.target,
+            ignore=of("ignore"),
+            use=of("date") + [name for name in of("number") if name in numbers],
+            categorical=of("category"),
+            group=self.group,
+            task=self.task,
+            missing_label=self.missing_label,
+            text=of("text"),
+            images=of("picture"),
+            numeric=[name for name in of("number") if name not in numbers],
+        )

@@ -1,0 +1,116 @@
+// The frame around the views: navigation, the summary, and what she must know in any view.
+
+import { isPlain } from "./actions.js";
+import { activityBar, button, el, fill, isTyping, openDialog, redraw, table } from "./dom.js";
+import { accuracyRange, amount, count } from "./format.js";
+import { attempt, call, lost, poll, say, state, subscribe } from "./server.js";
+import { find } from "./views/find.js";
+import { finish } from "./views/finish.js";
+import { label } from "./views/label.js";
+import { progress } from "./views/progress.js";
+import { start } from "./views/start.js";
+import { tableView } from "./views/table.js";
+
+const VIEWS = { start, label, progress, table: tableView, find, finish };
+const SHORTCUTS = [
+  ["1 to 9, 0", "Label the row with that class"],
+  ["Enter", "Accept the guessed class. In the table, open the row."],
+  ["/", "Search the classes, or type a new one. In the table, search the rows."],
+  ["S or →", "Skip the row"],
+  ["U or Ctrl+Z", "Undo"],
+  ["Esc", "Leave the search, or close a dialog"],
+  ["↑ ↓ and Space", "In the table, move and select. With Shift, select as you move."],
+  ["Ctrl+A", "In the table, select every row that is listed"],
+  ["L", "In the table, list the rows like this one"],
+  ["[ and ]", "Go to the view before or after"],
+];
+const byId = (id) => document.getElementById(id);
+const titled = (name) => name[0].toUpperCase() + name.slice(1);
+let shown = { name: null, identity: null, controller: null };
+
+const available = () => Object.keys(VIEWS).filter((name) => (state.job ? !(state.job.numeric && name === "find") : name === "start"));
+
+function wanted() {
+  const [name, query] = location.hash.slice(1).split("?");
+  const usual = state.job ? "label" : "start";
+  return { name: available().includes(name) ? name : usual, parameters: new URLSearchParams(query) };
+}
+
+function draw() {
+  redraw(byId("banners"), [lost, state?.outdated, state?.job?.error, state?.job?.changes], banners);
+  if (!state) return;
+  const [{ name, parameters }, { job }] = [wanted(), state];
+  byId("file").textContent = state.file;
+  document.title = `${titled(name)} · ${state.file} · headstart`;
+  redraw(byId("views"), [name, available()], () =>
+    Object.keys(VIEWS).map((view) =>
+      available().includes(view)
+        ? el("a", { href: `#${view}`, "aria-current": view === name && "page" }, titled(view))
+        : el("span", { "aria-disabled": "true" }, titled(view)),
+    ),
+  );
+  redraw(byId("summary"), job && [job.labeled, job.estimate, job.step.action, state.rows], () => job && summary(job));
+  // A refit after one label is over too soon to be worth a flicker.
+  const activity = !lost && job?.activity && (!job.learned || job.activity.total) ? job.activity : null;
+  redraw(byId("activity"), activity, () => activity && [!job.learned && "You can label meanwhile. ", activityBar(activity)]);
+
+  const identity = [name, parameters, job?.key].join();
+  if (identity === shown.identity) return;
+  shown.controller?.abort();
+  if (name !== shown.name) say("");
+  shown = { name, identity, controller: new AbortController() };
+  byId("view").className = `view-${name}`;
+  fill(byId("view"), el("h1.unseen", titled(name)), VIEWS[name](shown.controller.signal, parameters));
+  if (!byId("view").contains(document.activeElement)) byId("view").focus({ preventScroll: true });
+  window.scrollTo(0, 0);
+}
+
+function summary({ labeled, estimate, numeric, step }) {
+  // Once the promise holds, a second figure for the model would only be taken for the file's.
+  const quality = estimate && step.action !== "stop" && (numeric ? ["error about ", el("b", amount(estimate.error))] : ["guesses ", el("b", accuracyRange(estimate)), " right"]);
+  return [el("span", el("b", count(labeled)), ` of ${count(state.rows)} labeled`), quality && el("span", quality)];
+}
+
+function banners() {
+  const banner = (kind, text, ...actions) => el(`div.banner.${kind}`, el("span", text), actions);
+  const command = (path, done) => () => attempt(() => call(path, {}).then(() => say(done)));
+  if (lost) {
+    const cure = "Every label that was shown as saved is safe. Run the same command, and use the address that it prints.";
+    return banner("failed", [el("b", lost), " ", cure]);
+  }
+  const { job } = state ?? {};
+  return [
+    state?.outdated &&
+      banner("warn", `${state.file} has been changed or moved since it was read. Your labels will stay with their rows.`,
+        button("Read it again", command("read-again", "Your file was read again."))),
+    job?.error &&
+      banner("failed", [el("b", "The model has stopped."), ` ${job.error} You can go on labeling.`],
+        button("Try again", command("restart", "The model is starting again."))),
+    job?.changes.length > 0 &&
+      banner("warn", job.changes.join(" "),
+        job.unmatched > 0 && button("Show which", showUnmatched),
+        button("Dismiss", command("dismiss", ""))),
+  ];
+}
+
+async function showUnmatched() {
+  const found = await attempt(() => call("unmatched"));
+  if (!found) return;
+  const rows = found.rows.map((row) => [row.line, row.label, row.excerpt]);
+  openDialog("Labels that no longer count", table(["Former row", "Your label", "Its cells"], rows, "words"), "wide");
+}
+
+const showShortcuts = () => openDialog("Keyboard shortcuts", table(["Key", "Does"], SHORTCUTS, "words"));
+
+document.addEventListener("keydown", (event) => {
+  const typing = isTyping(event) && event.target.inputMode !== "decimal";
+  if (!state || typing || !isPlain(event) || event.target.closest("dialog")) return;
+  const [names, move] = [available(), { "[": -1, "]": 1 }[event.key]];
+  if (move || event.key === "?") event.preventDefault();
+  if (move) location.hash = names.at((names.indexOf(wanted().name) + move) % names.length);
+  if (event.key === "?") showShortcuts();
+});
+byId("help").addEventListener("click", showShortcuts);
+window.addEventListener("hashchange", draw);
+subscribe(draw);
+poll();

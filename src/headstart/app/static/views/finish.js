@@ -1,0 +1,121 @@
+// The Finish view: choose an accuracy, keep its promise, and save her file.
+
+import { activityBar, ask, button, el, field, redraw, warning } from "../dom.js";
+import { count, exactPercent, plural } from "../format.js";
+import { address, attempt, call, follow, say, state, subscribe } from "../server.js";
+import { nextStep } from "./step.js";
+
+const STAGES = { teach: "Teach", audit: "Audit", review: "Review", stop: "Done" };
+const CHANGING =
+  "The promise has 90% confidence for an accuracy that you choose before the audit. Change it if your needs have changed, " +
+  "but not because another one happens to have come out cheap.";
+const WHY_IT_HOLDS = "Only the surest rows are accepted, so the file can be more accurate than the audit as a whole.";
+
+export function finish(signal) {
+  const [offers, stages, saving] = [el("div"), el("div"), el("div")];
+  const other = el("input", { type: "number", min: 1, max: 100, step: "any", required: true });
+  const step = nextStep("finish", signal);
+  const tuning = el("input", { type: "checkbox" });
+  let found = null;
+  let writing = false;
+  let considered = null;
+
+  async function choose(accuracy) {
+    const late = found?.begun && state.job.accuracy !== null;
+    if (late && !(await ask("The audit has begun", CHANGING, `Aim at ${exactPercent(accuracy)}`, "Keep my choice"))) return;
+    await attempt(() => call("accuracy", { accuracy }));
+  }
+
+  async function load() {
+    found = await call("costs", { accuracy: considered }, signal);
+    draw();
+  }
+
+  function draw() {
+    if (!state.job) return;
+    const { job } = state;
+    step.hidden = job.accuracy === null || job.step.action === "stop";
+    redraw(offers, [found, job.accuracy], () => (found ? offerList(found.costs, job.accuracy, choose) : activityBar({ title: "Working out the costs" })));
+    redraw(stages, [job.accuracy, job.step, job.labeled], () => stageList(job));
+    redraw(saving, [state.export, job.step.action, job.accuracy], () => savePanel(job, state.export, tuning));
+    if (writing && !state.export?.activity && state.export?.files) {
+      say(`Saved ${state.export.files.out}`, "saved");
+      saving.querySelector(".saved-files").focus();
+    }
+    writing = Boolean(state.export?.activity);
+  }
+
+  const consider = (event) => {
+    event.preventDefault();
+    considered = Number((other.value / 100).toPrecision(10));
+    attempt(load);
+  };
+  if (!state.job.numeric) follow(() => [state.job.learned, state.job.accuracy], load, signal);
+  subscribe(draw, signal);
+  draw();
+  if (state.job.numeric) return el("section.panel", el("h2", "Save your file"), saving);
+  return [
+    el("section.panel",
+      el("h2", "1. Choose how accurate your file must be"),
+      el("p.aside", "You then audit some rows drawn at random, and review those that the audit cannot vouch for. The costs are forecasts, and may be half or twice the real ones."),
+      offers,
+      el("form.row", { onsubmit: consider }, field("Another accuracy, in percent", other), el("button.plain", "Show its cost")),
+    ),
+    el("section.panel", el("h2", "2. Label until the promise holds"), stages, step),
+    el("section.panel", el("h2", "3. Save your file"), saving),
+  ];
+}
+
+function offerList(costs, chosen, choose) {
+  const offer = ({ accuracy, audit, review, total, teach, total_with_teaching: cheapest }) => {
+    const parts = teach ? `with more teaching first, or ${count(total)} without` : `${count(audit ?? 0)} to audit and ${count(review ?? 0)} to review`;
+    const cost = total === undefined ? [] : [el("span", cheapest ? `about ${plural(cheapest, "more label")}` : "no more labels"), cheapest > 0 && el("span.aside", parts)];
+    const content = [el("strong", exactPercent(accuracy)), cost];
+    return button(content, () => accuracy !== chosen && choose(accuracy), "offer", { "aria-pressed": String(accuracy === chosen) });
+  };
+  const unknown = costs[0].total === undefined && state.job.labeled < state.rows;
+  return [
+    el("div.offers", { role: "group", "aria-label": "Accuracy" }, costs.map(offer)),
+    unknown && el("p.aside", "The costs show once the model has an estimate. You may choose before that."),
+  ];
+}
+
+function stageList({ accuracy, step, labeled }) {
+  if (labeled === state.rows) return el("p", "Every row has your label.");
+  if (accuracy === null) return el("p.aside", "Choose an accuracy first. Without one, you can still save a file with the model's guesses.");
+  const stage = ([action, name]) => el("li", { "aria-current": action === step.action && "step" }, name);
+  const [main, ...rest] = step.promise;
+  return [el("ol.stages", Object.entries(STAGES).map(stage)), main && [el("p.promise", main), el("p.aside", rest.join(" "), " ", WHY_IT_HOLDS)]];
+}
+
+function savePanel({ step, target, numeric, tunable }, run, tuning) {
+  const save = () => attempt(() => call("save", { tuning: tuning.checked }));
+  const kept = step.action === "stop";
+  const meaning = `You get a copy of ${state.file} with your labels in ${target} and every row's answer in ${target}_predicted, a report, and the model.`;
+  const offer = tunable && el("label.aside.check", tuning, "Also try tuning the text encoder, which takes minutes");
+  const ready = run?.files && !run.activity;
+  return [
+    el("p.aside", meaning, !kept && !numeric && " You may save at any time, but nothing is promised of the file until you are done."),
+    run?.activity
+      ? el("p", activityBar(run.activity), el("span.aside", " You can go on labeling."))
+      : el("div.actions", button(ready ? "Save again" : "Save my file", save, kept || numeric ? "primary" : "plain"), offer),
+    run?.error && el("div", { role: "alert" }, warning(`The file was not saved. ${run.error}`)),
+    ready && savedFiles(run),
+  ];
+}
+
+function savedFiles({ files, verdict, warnings, behind, command }) {
+  const line = (name, title, text, attributes) =>
+    files[name] && el("li", el("div", el("b", title), el("p.aside.path", files[name])), el("a.plain", { href: address(`/saved/${name}`), ...attributes }, text));
+  return el("div.saved-files", { role: "region", "aria-label": "Saved files", tabindex: -1 },
+    behind && warning("You have changed labels or settings since. Save again to have them in the file."),
+    el("p.promise", verdict[0]),
+    el("ul.slips",
+      line("out", "Your file", "Download", { download: true }),
+      line("report", "The report", "Open", { target: "_blank", rel: "noopener" }),
+      line("model", "The model", "Download", { download: true }),
+    ),
+    warnings.map((text) => warning(text)),
+    el("details", el("summary", "Go on from the command line"), el("pre", command)),
+  );
+}

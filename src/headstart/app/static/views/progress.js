@@ -1,0 +1,105 @@
+// The Progress view: how good the model is, and what deserves a look.
+
+import { activityBar, button, el, redraw, table, warning } from "../dom.js";
+import { accuracyRange, amount, count, percent, plural } from "../format.js";
+import { openRow } from "../labeler.js";
+import { call, follow, state, subscribe } from "../server.js";
+import { curve } from "./curve.js";
+import { nextStep } from "./step.js";
+
+export function progress(signal) {
+  const [quality, warnings] = [el("section.panel"), el("div")];
+  const [counts, confused, slips] = [el("section.panel"), el("section.panel"), el("section.panel")];
+  let found = null;
+
+  function draw() {
+    if (!found || !state.job) return;
+    const { estimate, numeric, activity, learned } = state.job;
+    const width = Math.max(quality.clientWidth - 40, 240);
+    redraw(quality, [estimate, found.curve, width, !learned && activity], () => [
+      numeric ? numberEstimate(estimate) : classEstimate(estimate),
+      !learned && activity && el("p", activityBar(activity)),
+      found.curve.length > 1 &&
+        curve(found.curve, width, numeric ? "R squared" : "Accuracy", numeric ? (x) => x.toFixed(2) : (x) => `${Math.round(100 * x)}%`),
+    ]);
+    redraw(warnings, found.warnings, (texts) => texts.map((text) => warning(text)));
+    redraw(counts, found.classes, countTable);
+    redraw(confused, [found.confused, Boolean(estimate)], confusedPairs);
+    redraw(slips, found.slips, (rows) => slipList(rows, signal));
+  }
+
+  const version = () => [state.job.revision, state.job.learned, state.job.assessed, found?.curve_pending && Math.floor(Date.now() / 1000)];
+  follow(version, async () => {
+    found = await call("progress", undefined, signal);
+    draw();
+  }, signal);
+  subscribe(draw, signal);
+  window.addEventListener("resize", draw, { signal });
+  const panels = state.job.numeric ? quality : el("div.panels", quality, counts, confused, slips);
+  return [nextStep("progress", signal), warnings, panels];
+}
+
+const NO_ESTIMATE = "There is no estimate yet. It takes two different labels, and five on rows that the model did not pick.";
+const basis = (labels) => `This rests on the ${count(labels)} labels that the model did not pick, and assumes that their rows are like the rest.`;
+
+function classEstimate(estimate) {
+  const heading = el("h2", "Expected accuracy on the other rows");
+  if (!estimate) return [heading, el("p.aside", NO_ESTIMATE)];
+  return [
+    heading,
+    el("p.figure", el("strong", accuracyRange(estimate)), el("span.aside", "a 90% interval")),
+    el("p.aside", `Always answering the most common class would give ${percent(estimate.baseline)}. ${basis(estimate.n_labels)}`),
+  ];
+}
+
+function numberEstimate(estimate) {
+  const heading = el("h2", "Expected error on the other rows");
+  if (!estimate) return [heading, el("p.aside", NO_ESTIMATE)];
+  const [low, high] = estimate.interval.map((end) => end.toFixed(2));
+  return [
+    heading,
+    el("p.figure", el("strong", amount(estimate.error)), el("span.aside", `on average, and under ${amount(estimate.margin)} for nine rows in ten`)),
+    el("p.aside", `Always answering the mean would miss by ${amount(estimate.baseline)}. R squared is ${low} to ${high}, a 90% interval. ${basis(estimate.n_labels)}`),
+  ];
+}
+
+function countTable(classes) {
+  const most = Math.max(1, ...classes.map((line) => line.count?.[0] ?? 0));
+  const sorted = classes.toSorted((a, b) => (b.count?.[0] ?? b.labeled) - (a.count?.[0] ?? a.labeled));
+  const rows = sorted.map(({ name, labeled, count: likely, recall }) => [
+    [
+      el("a", { href: `#table?${new URLSearchParams({ label: name })}`, dir: "auto" }, name),
+      likely && el("div.bar", { style: { width: `${(100 * likely[0]) / most}%` } }),
+    ],
+    count(labeled),
+    likely ? [count(likely[0]), el("div.aside", `${count(likely[1])} to ${count(likely[2])}`)] : "–",
+    recall === null ? "–" : percent(recall),
+  ]);
+  return [
+    el("h2", "Classes"),
+    el("p.aside", "Likely rows are for the whole file, with a 90% interval. Recall is the share of a class's labeled rows that the model finds without their labels."),
+    rows.length > 0 && table(["Class", "Labeled", "Likely rows", "Recall"], rows),
+  ];
+}
+
+function confusedPairs([pairs, estimated]) {
+  const none = estimated ? "None so far." : "These show once there is an estimate.";
+  return [
+    el("h2", "Classes that get confused"),
+    el("p.aside", pairs.length ? "What the model said of your labeled rows, where it had not seen their labels." : none),
+    pairs.length > 0 && table(["Your label", "Its guess", "Rows"], pairs.map(([given, guess, rows]) => [given, guess, count(rows)]), "pairs"),
+  ];
+}
+
+function slipList(slips, signal) {
+  const item = ({ row, line, label, likelier, excerpt }) =>
+    el("li",
+      el("div", el("p", `Row ${line} is `, el("b", label), ", but your other labels point to ", el("b", likelier), "."), el("p.aside.cut", excerpt)),
+      button("Look again", () => openRow(row, signal), "plain", { "aria-label": `Look again at row ${line}` }),
+    );
+  return [
+    el("h2", "Possible slips"),
+    el("p.aside", slips.length ? `${plural(slips.length, "label")} to check. A label stands until you change it.` : "None of your labels looks like a slip."),
+    el("ul.slips", slips.map(item)),
+  ];
+}

@@ -1,0 +1,60 @@
+// The dialog in which she writes rules, and sees what each one covers.
+
+import { ask, button, el, field, fill, openDialog, select, table, warning } from "../dom.js";
+import { count } from "../format.js";
+import { attempt, call, say, state } from "../server.js";
+
+const EXAMPLE = 'if message contains "refund" then "billing"\nif amount >= 500 and country != "US" then "fraud"\nelse "other"';
+
+/** `query` is the table's, from which a rule can be made. */
+export async function openRules(query) {
+  const stored = await attempt(() => call("rules"));
+  if (!stored) return;
+  const text = el("textarea.code", { rows: 7, placeholder: EXAMPLE, spellcheck: "false" }, stored.text);
+  const result = el("div", { "aria-live": "polite" });
+  const label = select(state.job.classes.map((name) => [name, name]), query.label ?? state.job.classes[0]);
+  const refused = (message) => fill(result, warning(message));
+
+  const send = (apply) => attempt(() => call("try-rules", { text: text.value, apply }), refused);
+  const unknown = (names) => `No row has the label ${names.map((name) => `“${name}”`).join(" or ")} yet. Check the spelling.`;
+
+  async function check() {
+    const found = await send(false);
+    if (!found) return null;
+    const rows = found.coverage.map((line) => [el("code", line.rule), ...[line.covers, line.labeled, line.wrong].map(count)]);
+    fill(result,
+      found.new_classes.length > 0 && warning(unknown(found.new_classes)),
+      rows.length > 0 && table(["Rule", "Rows", "Labeled", "Labeled otherwise"], rows),
+    );
+    return found;
+  }
+
+  async function use() {
+    const names = (await check())?.new_classes;
+    if (!names || (names.length && !(await ask("A new class", unknown(names), "Add the class", "Go back")))) return;
+    if (!(await send(true))) return;
+    dialog.close();
+    say(text.value.trim() ? "Saved your rules. The model starts again with them." : "There are no rules now.", "saved");
+  }
+
+  async function add() {
+    const found = await attempt(() => call("draft-rule", { query, label: label.value }), refused);
+    if (!found) return;
+    const lines = text.value.trim() ? text.value.trim().split("\n") : [found.ending];
+    const ending = lines.findLastIndex((line) => /^\s*else\b/i.test(line));
+    text.value = lines.toSpliced(Math.max(ending, 0), 0, found.rule).join("\n");
+    check();
+  }
+
+  const searching = (query.search.trim() || query.filters.length > 0) && state.job.classes.length > 0;
+  const dialog = openDialog("Rules", [
+    el("p.aside", "Rules label no row themselves. They guide the model until your labels know better. The first rule that matches decides, and else gives the class of all other rows."),
+    searching
+      ? el("div.row", field("The rows that you searched for are", label), button("Add that as a rule", add))
+      : el("p.aside", "If you search or filter the table first, you can turn that into a rule here."),
+    field("Your rules", text),
+    result,
+    el("div.actions", button("Use these rules", use, "primary"), button("Count their rows", check)),
+  ], "medium");
+  if (stored.text) check();
+}

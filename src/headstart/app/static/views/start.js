@@ -1,0 +1,116 @@
+// The Start view: her file as it was read, the columns' kinds, the target and its classes.
+
+import { button, el, field, fill, select, warning } from "../dom.js";
+import { count, plural } from "../format.js";
+import { attempt, call, say, state } from "../server.js";
+
+const KINDS = { number: "Number", date: "Date", category: "Category", text: "Text", picture: "Picture", ignore: "Left out" };
+// A wider table is shown in parts.
+const COLUMNS_AT_ONCE = 100;
+const NEW = "";
+
+export function start(signal) {
+  const [form, preview] = [el("form.panel.choice"), el("section.panel")];
+  const problem = el("div", { role: "alert" });
+  const name = el("input", { type: "text", required: true, placeholder: "such as topic", maxlength: 100 });
+  const classes = el("textarea", { rows: 3, placeholder: "billing, outage, login", spellcheck: "false" });
+  // Her corrections outlast a change of the target.
+  const corrected = new Map();
+  let file, task;
+  let shown = COLUMNS_AT_ONCE;
+
+  async function load(target) {
+    const found = await attempt(() => call("preview", { target }, signal), (text) => fill(problem, warning(text)));
+    if (!found) return form.append(problem);
+    [file, task] = [found, found.task];
+    if (found.classes.length || target !== NEW) classes.value = found.classes.join("\n");
+    classes.rows = Math.min(Math.max(found.classes.length, 3), 8);
+    fill(problem, found.trouble && warning(found.trouble));
+    drawForm();
+    drawPreview();
+    if (target !== null) form.querySelector("select").focus();
+  }
+
+  function drawForm() {
+    const targets = [[NEW, "A new column"], ...file.targets.map((column) => [column, column])];
+    const classField = field(["Classes ", el("span.aside", "(optional: you can add them as you go)")], classes);
+    const kinds = [["classification", "Classes"], ["regression", "Numbers"]];
+    const chooseTask = (value) => {
+      task = value;
+      classField.hidden = task === "regression";
+    };
+    chooseTask(task);
+    fill(form,
+      el("h2", "What do you want to label?"),
+      el("div.row",
+        field("Column of labels", select(targets, file.target, load)),
+        file.target === NEW && field("Its name", name),
+        field("The labels are", select(kinds, task, chooseTask)),
+      ),
+      file.labeled > 0 && el("p.aside", existing(file)),
+      classField,
+      problem,
+      el("div.actions",
+        el("button.primary", state.job?.target === file.target ? "Apply and go on" : "Start labeling"),
+        el("span.aside", `${state.file} is never changed. Your labels are kept beside it, in ${file.store}.`),
+      ),
+    );
+  }
+
+  function drawPreview() {
+    const columns = file.columns.slice(0, shown);
+    const head = el("tr", el("th", { scope: "col" }, "Row"), columns.map(heading));
+    const rows = file.lines.map((line, i) =>
+      el("tr", el("th", { scope: "row" }, line), columns.map((column) => el(`td.${kindOf(column) ?? "target"}`, el("div", { dir: "auto" }, column.cells[i])))),
+    );
+    const more = () => {
+      shown += COLUMNS_AT_ONCE;
+      drawPreview();
+    };
+    fill(preview,
+      el("h2", "Your file, as it was read"),
+      el("p.aside", `${plural(state.rows, "row")} and ${plural(file.columns.length, "column")}. Correct a column's kind if it is wrong.`),
+      file.later && warning(`${file.later} was saved after this file. If you typed labels there, open that file to keep them.`),
+      file.notices.map(({ text, warn }) => (warn ? warning(text) : el("p.aside", text))),
+      el("div.scroll", { tabindex: 0, role: "region", "aria-label": "The first rows" }, el("table.preview", el("thead", head), el("tbody", rows))),
+      shown < file.columns.length && button(`Show more of the ${count(file.columns.length)} columns`, more),
+    );
+  }
+
+  const kindOf = (column) => column.kind && (corrected.get(column.name) ?? column.kind);
+
+  function heading(column, i) {
+    const title = el("div", { dir: "auto", title: column.name }, column.name);
+    if (!column.kind) return el("th.target", { scope: "col" }, title, el("span.tag", "Your labels"));
+    const why = el("div.aside", { hidden: kindOf(column) !== "ignore" }, column.why);
+    const correct = (kind) => {
+      corrected.set(column.name, kind);
+      if (state.job) say("The change counts once you apply it.");
+      why.hidden = kind !== "ignore";
+      for (const row of preview.querySelectorAll("tbody tr")) row.cells[i + 1].className = kind;
+    };
+    const options = [...new Set([...column.choices, column.kind])].map((kind) => [kind, KINDS[kind]]);
+    return el("th", { scope: "col" }, title, select(options, kindOf(column), correct, { "aria-label": `Kind of ${column.name}` }), why);
+  }
+
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const choice = {
+      target: file.target === NEW ? name.value : file.target,
+      new: file.target === NEW,
+      task,
+      kinds: Object.fromEntries(file.columns.filter(kindOf).map((column) => [column.name, kindOf(column)])),
+      // On several lines, a comma is part of a name.
+      classes: classes.value.split(classes.value.trim().includes("\n") ? "\n" : ","),
+    };
+    if (await attempt(() => call("start", choice), (text) => fill(problem, warning(text)))) location.hash = "label";
+  });
+  load(null);
+  return [form, preview];
+}
+
+function existing({ labeled, distinct, labels }) {
+  const listed = labels.join(", ") + (distinct > labels.length ? `, and ${count(distinct - labels.length)} more` : "");
+  const all = labeled === state.rows ? " No row is left to label: is this the column that you mean?" : "";
+  return `Your file has a label in ${plural(labeled, "row")} of it: ${listed}.${all}`;
+}

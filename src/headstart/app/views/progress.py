@@ -1,0 +1,66 @@
+"""The Progress view: the estimate's curve, the counts, confused classes and possible slips."""
+
+from typing import Any
+
+import numpy as np
+
+from headstart.app.job import Job
+from headstart.app.learning.messages import Question
+from headstart.app.views.routing import route
+from headstart.app.workspace import Workspace
+
+# As many as a plot can tell apart.
+CURVE_POINTS = 120
+# Where labels came with her file and not one by one, the curve is made from parts of them.
+FEWEST_POINTS, LABELS_FOR_A_CURVE = 3, 20
+
+
+def progress(workspace: Workspace) -> dict[str, Any]:
+    with workspace.lock:
+        job = workspace.required_job()
+        file, log, found = job.file, job.log, job.learner.assessment
+        slips = {row: x for row, x in found.slips.items() if log.label_of(row) not in (None, x)}
+        # If she mended only the audit's labels that the model doubts, it would pass too easily.
+        slips = {row: likelier for row, likelier in slips.items() if not job.in_audit[row]}
+        curve, growing = _curve(workspace, job)
+        return {
+            "curve": curve,
+            "curve_pending": growing,
+            "classes": [
+                {
+                    "name": name,
+                    "labeled": log.counts[name],
+                    "count": found.counts.get(name),
+                    "recall": found.recall.get(name),
+                }
+                for name in log.classes
+            ],
+            "confused": found.confused,
+            "slips": [
+                {
+                    "row": file.id(row),
+                    "line": file.document.line(row),
+                    "label": log.label_of(row),
+                    "likelier": slips[row],
+                    "excerpt": excerpt,
+                }
+                for row, excerpt in zip(slips, file.excerpts(list(slips), job.target), strict=True)
+            ],
+            "warnings": found.warnings,
+        }
+
+
+def _curve(workspace: Workspace, job: Job) -> tuple[list[Any], bool]:
+    """Its points, and whether more are on their way."""
+    points = [x for x in workspace.store.estimates(job.target) if x[0] <= job.log.count]
+    short = 0 < len(points) < FEWEST_POINTS and job.log.count >= LABELS_FOR_A_CURVE
+    if short and not job.learner.error:
+        if not (future := job.learner.ask(Question("curve", ()))).done():
+            return points, True
+        workspace.store.add_estimates(job.target, earlier := (future.result() or [])[:-1])
+        points = sorted({*map(tuple, earlier), *points})
+    kept = np.unique(np.linspace(0, len(points) - 1, min(len(points), CURVE_POINTS)).round())
+    return [points[int(i)] for i in kept], False
+
+
+ROUTES = [route("progress", progress)]

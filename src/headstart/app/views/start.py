@@ -1,0 +1,136 @@
+"""The Start view: her file as it was read, the columns' kinds, and the target."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from headstart.app.column_kinds import guess_columns
+from headstart.app.settings import ColumnKind
+from headstart.app.views.routing import route
+from headstart.app.views.state import state
+from headstart.app.workspace import Workspace
+from headstart.errors import InputError
+from headstart.files.cells import tidy
+from headstart.workflows.reading.column_names import same_name
+
+# Enough to see what a column holds.
+PREVIEW_ROWS, PREVIEW_CHARACTERS = 6, 160
+LISTED_LABELS = 12
+LISTED_UNMATCHED = 200
+
+
+class Target(BaseModel):
+    """None stands for the likeliest one, and "" for a new column that has no name yet."""
+
+    target: str | None = None
+
+
+class Choice(BaseModel):
+    target: str
+    task: Literal["classification", "regression"]
+    kinds: dict[str, ColumnKind]
+    classes: list[str]
+    new: bool = False
+
+
+class Nothing(BaseModel):
+    pass
+
+
+def preview(workspace: Workspace, body: Target) -> dict[str, Any]:
+    with workspace.lock:
+        file, job = workspace.file, workspace.job
+        target = (workspace.target or "") if body.target is None else body.target
+        settings, targets = workspace.settings_for(target), workspace.store.targets()
+        notices = [*file.document.notices, *(job.notices + job.learner.notices if job else ())]
+        later, trouble = workspace.later_output(), workspace.trouble
+    guesses, rows = guess_columns(file, target), range(min(PREVIEW_ROWS, len(file)))
+    labels = file.rows.cells(target).value_counts() if target in file.columns else None
+    return {
+        "target": target,
+        "targets": list(dict.fromkeys([*file.columns, *targets])),
+        "task": settings.task,
+        "classes": settings.classes,
+        "labeled": 0 if labels is None else int(labels.sum()),
+        "distinct": 0 if labels is None else len(labels),
+        "labels": [] if labels is None else labels.index[:LISTED_LABELS].tolist(),
+        "lines": [file.document.line(row) for row in rows],
+        "columns": [
+            {
+                "name": name,
+                "cells": [file.text(row, name)[:PREVIEW_CHARACTERS] for row in rows],
+                "kind": guess and settings.kinds.get(name, guess.kind),
+                "why": guess and guess.why,
+                "choices": guess and guess.choices,
+            }
+            for name, guess in ((name, guesses.get(name)) for name in file.columns)
+        ],
+        "notices": [{"text": x.text, "warn": x.warn} for x in dict.fromkeys(notices)],
+        "later": later and later.name,
+        "trouble": trouble,
+        "store": workspace.store.path.name,
+    }
+
+
+def start(workspace: Workspace, body: Choice) -> dict[str, Any]:
+    with workspace.lock:
+        file, job = workspace.file, workspace.job
+        name = " ".join(tidy(body.target).split())
+        target = same_name(body.target, [*workspace.store.targets(), *file.columns]) or name
+        taken = same_name(name, file.document.columns)
+        if (body.new or target not in file.columns) and (taken or not name):
+            raise InputError("Give the new column a name that your file does not have yet.")
+        guesses = guess_columns(file, target)
+        kinds = {
+            x: kind for x, kind in body.kinds.items() if x in guesses and kind != guesses[x].kind
+        }
+        if all(kinds.get(x, guess.kind) == "ignore" for x, guess in guesses.items()):
+            raise InputError("Every column is left out. Give at least one of them a kind below.")
+        settings = workspace.settings_for(target).changed(task=body.task, kinds=kinds)
+        if body.task == "regression":
+            settings = settings.changed(classes=[], rules="", accuracy=None, find=None)
+        else:
+            settings = settings.changed(classes=[name for name in body.classes if name.strip()])
+        if job is None or settings != job.settings:
+            workspace.start(settings)
+        return state(workspace)
+
+
+def unmatched(workspace: Workspace) -> dict[str, Any]:
+    """The page's labels that do not count with her file as it is now."""
+    with workspace.lock:
+        job = workspace.required_job()
+        stored = job.log.stored
+        answers = [*stored.unmatched, *stored.overruled.values()][:LISTED_UNMATCHED]
+        return {
+            "warnings": job.changes,
+            "rows": [{"line": x.line, "label": x.label, "excerpt": x.excerpt} for x in answers],
+        }
+
+
+def dismiss(workspace: Workspace, body: Nothing) -> dict[str, Any]:
+    with workspace.lock:
+        workspace.required_job().dismiss()
+        return state(workspace)
+
+
+def read_again(workspace: Workspace, body: Nothing) -> dict[str, Any]:
+    with workspace.lock:
+        workspace.read_again()
+        return state(workspace)
+
+
+def restart(workspace: Workspace, body: Nothing) -> dict[str, Any]:
+    with workspace.lock:
+        workspace.required_job().start()
+        return state(workspace)
+
+
+ROUTES = [
+    route("preview", preview),
+    route("start", start),
+    route("unmatched", unmatched),
+    route("dismiss", dismiss),
+    route("read-again", read_again),
+    route("restart", restart),
+]

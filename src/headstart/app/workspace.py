@@ -1,0 +1,171 @@
+"""All that one `headstart open` holds: her file, its store, and the job in hand."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from threading import RLock
+
+from filelock import FileLock, Timeout
+
+from headstart.app.export import Export
+from headstart.app.first_settings import likely_target, usual_settings, with_flags
+from headstart.app.job import Job
+from headstart.app.open_file import OpenFile, read_document, signature
+from headstart.app.settings import Settings
+from headstart.errors import InputError
+from headstart.files import Document, check_writable
+from headstart.workflows.options import Columns, File, Fitting, Knowledge
+from headstart.workflows.reading.column_names import same_name
+from headstart.workflows.reading.table import find_target
+from headstart.workflows.sessions import check_fitting
+from headstart.workflows.store.database import Store
+from headstart.workflows.store.location import sheet_of, store_path
+from headstart.workflows.store.row_ids import RowIds
+
+
+class Workspace:
+    """Whoever reads or changes it holds `lock`.
+
+    `columns` and `knowledge` are her flags. An empty target among them is left to the page.
+    """
+
+    def __init__(
+        self, source: File, columns: Columns, fitting: Fitting, knowledge: Knowledge
+    ) -> None:
+        check_fitting(fitting)
+        self.source, self.fitting, self._flags = source, fitting, (columns, knowledge)
+        self.lock = RLock()
+        self.job: Job | None = None
+        self.export: Export | None = None
+        self.trouble: str | None = None
+        """Why the job that she last had cannot go on with the file as it is now."""
+        self._signature, document = self._read(source)
+        with ExitStack() as stack:
+            self.store = stack.enter_context(_own_store(document))
+            known = [*self.store.targets(), *document.columns]
+            target = same_name(columns.target, known)
+            if columns.target and target is None:
+                target = find_target(columns.target, list(dict.fromkeys(known)), new=True)
+            self._take(document, target)
+            if target is not None:
+                self.start(self.settings_for(target))
+            elif last := self.store.get("", "target"):
+                self._resume(last)
+            if self.job is None:
+                self.settings_for("")  # checks her flags
+            self._closing = stack.pop_all()
+
+    def close(self) -> None:
+        with self.lock, self._closing:
+            if self.job:
+                self.job.learner.stop()
+            if self.export:
+                self.export.stop()
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether her file has been saved since it was read."""
+        return signature(self.file.document.path) != self._signature
+
+    @property
+    def target(self) -> str | None:
+        return self.job.target if self.job else likely_target(self.file, self.store)
+
+    def required_job(self, key: str | None = None) -> Job:
+        """With the `key` of the job that a tab knows, one for another target is refused."""
+        if self.job is None:
+            raise InputError("Choose the column to label in Start first.")
+        if key is not None and key != self.job.key:
+            raise InputError("Nothing was saved, since the settings have just changed. Try again.")
+        return self.job
+
+    def settings_for(self, target: str) -> Settings:
+        """Her flags count until a job has begun, and after that what she chooses on the page."""
+        settings = usual_settings(self.file, self.store, target)
+        return settings if self.job else with_flags(settings, self.file, *self._flags)
+
+    def prepare(self, settings: Settings) -> Job:
+        return Job(self.store, self.file, settings, self.fitting, self.lock)
+
+    def start(self, settings: Settings) -> None:
+        """Settings that do not suit her file raise, and leave the job in hand as it is."""
+        job = self.prepare(settings)
+        self.store.put("", target=job.target)
+        if self.job:
+            self.job.learner.stop()
+        self.job, self.trouble = job, None
+        job.start()
+
+    def read_again(self) -> None:
+        signed, document = self._read(self.file.pinned(self.source))
+        self._take(document, None)
+        self._signature = signed
+        if job := self.job:
+            job.learner.stop()
+            self._resume(job.target)
+
+    def wrote(self, path: Path) -> None:
+        """Remember a file as the page saved it, to tell later whether she has changed it."""
+        with self.lock, suppress(InputError):
+            written = self.store.get("", "written") or {}
+            self.store.put("", written=written | {path.name: (signature(path) or [0])[0]})
+
+    def later_output(self) -> Path | None:
+        """A file that `label` made from this one and that she may have typed labels into since."""
+        path = self.file.document.path.absolute()
+        stem = re.sub(r"_labeled(_\d+)?$", "", path.name.partition(".")[0])
+        pattern, since = re.escape(stem) + r"_labeled(_\d+)?\..*", (self._signature or (0,))[0]
+        written = self.store.get("", "written") or {}
+        times = {
+            other: found[0]
+            for other in path.parent.iterdir()
+            if re.fullmatch(pattern, other.name) and other.suffix == path.suffix
+            if (found := signature(other)) and since < found[0] != written.get(other.name)
+        }
+        return max(times, key=times.__getitem__, default=None)
+
+    def _read(self, source: File) -> tuple[tuple[int, int] | None, Document]:
+        before = signature(Path(os.path.expanduser(source.path)))  # noqa: PTH111
+        return before, read_document(source, self._flags[0].ignore)
+
+    def _take(self, document: Document, target: str | None) -> None:
+        file = OpenFile(document, RowIds.of(document, self.store, [target] if target else []))
+        self.store.put_editions(file.ids.editions)
+        self.store.put("", sheet=sheet_of(document))
+        self.file = file
+
+    def _resume(self, target: str) -> None:
+        try:
+            self.start(self.settings_for(target))
+        except InputError as error:
+            self.job, self.trouble = None, str(error)
+
+
+@contextmanager
+def _own_store(document: Document) -> Iterator[Store]:
+    """No other server may have it meanwhile. If she chooses no target, it is not left behind."""
+    path = store_path(document)
+    check_writable(path, option="The store of your labels,")
+    lock = FileLock(path.with_name(f".{path.name}.lock"))
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(
+            f"{document.path.name} is open already. Use the address that the other 'headstart "
+            "open' printed, or stop it."
+        ) from None
+    try:
+        store = Store(path, like=document.path)
+        try:
+            yield store
+        finally:
+            unused = not store.targets()
+            store.close()
+            if unused:
+                path.unlink()
+    finally:
+        lock.release()
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()

@@ -1,0 +1,82 @@
+"""`headstart open`."""
+
+import secrets
+import webbrowser
+from contextlib import closing
+from threading import Thread
+from typing import Annotated
+
+from typer import Option
+
+from headstart.cli import options as o
+from headstart.cli.printing import notify
+from headstart.workflows.options import Columns, File, Fitting, Knowledge
+
+
+def open_page(
+    file: o.TableFile,
+    target: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN", help="The column of labels, or a new one. Or pick it on the page."
+        ),
+    ] = None,
+    port: Annotated[
+        int,
+        Option(metavar="N", min=0, max=65535, show_default=False, help="By default any free one."),
+    ] = 0,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    ignore: o.Ignore = None,
+    use: o.Use = None,
+    categorical: o.Categorical = None,
+    numeric: o.Numeric = None,
+    text: o.Text = None,
+    images: o.Images = None,
+    group: o.Group = None,
+    task: o.TaskKind = None,
+    missing_label: o.MissingLabel = None,
+    start: o.StartName = "auto",
+    classes: o.Classes = None,
+    rules: o.RulesFile = None,
+    encoder: o.EncoderName = "auto",
+    class_weight: o.ClassWeight = None,
+    seed: o.Seed = 0,
+    device: o.Device = "auto",
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    decimal: o.Decimal = None,
+    header: o.Header = None,
+) -> None:
+    """Label a table in your browser, with a model that learns from every key press.
+
+    Example: headstart open tickets.xlsx
+    """
+    from headstart.app import server
+    from headstart.app.workspace import Workspace
+
+    kinds = (
+        ignore,
+        use,
+        categorical,
+        group,
+        task and task.value,
+        missing_label,
+        text,
+        images,
+        numeric,
+    )
+    weighting = class_weight and class_weight.value
+    arguments = (
+        File(file, sheet, encoding, decimal, header),
+        Columns.given(target or "", *kinds),
+        Fitting(start, seed, weighting, device, False, encoder),
+        Knowledge(classes or (), rules),
+    )
+    with server.listen(port) as listener, closing(Workspace(*arguments)) as workspace:
+        token, (host, port) = secrets.token_urlsafe(24), listener.getsockname()
+        address = f"http://{host}:{port}/?token={token}"
+        print(address, flush=True)
+        notify(f"Each label is saved at once in {workspace.store.path}. Ctrl-C stops the page.")
+        if not no_browser:
+            Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        server.serve(server.application(workspace, token), listener)

@@ -1,0 +1,90 @@
+import pandas as pd
+import pytest
+
+from headstart import InputError
+from headstart.app.search import Filter, Query
+from headstart.app.views import table
+
+
+@pytest.fixture
+def tab(open_tab):
+    columns = {
+        "note": ["Taxi to Zürich (50%)", "apple pie", None, "TAXI home", "Banana split"],
+        "amount": [100, 9, 20.5, None, -3],
+        "day": ["2024-03-01", "2023-12-31", None, "2024-01-15", "2024-02-01"],
+        "kind": ["travel", "food", None, None, None],
+    }
+    pd.DataFrame(columns).to_csv("costs.csv", index=False)
+    return open_tab("costs.csv")
+
+
+def where(column, operator, value):
+    return {"filters": [Filter(column=column, operator=operator, value=value)]}
+
+
+@pytest.mark.parametrize(
+    ("query", "rows"),
+    [
+        ({"search": "taxi"}, [0, 3]),
+        ({"search": "ZÜRICH taxi 100"}, [0]),
+        ({"search": "(50%"}, [0]),
+        ({"search": ".*"}, []),
+        ({"status": "unlabeled", "search": "a"}, [3, 4]),
+        ({"label": "food"}, [1]),
+        (where("amount", ">=", "20.5"), [0, 2]),
+        (where("amount", "==", "9.00"), [1]),
+        (where("day", "<=", "2024-01-15"), [1, 3]),
+        (where("note", "==", ""), [2]),
+        (where("note", "not contains", "Taxi"), [1, 2, 4]),
+        ({"sort": "column", "column": "amount"}, [4, 1, 2, 0, 3]),
+        ({"sort": "column", "column": "note", "descending": True}, [0, 3, 4, 1, 2]),
+        ({"sort": "answer"}, [1, 0, 2, 3, 4]),
+        ({"sort": "confidence", "status": "labeled"}, [0, 1]),
+        ({"descending": True}, [4, 3, 2, 1, 0]),
+    ],
+)
+def test_the_rows_that_a_query_lists(tab, query, rows):
+    assert table.order(tab.workspace, Query(**query))["rows"] == rows
+
+
+@pytest.mark.parametrize(
+    ("condition", "message"),
+    [
+        (("amount", ">=", "much"), "is not one"),
+        (("day", ">=", "1.2.24"), "Write the date as"),
+        (("note", "<=", "b"), "no order"),
+        (("absent", "==", "b"), "no column"),
+    ],
+)
+def test_a_filter_that_does_not_suit_its_column_says_why(tab, condition, message):
+    with pytest.raises(InputError, match=message):
+        table.order(tab.workspace, Query(**where(*condition)))
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        {"search": "taxi"},
+        {"search": "a"} | where("amount", "<=", "50"),
+        where("day", ">=", "2024-01-15"),
+        where("note", "==", "APPLE pie"),
+    ],
+)
+def test_a_rule_from_a_search_decides_the_rows_that_were_listed(tab, query):
+    draft = table.draft_rule(tab.workspace, table.Draft(query=Query(**query), label="travel"))
+    found = table.try_rules(tab.workspace, table.Rules(text=f"{draft['rule']}\n{draft['ending']}"))
+    assert found["coverage"][0].covers == len(table.order(tab.workspace, Query(**query))["rows"])
+    assert draft["ending"] == 'else "food"'
+
+
+def test_wrong_rules_leave_the_job_as_it_is(tab):
+    job = tab.job
+    for text, message in {
+        'if amout > 3 then "a" else "b"': "nearest names are 'amount'",
+        'if amount contains "3" then "a" else "b"': "holds numbers",
+        'if kind == "a" then "a" else "b"': "is the target",
+        'if amount > 3 then "a"': "expected 'else'",
+    }.items():
+        with pytest.raises(InputError, match=message):
+            table.try_rules(tab.workspace, table.Rules(text=text, apply=True))
+    assert tab.job is job and tab.workspace.store.get("kind", "settings")["rules"] == ""

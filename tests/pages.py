@@ -1,0 +1,212 @@
+"""Fixtures for the page: its real server, a real browser, and a workspace in this process."""
+
+import http.client
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from queue import SimpleQueue
+from threading import Thread
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from headstart.app.learning import proxy
+from headstart.app.views import label as label_view
+from headstart.app.views.state import state
+from headstart.app.workers import Ended
+from headstart.app.workspace import Workspace
+from headstart.workflows.options import Columns, File, Fitting, Knowledge
+
+# Only a fault takes so long. Nothing is timed.
+PATIENCE_SECONDS = 120
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
+
+
+class Server:
+    """`headstart open` as she runs it."""
+
+    def __init__(self, path, *options):
+        command = [sys.executable, "-m", "headstart", "open", path, "--no-browser", *options]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        self.process = subprocess.Popen(list(map(str, command)), text=True, **pipes)
+        self.url = self.process.stdout.readline().strip()
+        assert self.url, self.process.communicate()[1]
+        self.port, [self.token] = (
+            urlsplit(self.url).port,
+            parse_qs(urlsplit(self.url).query)["token"],
+        )
+
+    def request(self, path, body=None, **headers):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_SECONDS)
+        try:
+            method, content = ("GET", None) if body is None else ("POST", json.dumps(body))
+            connection.request(method, path, content, headers)
+            response = connection.getresponse()
+            response.content = response.read()
+            return response
+        finally:
+            connection.close()
+
+    def call(self, name, body=None):
+        response = self.request(f"/api/{name}", body, Authorization=f"Bearer {self.token}")
+        assert response.status == 200, response.content
+        return json.loads(response.content)
+
+    def stop(self):
+        """Gives its standard error, which ends only once the learner's process has ended too."""
+        if self.process.stderr.closed:
+            return ""
+        self.process.terminate()
+        return self.process.communicate(timeout=PATIENCE_SECONDS)[1]
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def serve(*arguments):
+        servers.append(Server(*arguments))
+        return servers[-1]
+
+    yield serve
+    assert not any("Traceback" in error for error in [server.stop() for server in servers])
+
+
+class IdleWorker:
+    """A learner whose first fit never ends."""
+
+    def __init__(self, *arguments):
+        pass
+
+    def send(self, message):
+        pass
+
+    def stop(self):
+        pass
+
+
+class ThreadWorker:
+    """The real learner without a process of its own, which would take seconds to start."""
+
+    def __init__(self, receive, work, *arguments):
+        self.inbox = inbox = SimpleQueue()
+        tell = receive
+
+        class Channel:
+            has_messages = property(lambda self: not inbox.empty())
+            send = staticmethod(tell)
+
+            def receive(self):
+                if (message := inbox.get()) is None:
+                    raise EOFError
+                return message
+
+        def run():
+            try:
+                work(Channel(), *arguments)
+            except EOFError:
+                pass
+            except Exception as error:
+                receive(Ended(repr(error)))
+
+        Thread(target=run, daemon=True).start()
+
+    def send(self, message):
+        self.inbox.put(message)
+
+    def stop(self):
+        self.inbox.put(None)
+
+
+class Tab:
+    """Does to a workspace what a tab of the browser does. Rows are positions."""
+
+    def __init__(self, workspace, name="first"):
+        self.workspace, self.name, self.opened = workspace, name, workspace.job.log.revision
+
+    @property
+    def job(self):
+        return self.workspace.job
+
+    @property
+    def labels(self):
+        return {row: x.label for row, x in self.job.log.entries.items() if x.label is not None}
+
+    @property
+    def step(self):
+        return state(self.workspace)["job"]["step"]
+
+    def label(self, rows, label, why="opened", seen=None, existing="replace"):
+        ids = [self.job.file.id(row) for row in ([rows] if isinstance(rows, int) else rows)]
+        seen = self.job.log.revision if seen is None else seen
+        own = self._own | {"existing": existing}
+        body = label_view.Labeling(rows=ids, label=label, why=why, seen=seen, **own)
+        return label_view.label(self.workspace, body)
+
+    def skip(self, row):
+        body = label_view.Skipping(row=self.job.file.id(row), **self._own)
+        return label_view.skip(self.workspace, body)
+
+    def undo(self):
+        return label_view.undo(self.workspace, label_view.Undoing(opened=self.opened, **self._own))
+
+    def card(self, finding=False):
+        card = label_view.next_card(self.workspace, label_view.Next(finding=finding))["card"]
+        return card and card | {"position": self.job.file.positions([card["row"]])[0]}
+
+    def answer(self, truth, finding=False):
+        """Labels the next row, once the learner has caught up. Gives its card."""
+        self.settle()
+        if card := self.card(finding):
+            self.label(card["position"], str(truth[card["position"]]), card["why"])
+        return card
+
+    def settle(self):
+        learner = self.job.learner
+        wait_until(lambda: learner.error or learner.assessment.serial == learner.serial)
+        assert learner.error is None
+
+    @property
+    def _own(self):
+        return {"key": self.job.key, "tab": self.name}
+
+
+@pytest.fixture
+def open_tab(tmp_path, monkeypatch, untrained, no_pretraining):
+    """Opens a file in this process, and closes the last. Only with `learn` is there a model."""
+    monkeypatch.chdir(tmp_path)
+    workspaces = []
+
+    def close():
+        while workspaces:
+            workspaces.pop().close()
+
+    def open_tab(name, target="kind", learn=False, classes=(), sheet=None, **columns):
+        close()
+        monkeypatch.setattr(proxy, "Worker", ThreadWorker if learn else IdleWorker)
+        arguments = Columns(target, **columns), Fitting(encoder="ngrams"), Knowledge(classes)
+        workspaces.append(Workspace(File(tmp_path / name, sheet), *arguments))
+        return Tab(workspaces[-1])
+
+    yield open_tab
+    close()
