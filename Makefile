@@ -44,6 +44,7 @@ bench: .venv/.bench
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.starts
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.regression
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.latency
+	$(ONE_THREAD) $(BIN)/python -m benchmarks.page
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.growth
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.scale
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.files
