@@ -9,7 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-RESULTS = Path(__file__).parent / "results"
+from benchmarks.provenance import RESULTS, SOURCES, code_of
+
 CACHE = Path(__file__).parent / "cache"
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -26,28 +27,35 @@ def read_data(name: str) -> pd.DataFrame:
 
 
 class Store:
-    """Raw results, a JSON line a run. A run that is already there is not repeated."""
+    """Raw results, a JSON line a run, each with the fingerprint of the code that made it.
+
+    A run that today's code has made is not repeated. Other code's are dropped by the first new run.
+    """
 
     def __init__(self, name: str, folder: Path = RESULTS) -> None:
-        self.path = folder / f"{name}.jsonl"
-        lines = self.path.read_text().splitlines() if self.path.exists() else []
-        self.rows: list[dict[str, Any]] = [json.loads(line) for line in lines]
+        self.path, self.code = folder / f"{name}.jsonl", code_of(SOURCES[name])
+        self.rows = [row for row in self._read() if row.get("code") == self.code]
 
     def run(self, measure: Callable[[], dict[str, Any]], **key: Any) -> dict[str, Any]:
         """The stored row for ``key``, measured first if there is none."""
         for row in self.rows:
             if key.items() <= row.items():
                 return row
-        row = key | measure()
-        self.rows.append(row)
+        row = key | measure() | {"code": self.code}
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.path.open("a") as file:
-            file.write(json.dumps(row) + "\n")
+        current = all(stored.get("code") == self.code for stored in self._read())
+        with self.path.open("a" if current else "w") as file:
+            file.writelines(json.dumps(x) + "\n" for x in ([row] if current else [*self.rows, row]))
+        self.rows.append(row)
         print(row, flush=True)
         return row
 
+    def _read(self) -> list[dict[str, Any]]:
+        lines = self.path.read_text().splitlines() if self.path.exists() else []
+        return [json.loads(line) for line in lines]
+
     def frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self.rows)
+        return pd.DataFrame(self.rows).drop(columns="code", errors="ignore")
 
 
 def markdown(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from headstart import Session
 
@@ -11,11 +10,6 @@ ENTRY = RNG.integers(30, size=900)
 X = pd.DataFrame({"shop": ENTRY % 5, "day": ENTRY // 5}).astype(str)
 NOISE = RNG.choice(["keep", "mend", "scrap"], 900, p=[0.6, 0.25, 0.15])
 LOOKUP = RNG.choice(["keep", "mend", "scrap"], 30)[ENTRY]
-
-
-@pytest.fixture(autouse=True)
-def short_pretraining(monkeypatch):
-    monkeypatch.setattr("headstart.representation.pretraining.HIDDEN_LAYER_SIZES", (16, 16))
 
 
 def accuracies_and_interval(y, rows):

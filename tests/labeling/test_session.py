@@ -190,9 +190,9 @@ def test_a_label_refits_the_closed_forms_and_at_most_one_dear_member(orchard, mo
         session.label(row, y[row])
         session.suggest()
         session.predict_proba()
-    assert all(sum(member.lag == 0 for member in members) == 4 for members in fitted)
+    assert all(sum(member.lag == 0 for member in members) == 3 for members in fitted)
     dear = [[member.name for member in members if member.lag] for members in fitted]
-    assert max(map(len, dear)) == 1 and len({name for names in dear for name in names}) >= 6
+    assert max(map(len, dear)) == 1 and len({name for names in dear for name in names}) >= 5
 
 
 def test_only_labels_that_no_model_picked_count_toward_the_estimate(orchard):

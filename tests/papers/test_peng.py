@@ -127,8 +127,8 @@ def test_redundant_20_fails_only_if_copies_are_shuffled_apart(data):
 def test_a_resumed_run_adds_only_the_missing_seeds(tmp_path):
     def run(seeds):
         case = experiments.Case("rows", synthetic, Shuffle(steps=1), "steps", 1, "logistic", seeds)
-        experiments.run(Store("runs", tmp_path), [case])
-        return Store("runs", tmp_path).rows
+        experiments.run(Store("peng_fast", tmp_path), [case])
+        return Store("peng_fast", tmp_path).rows
 
     first, second = run(1), run(2)
     assert second[:1] == first

@@ -4,6 +4,7 @@ import pytest
 
 from headstart.encoding import Encoder
 from headstart.representation import Architecture, Representation
+from headstart.representation.pretraining import FOR_FINE_TUNING
 from headstart.representation.row_cache import RowCache
 
 X = np.random.default_rng(0).normal(size=(80, 3))
@@ -16,7 +17,7 @@ def represent(rows=X, seed=0, architecture=SMALL, earlier=None):
 
 def test_a_part_is_the_same_whichever_was_asked_for_first():
     direct, roundabout, rows = represent(), represent(), np.arange(80)
-    roundabout.pretrained("contrast")
+    roundabout.pretrained(FOR_FINE_TUNING)
     roundabout.geometry.features[rows[::-7]]
     np.testing.assert_allclose(
         roundabout.geometry.features[rows], direct.geometry.features[rows], atol=1e-6
@@ -25,9 +26,9 @@ def test_a_part_is_the_same_whichever_was_asked_for_first():
 
 def test_training_a_part_does_not_change_what_the_next_caller_gets():
     table = represent()
-    for parameter in table.pretrained("restore").parameters():
+    for parameter in table.pretrained().parameters():
         parameter.data.zero_()
-    assert all(parameter.any() for parameter in table.pretrained("restore").parameters())
+    assert all(parameter.any() for parameter in table.pretrained().parameters())
 
 
 @pytest.mark.parametrize(

@@ -121,7 +121,7 @@ class TableEstimator(BaseEstimator):
     def _represent(self, frame: pd.DataFrame, X_unlabeled: Any = None) -> Representation:
         """All rows, with what the last fit learned from them if this is a warm start."""
         architecture = self._settings().architecture
-        runtime = Runtime(choose_device(self.device), self.verbose)
+        runtime = Runtime.on(self.device, self.verbose)
         if X_unlabeled is not None and (issparse(X_unlabeled) or len(X_unlabeled)):
             frame = _stack(frame, self._frame(X_unlabeled, reset=False))
         options, phrases = self._vector_options(), self._phrases()

@@ -12,6 +12,10 @@ from headstart.networks.shuffling import Shuffler
 from headstart.networks.training import Schedule, train
 
 TITLE = "Learning from unlabeled rows"
+# The share of cells shuffled. With fewer, copying the input nearly restores the row.
+SHUFFLE_RATE = 0.5
+# A soft contrast keeps the broad structure; a sharp one learns to tell single rows apart.
+TEMPERATURE, CONTRAST_WEIGHT = 0.5, 0.3
 
 
 def real_or_shuffled(
@@ -73,45 +77,37 @@ def restore(
     body: nn.Module,
     head: nn.Module,
     shuffler: Shuffler,
-    rate: float,
     schedule: Schedule,
     runtime: Runtime,
+    projection: nn.Module | None = None,
 ) -> list[float]:
     """Shuffle a share of each row's cells; name them, and give the row back as it was.
 
     ``head`` has an output for each feature, and then one for each of the shuffler's columns.
+    With a ``projection`` there is a contrastive task too: among the batch's rows, find the one
+    that each shuffled copy was made from.
     """
     features = shuffler.features
     width, variance = features.shape[1], features.var(dim=0, correction=0).sum().clamp(min=1e-6)
 
     def loss_of(batch: Tensor) -> Tensor:
-        rows, shuffled = shuffler.partly(batch, rate)
-        outputs = head(body(rows)).float()
-        error = (outputs[:, :width] - features[batch]).square().sum(dim=1).mean() / variance
-        named = functional.binary_cross_entropy_with_logits(outputs[:, width:], shuffled.float())
-        return error + named
+        originals = features.index_select(0, batch.to(features.device))
+        rows, shuffled = shuffler.partly(batch, SHUFFLE_RATE)
+        hidden = body(rows if projection is None else torch.cat([rows, originals]))
+        restored, named = head(hidden[: len(batch)]).float().split([width, shuffled.shape[1]], 1)
+        loss = functional.mse_loss(restored, originals) * (width / variance)
+        loss = loss + functional.binary_cross_entropy_with_logits(named, shuffled.float())
+        if projection is None:
+            return loss
+        return loss + CONTRAST_WEIGHT * _contrastive_loss(projection(hidden))
 
-    both = nn.ModuleList([body, head])
-    return train(both, loss_of, len(features), schedule, shuffler.generator, runtime, title=TITLE)
+    trained = nn.ModuleList([body, head] if projection is None else [body, head, projection])
+    generator = shuffler.generator
+    return train(trained, loss_of, len(features), schedule, generator, runtime, title=TITLE)
 
 
-def contrast(
-    body: nn.Module,
-    head: nn.Module,
-    shuffler: Shuffler,
-    rate: float,
-    temperature: float,
-    schedule: Schedule,
-    runtime: Runtime,
-) -> list[float]:
-    """Among a batch of rows, find the one that a partly shuffled copy was made from."""
-    features = shuffler.features
-
-    def loss_of(batch: Tensor) -> Tensor:
-        rows = torch.cat([shuffler.partly(batch, rate)[0], features[batch]])
-        copies, originals = functional.normalize(head(body(rows)).float(), dim=1).chunk(2)
-        similarity = (copies @ originals.T).float() / temperature
-        return functional.cross_entropy(similarity, torch.arange(len(batch), device=rows.device))
-
-    both = nn.ModuleList([body, head])
-    return train(both, loss_of, len(features), schedule, shuffler.generator, runtime, title=TITLE)
+def _contrastive_loss(points: Tensor) -> Tensor:
+    """The first half of ``points`` are the copies, and the second their originals."""
+    copies, originals = functional.normalize(points.float(), dim=1).chunk(2)
+    similarity = (copies @ originals.T).float() / TEMPERATURE
+    return functional.cross_entropy(similarity, torch.arange(len(copies), device=points.device))

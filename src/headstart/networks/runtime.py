@@ -4,13 +4,17 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
 import torch
+from torch import nn
 
 from headstart.errors import InputError
+
+# A step with fewer products of a weight and a row is over before a GPU has been handed its parts.
+GPU_PRODUCTS = 100_000_000
 
 Listener = Callable[[str, int, int], None]
 progress_listener: ContextVar[Listener | None] = ContextVar("progress_listener", default=None)
@@ -45,10 +49,24 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 @dataclass(frozen=True)
 class Runtime:
-    """``verbose=None`` shows a progress bar on a terminal and nothing elsewhere."""
+    """``verbose=None`` shows a progress bar on a terminal and nothing elsewhere.
+
+    A device that is ``automatic`` was not asked for, and is used only for work that is large.
+    """
 
     device: torch.device = field(default_factory=lambda: torch.device("cpu"))
     verbose: bool | None = None
+    automatic: bool = False
+
+    @classmethod
+    def on(cls, device: str | torch.device, verbose: bool | None) -> "Runtime":
+        return cls(choose_device(device), verbose, automatic=device == "auto")
+
+    def for_training(self, network: nn.Module, batch_size: int) -> "Runtime":
+        """Where to train this network on so many rows a step."""
+        products = batch_size * sum(parameter.numel() for parameter in network.parameters())
+        small = self.automatic and products < GPU_PRODUCTS
+        return replace(self, device=torch.device("cpu")) if small else self
 
     def precision(self, low: bool) -> AbstractContextManager[Any]:
         """A context in which products use bfloat16, if that is allowed and faster."""

@@ -48,6 +48,8 @@ def train_on(
     if schedule.is_empty or not len(training_set.rows):
         return []
     fixed, trained = (network if isinstance(network, Chain) else Chain([network])).split_fixed()
+    count = len(training_set.rows)
+    runtime = runtime.for_training(trained, min(schedule.batch_size or count, count))
     inputs = run(fixed, training_set.rows).to(runtime.device)
     targets = as_float32(training_set.targets).to(runtime.device)
     weights = as_float32(training_set.weights / training_set.weights.mean()).to(runtime.device)

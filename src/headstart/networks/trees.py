@@ -2,12 +2,15 @@
 
 from typing import NamedTuple, Self
 
+import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn import functional
 
 from headstart.networks.gates import Gates
 from headstart.networks.layer import Layer
+from headstart.networks.leaf_masks import LeafMasks
 
 # Added to a class's votes, so that its logarithm is finite.
 FLOOR = 1e-6
@@ -30,6 +33,7 @@ class _Route(NamedTuple):
     feature: Tensor  # (nodes,)
     cut: Tensor  # (nodes,)
     next: Tensor  # (2 * nodes,) a leaf leads to itself
+    masks: LeafMasks | None = None  # a quicker way, for small trees on the processor
 
 
 class Trees(Layer):
@@ -95,11 +99,22 @@ class Trees(Layer):
         features[indicators] = (features[indicators] == route.equals[indicators, None]).double()
         if missing.any():
             features = torch.where(missing, route.fill[:, None], features)
-        parts = self.roots.flatten().int().split(max(PAIRS_AT_ONCE // max(len(x), 1), 1))
-        leaves = torch.cat([self._leaves(features, route, roots).T for roots in parts], dim=1)
-        bags = leaves.view(-1, self.roots.shape[1])
-        sums = functional.embedding_bag(bags, self.values, mode="sum")
+        if route.masks:
+            leaves = torch.from_numpy(route.masks.reached(features.detach().numpy()))
+        else:
+            parts = self.roots.flatten().int().split(max(PAIRS_AT_ONCE // max(len(x), 1), 1))
+            leaves = torch.cat([self._leaves(features, route, roots).T for roots in parts], dim=1)
+        sums = self._sums(leaves.view(-1, self.roots.shape[1]))
         return sums.view(len(x), len(self.roots) * self.values.shape[1])
+
+    def _sums(self, bags: Tensor) -> Tensor:
+        """Of the values of each bag's leaves. In float64, PyTorch takes several times as long."""
+        if self.values.dtype != torch.float64 or torch.is_grad_enabled() or not bags.is_cpu:
+            return functional.embedding_bag(bags, self.values, mode="sum")
+        starts = np.arange(0, bags.numel() + 1, bags.shape[1], dtype=np.int32)
+        entries = np.ones(bags.numel()), bags.numpy().ravel(), starts
+        reached = csr_array(entries, (len(bags), len(self.values)))
+        return torch.from_numpy(reached @ self.values.detach().numpy())
 
     def _leaves(self, features: Tensor, route: _Route, roots: Tensor) -> Tensor:
         """The leaf that each row of ``features.T`` reaches from each root: (roots, rows)."""
@@ -127,13 +142,16 @@ class Trees(Layer):
         keys = (self.gates.column * kinds + which) * 2 + self.missing_right
         keys, feature = keys.unique(return_inverse=True)
         leaves = torch.arange(count, device=keys.device) + len(self.branches)
+        cuts = torch.where(self.equals, 0.5, cuts).detach()
+        arrays = feature, cuts, self.branches, self.roots.flatten()
         return _Route(
             column=keys // 2 // kinds,
             equals=indicated[keys // 2 % kinds],
             fill=torch.where(keys % 2 == 1, torch.inf, -torch.inf).double(),
             feature=functional.pad(feature, (0, count)).int(),
-            cut=functional.pad(torch.where(self.equals, 0.5, cuts), (0, count)),
+            cut=functional.pad(cuts, (0, count)),
             next=torch.cat([self.branches.flatten(), leaves.repeat_interleave(2)]).int(),
+            masks=LeafMasks.of(*(array.numpy() for array in arrays)) if cuts.is_cpu else None,
         )
 
     def _flow(self, x: Tensor) -> Tensor:

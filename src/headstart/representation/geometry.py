@@ -11,6 +11,7 @@ from headstart.networks.containers import Chain
 from headstart.networks.inputs import Inputs
 from headstart.networks.layer import run
 from headstart.representation.axes import leading_axes, spread
+from headstart.representation.columns import KernelColumns
 from headstart.representation.graphs import NeighborGraph
 from headstart.representation.row_cache import RowCache
 
@@ -20,8 +21,6 @@ LANDMARKS = 6000
 AXES, WHITENED_AXES = 64, 48
 # Whitening leaves axes small that have less than this share of the mean variance: they are noise.
 NOISE_FLOOR = 0.1
-# Times that each row's features are replaced by its neighbors' mean.
-SMOOTHING_HOPS = 3
 # The first layer's features are kept for a table in which they take no more cells than this.
 KEPT_CELLS = 30_000_000
 
@@ -64,6 +63,11 @@ class Geometry:
         return self.scaled(self.landmarks).std(axis=0)
 
     @cached_property
+    def columns(self) -> KernelColumns:
+        """The columns as a kernel compares them, with how likely each is to matter."""
+        return KernelColumns(self.rows, self.inputs, self.scaled, self.landmarks)
+
+    @cached_property
     def input_axes(self) -> tuple[np.ndarray, np.ndarray]:
         """The principal axes (features, axes) of those features, and the variance along each."""
         axes, variances = leading_axes(self.scaled(self.landmarks), AXES)
@@ -95,15 +99,6 @@ class Geometry:
         variances = self.input_axes[1]
         gains = (variances + NOISE_FLOOR * variances.mean()) ** -0.5
         return self._graph(lambda at: (self.principal_inputs[at] * gains)[:, :WHITENED_AXES])
-
-    @cached_property
-    def smoothed_features(self) -> RowCache:
-        """The pretrained features, averaged over each row's neighborhood, scaled as they are."""
-        graph, points = self.feature_graph, self._half_whitened(self.landmarks)
-        for _ in range(SMOOTHING_HOPS):
-            points = graph.walk @ points
-        points = (points - points.mean(axis=0)) / np.float32(spread(points))
-        return self._cache(lambda positions: graph.links(positions) @ points)
 
     def _scale(self, positions: np.ndarray) -> np.ndarray:
         return run(self.inputs, self.rows[positions]).numpy()

@@ -1,7 +1,7 @@
 """Networks that are pretrained on rows alone, and the features that they give."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,28 +11,33 @@ from headstart.networks.containers import Chain, Join
 from headstart.networks.dense import Dense, hidden_layers
 from headstart.networks.inputs import Inputs
 from headstart.networks.layer import run
-from headstart.networks.pretext import contrast, restore
+from headstart.networks.pretext import restore
 from headstart.networks.runtime import Runtime
 from headstart.networks.shuffling import Shuffler, tie_copies
 from headstart.networks.training import Schedule
 from headstart.representation.axes import AXIS_ROWS, leading_axes, spread
 
-Pretext = Literal["restore", "contrast"]
 
-# A third layer's features are no better for few labels, and cost half as much again.
-HIDDEN_LAYER_SIZES = (256, 256)
+class Pretext(NamedTuple):
+    """A network's default layers and its training. A small table gets a step for every two rows."""
+
+    sizes: tuple[int, ...]
+    steps: int
+    batch_size: int
+    learning_rate: float
+    contrastive: bool
+
+
+# For a few hundred labels, wider, deeper or longer-trained layers give no better features.
+FOR_FEATURES = Pretext((128, 128), 250, 128, 1e-2, contrastive=True)
+# Thousands of labels can fill a larger network.
+FOR_FINE_TUNING = Pretext((256, 256), 600, 192, 4e-3, contrastive=False)
 # Narrower layers gain nothing from bfloat16.
 WIDE_LAYER = 256
 # Pretraining starts from smaller weights than He's, so that little of them outlasts it.
 FAST_GAIN = 0.4
-# Steps and rows a step. A small table gets a step for every two of its rows.
-LENGTH = {"restore": (600, 192), "contrast": (400, 128)}
-# The share of cells shuffled. With fewer, copying the input nearly solves both tasks.
-SHUFFLE_RATE = {"restore": 0.5, "contrast": 0.6}
-# A soft contrast keeps the broad structure; a sharp one learns to tell single rows apart.
-TEMPERATURE = 0.5
 CONTRAST_WIDTH = 64
-LEARNING_RATE, WEIGHT_DECAY = 4e-3, 0.2
+WEIGHT_DECAY = 0.2
 # The principal axes kept of all layers together.
 WIDTH = 128
 # The features' total deviation, at which scikit-learn's default penalties suit few labels.
@@ -51,23 +56,21 @@ def pretrain(
     """Hidden layers that have learned this pretext task, from the first layer's features on."""
     features = run(inputs, pool)
     sources = tie_copies(features, inputs.sources)
-    shuffler = Shuffler(features.to(runtime.device), sources, generator)
     body = hidden_layers((inputs.width, *sizes), activation, generator, FAST_GAIN)
-    outputs = inputs.width + shuffler.n_columns if pretext == "restore" else CONTRAST_WIDTH
-    head = Dense.he(sizes[-1], outputs, generator, FAST_GAIN)
-    nn.ModuleList([body, head]).to(runtime.device)
-    steps, batch_size = LENGTH[pretext]
+    head = Dense.he(sizes[-1], inputs.width + len(sources.unique()), generator, FAST_GAIN)
+    projection = Dense.he(sizes[-1], CONTRAST_WIDTH, generator, FAST_GAIN)
+    trained = nn.ModuleList([body, head, projection])
+    runtime = runtime.for_training(trained, pretext.batch_size)
+    shuffler = Shuffler(features.to(runtime.device), sources, generator)
+    trained.to(runtime.device)
     schedule = Schedule(
-        steps=min(steps, len(features) // 2),
-        batch_size=batch_size,
-        learning_rate=LEARNING_RATE,
+        steps=min(pretext.steps, len(features) // 2),
+        batch_size=pretext.batch_size,
+        learning_rate=pretext.learning_rate,
         weight_decay=WEIGHT_DECAY,
         low_precision=max(sizes) >= WIDE_LAYER,
     )
-    if pretext == "restore":
-        restore(body, head, shuffler, SHUFFLE_RATE[pretext], schedule, runtime)
-    else:
-        contrast(body, head, shuffler, SHUFFLE_RATE[pretext], TEMPERATURE, schedule, runtime)
+    restore(body, head, shuffler, schedule, runtime, projection if pretext.contrastive else None)
     return body.cpu()
 
 

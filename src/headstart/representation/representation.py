@@ -20,7 +20,7 @@ from headstart.networks.runtime import Runtime
 from headstart.networks.scaling import fit_inputs, with_vectors
 from headstart.representation import pretraining
 from headstart.representation.geometry import Geometry
-from headstart.representation.pretraining import Pretext
+from headstart.representation.pretraining import FOR_FEATURES, Pretext
 from headstart.representation.vectors import VectorGeometry
 
 T = TypeVar("T")
@@ -160,12 +160,12 @@ class Representation:
         """The maps from values to ranks that threshold gates need."""
         return self.once(_rank_maps)
 
-    def pretrained(self, pretext: Pretext) -> Chain:
+    def pretrained(self, pretext: Pretext = FOR_FEATURES) -> Chain:
         """Hidden layers that have learned this pretext task, from the first layer's features on."""
         return self.once(_pretrained, pretext)
 
     def feature_network(self) -> Chain:
-        """Raw rows to the principal axes of the inputs and of both pretrained networks' layers."""
+        """Raw rows to the principal axes of the inputs and of the pretrained layers."""
         return self.once(_feature_network)
 
 
@@ -201,8 +201,8 @@ def _rank_maps(table: Representation) -> np.ndarray:
 
 
 def _pretrained(table: Representation, pretext: Pretext) -> Chain:
-    layers = _sizes(table), table.architecture.activation or "relu"
-    generator = table.generator(pretext)
+    layers = _sizes(table, pretext), table.architecture.activation or "relu"
+    generator = table.generator("pretraining")
     return pretraining.pretrain(
         pretext, table.inputs(), table.pool, *layers, generator, table.runtime
     )
@@ -210,10 +210,10 @@ def _pretrained(table: Representation, pretext: Pretext) -> Chain:
 
 def _feature_network(table: Representation) -> Chain:
     """With blocks of vectors there is no pretraining, which adds nothing to them."""
-    pretexts: tuple[Pretext, ...] = () if table.encoder.blocks else ("restore", "contrast")
-    bodies = [table.pretrained(pretext) for pretext in pretexts]
-    return pretraining.principal_features(table.inputs(), bodies, _sizes(table), table.pool)
+    bodies = [] if table.encoder.blocks else [table.pretrained()]
+    sizes = _sizes(table, FOR_FEATURES)
+    return pretraining.principal_features(table.inputs(), bodies, sizes, table.pool)
 
 
-def _sizes(table: Representation) -> tuple[int, ...]:
-    return table.architecture.hidden_layer_sizes or pretraining.HIDDEN_LAYER_SIZES
+def _sizes(table: Representation, pretext: Pretext) -> tuple[int, ...]:
+    return table.architecture.hidden_layer_sizes or pretext.sizes

@@ -131,10 +131,9 @@ class Shuffle(Start):
         return task.representation.once(_pretrain, hidden_sizes(task), *options.items())
 
     def _pretrain(self, table: Representation, hidden_layer_sizes: tuple[int, ...]) -> Chain:
-        inputs, generator, runtime = table.inputs(), table.generator("shuffle"), table.runtime
+        inputs, generator = table.inputs(), table.generator("shuffle")
         features = run(inputs, table.pool)
         sources = tie_copies(features, inputs.sources) if self.tie_copies else inputs.sources
-        shuffler = Shuffler(features.to(runtime.device), sources, generator)
         sizes, gain = (inputs.width, *hidden_layer_sizes), FAST_GAIN if self.solver == "adam" else 1
         hidden = hidden_layers(sizes, table.architecture.activation or "relu", generator, gain)
         network = Chain([*hidden.layers, Dense.he(sizes[-1], 2, generator, gain)])
@@ -148,6 +147,8 @@ class Shuffle(Start):
                 low_precision=max(hidden_layer_sizes, default=0) >= WIDE_LAYER,
             )
         )
+        runtime = table.runtime.for_training(network, self.batch_size)
+        shuffler = Shuffler(features.to(runtime.device), sources, generator)
         network.to(runtime.device)
         if self.fresh_shuffles:
             schedule = replace(schedule, batch_size=max(1, self.batch_size // 2))

@@ -44,7 +44,7 @@ def test_trees_keep_a_threshold_sharp():
     model = fit(X, y, first(50, y))
     assert model.score(X, y) > 0.95
     weights = model.evaluation_.member_weights
-    assert weights["random forest"] + weights["relevant columns"] > 0.6
+    assert weights["random forest"] + weights["Gaussian process"] > 0.6
     assert sum(weights.values()) == pytest.approx(1)
 
 

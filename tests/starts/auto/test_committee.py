@@ -48,7 +48,6 @@ def task_of(table, y, count, groups=None):
     [
         (ridge.pretrained_features, CLASSES),
         (ridge.pretrained_features, NUMBERS),
-        (ridge.smoothed_features, CLASSES),
         (graphs.whitened_graph, CLASSES),
         (graphs.label_spreading, CLASSES),
     ],
@@ -103,8 +102,8 @@ def test_the_compiled_network_agrees_with_the_committee_on_classes(table):
 @pytest.mark.parametrize(
     ("y", "names"),
     [
-        (CLASSES, {"random forest", "extra trees", "quadratic discriminant"}),
-        (NUMBERS, {"pretrained features", "few columns", "extra trees", "boosted trees"}),
+        (CLASSES, {"random forest", "quadratic discriminant"}),
+        (NUMBERS, {"pretrained features", "linear", "few columns", "extra trees", "boosted trees"}),
     ],
     ids=["classes", "numbers"],
 )

@@ -52,7 +52,7 @@ def test_a_straight_line_is_learned_exactly_and_an_outlier_stays_bounded():
     y = X[:, 0] - 2 * X[:, 1]
     model = fit(X[:40], y[:40])
     assert model.score(X[40:], y[40:]) > 0.99
-    assert model.evaluation_.member_weights["few columns"] > 0.5
+    assert model.evaluation_.member_weights["linear"] > 0.5
     assert abs(model.predict(np.full((1, 6), 1e12))[0]) < 3 * np.ptp(y)
 
 
@@ -61,7 +61,7 @@ def test_trees_take_over_where_a_threshold_decides(labels):
     y = (X[:, 0] > 0.3) + NOISE / 50
     model = fit(X[:labels], y[:labels], cv=2)
     weights = model.evaluation_.member_weights
-    assert weights["extra trees"] + weights["boosted trees"] > 0.6
+    assert weights["extra trees"] + weights["boosted trees"] > 0.5
     assert model.score(X[300:], y[300:]) > 0.8
 
 
@@ -74,3 +74,9 @@ def test_noise_is_not_reported_as_learned_even_from_copied_rows():
 def test_a_single_value_is_predicted_everywhere_without_an_estimate(y):
     model = fit(X[:3], y)
     assert set(model.predict(X)) == {7.0} and model.evaluation_ is None
+
+
+def test_a_sum_in_which_large_terms_cancel_is_learned():
+    mixed = np.c_[X[:, :5], X[:, :5].sum(axis=1) + X[:, 5] / 4]
+    y = X[:, 5] + NOISE / 3
+    assert fit(mixed[:50], y[:50]).score(mixed[50:], y[50:]) > 0.8

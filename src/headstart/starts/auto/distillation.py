@@ -16,15 +16,16 @@ from headstart.networks.layer import run
 from headstart.networks.supervised import TrainingSet
 from headstart.networks.training import Schedule
 from headstart.representation.axes import AXIS_ROWS, spread
-from headstart.representation.pretraining import every_layer
+from headstart.representation.pretraining import WIDE_LAYER, every_layer
 from headstart.starts.auto.committee import Committee
 from headstart.starts.auto.members.commonest_class import copy_trust
-from headstart.starts.random_weights.he import label_schedule
 from headstart.starts.task import Task
 
-# A small table gets a step for each of its rows, and never fewer than the least.
-STEPS, LEAST_STEPS = 350, 40
-LEARNING_RATE, WEIGHT_DECAY = 6e-3, 0.05
+# More labels give a finer boundary, which takes more steps to learn.
+STEPS, STEPS_A_LABEL, MOST_STEPS = 120, 0.6, 600
+# A small table gets no more steps than it has rows, down to so many.
+LEAST_STEPS = 40
+LEARNING_RATE, WEIGHT_DECAY = 2e-2, 0.05
 # On a labeled row, how much of the target is its label if copies agree, and the row's weight.
 LABEL_SHARE, LABEL_WEIGHT = 0.5, 2.0
 # The ridge penalty of the constructed head, for features with a total variance of 1.
@@ -44,17 +45,18 @@ def soft_targets(committee: Committee, members: Sequence[int]) -> TrainingSet:
 
 
 def student(task: Task, training_set: TrainingSet) -> tuple[Chain, Schedule]:
-    """The restoring network under a head that is constructed to imitate the targets."""
-    restoring = every_layer(list(task.representation.pretrained("restore").layers))
-    body = [task.inputs(), Join([Chain([]), restoring])]
+    """The pretrained network under a head that is constructed to imitate the targets."""
+    hidden = every_layer(list(task.representation.pretrained().layers))
+    body = [task.inputs(), Join([Chain([]), hidden])]
     features = run(Chain(body), training_set.rows[:AXIS_ROWS]).numpy()
     logits = np.log(training_set.targets[:AXIS_ROWS] + 1e-3)
     head = Ridge(HEAD_PENALTY * spread(features) ** 2).fit(features.astype(np.float64), logits)
+    steps = min(STEPS + STEPS_A_LABEL * len(task.y), MOST_STEPS)
     schedule = Schedule(
-        steps=int(np.clip(len(training_set.rows), LEAST_STEPS, STEPS)),
+        steps=int(np.clip(len(training_set.rows), LEAST_STEPS, steps)),
         batch_size=192,
         learning_rate=LEARNING_RATE,
         weight_decay=WEIGHT_DECAY,
-        low_precision=label_schedule(task).low_precision,
+        low_precision=max(task.settings.hidden_layer_sizes or [0]) >= WIDE_LAYER,
     )
     return Chain([*body, Dense(head.coef_, head.intercept_)]), schedule

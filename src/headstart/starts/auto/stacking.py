@@ -14,7 +14,7 @@ from headstart.starts.task import Task
 # Rounds of EM from the prior weights. Stopping early is what keeps the weights near the prior.
 ROUNDS = 12
 # What the prior counts as, in rows. For classes it only keeps every weight above zero.
-PRIOR_ROWS_FOR_CLASSES, PRIOR_ROWS_FOR_NUMBERS = 0.1, 15
+PRIOR_ROWS_FOR_CLASSES, PRIOR_ROWS_FOR_NUMBERS = 0.1, 30
 # With text or pictures the prior is a better guide, and must hold from the first few labels on.
 PRIOR_ROWS_WITH_VECTORS = 5.0
 # Logarithms of the factors that a sharpness may be corrected by.

@@ -14,8 +14,8 @@ from headstart.starts.auto.members.base import FEW_FOLDS, MemberScores, construc
 from headstart.starts.auto.members.marginal_likelihood import Term, most_probable_kernel
 from headstart.starts.task import Task
 
-# The prior deviations of log relevance: one process bets on a few columns, one hedges.
-SELECTIVE, HEDGING = 1.5, 1.0
+# The prior deviations of log relevance, from a bet on a few columns to one on all of them.
+SELECTIVE, HEDGING, INCLUSIVE = 1.5, 1.0, 0.5
 # How far past the labels a straight line may go, in units of their range: outliers stay harmless.
 REACH = 1.0
 # Cosine units that stand for a curved term, so that the network needs no training rows.
@@ -66,6 +66,14 @@ def few_columns(task: Task) -> MemberScores:
     blocks = [Block.linear(task.inputs("standard"), task), *_nonlinear_blocks(task)]
     return constructed(
         task, lambda part: _bounded(process_mean(blocks, SELECTIVE, part), part), FEW_FOLDS
+    )
+
+
+def linear(task: Task) -> MemberScores:
+    """Bayesian ridge regression. Given few labels, curved terms can hide a sum of many columns."""
+    blocks = [Block.linear(task.inputs("standard"), task)]
+    return constructed(
+        task, lambda part: _bounded(process_mean(blocks, INCLUSIVE, part), part), FEW_FOLDS
     )
 
 

@@ -7,6 +7,7 @@ from headstart.networks.containers import Chain
 from headstart.networks.dense import Dense
 from headstart.networks.layer import Layer, run
 from headstart.networks.supervised import train_on
+from headstart.representation.pretraining import FOR_FINE_TUNING
 from headstart.rules.syntax import RuleSet
 from headstart.starts.auto.members.base import (
     FEW_FOLDS,
@@ -30,7 +31,7 @@ def real_or_shuffled(task: Task) -> MemberScores:
 
 
 def fine_tuned(task: Task) -> MemberScores:
-    """The restoring network, trained further on the labels alone."""
+    """A wider pretrained network, trained further on the labels alone."""
     return constructed(task, _fine_tune, FEWEST_FOLDS)
 
 
@@ -40,7 +41,7 @@ def written_rules(rules: RuleSet, silent_else: bool, task: Task) -> MemberScores
 
 
 def _fine_tune(task: Task) -> Layer:
-    body = Chain([task.inputs(), *task.representation.pretrained("restore").layers])
+    body = Chain([task.inputs(), *task.representation.pretrained(FOR_FINE_TUNING).layers])
     width = run(body, task.rows[:1]).shape[1]
     network = Chain([*body.layers, Dense.zeros(width, task.n_outputs)])
     schedule = task.settings.adjust(replace(label_schedule(task), learning_rate=LEARNING_RATE))

@@ -19,6 +19,7 @@ from headstart.starts.auto.members import (
 )
 from headstart.starts.auto.members.base import FEW_LABELS, Member, MemberScores
 from headstart.starts.auto.members.class_names import class_names, contradicted, spoken_names
+from headstart.starts.auto.members.column_averaging import column_averaging
 from headstart.starts.auto.members.commonest_class import commonest_class, copy_trust
 from headstart.starts.auto.members.relevant_columns import relevant_columns
 from headstart.starts.task import Task
@@ -32,6 +33,8 @@ RULES_PRIOR = 2.0
 NAMES_PRIOR, NAMES_LABELS, LEAST_NAMES_PRIOR = 2.0, 2, 1e-3
 # Names alone are sure of themselves even where they are wrong.
 NAMES_SHARPNESS = 0.6
+# The number of labels that priors are stated for, and the fewest that they were fitted on.
+USUAL_LABELS, FEWEST_TUNED = 50, 20
 # With more labels than this, solving for them all is too slow to do after each.
 MANY_LABELS = 1000
 # With several text or image columns, this much of a member's prior goes to its copies on each one.
@@ -44,7 +47,9 @@ ENOUGH_TRUST = 0.8
 class Method:
     """A :class:`Member` that is active from ``fewest`` to ``most`` labels.
 
-    With ``classes`` it takes at most so many, and each must have a label.
+    With ``classes`` it takes at most so many, and each must have a label. It takes at most
+    ``widest`` columns, and is active only where the member that it ``stands_in_for`` is not.
+    Its prior is that for ``USUAL_LABELS``, and falls with their number to the power ``fading``.
     """
 
     name: str
@@ -56,44 +61,58 @@ class Method:
     most: float = FEW_LABELS
     classes: float | None = None
     cued_by: str | None = None
+    widest: float = math.inf
+    stands_in_for: "Method | None" = None
+    fading: float = 0.0
+
+    def prior_at(self, labels: int) -> float:
+        return self.prior * (USUAL_LABELS / max(labels, FEWEST_TUNED)) ** self.fading
 
     def is_active(self, task: Task) -> bool:
+        if len(task.columns) > self.widest:
+            return False
+        if self.stands_in_for and self.stands_in_for.is_active(task):
+            return False
         suited = self.classes is None or len(np.unique(task.y)) == task.n_outputs <= self.classes
         return suited and self.fewest <= len(task.y) <= self.most
 
 
-# Priors and sharpness minimize the Brier score on the development tables (docs/auto.md). The
+# `python -m benchmarks.priors` fits the priors of those that are active below 1,000 labels. The
 # bounds leave out members that cost more than they add: the graphs grow with every label.
+PROCESS = Method(
+    "Gaussian process", column_averaging, DEAR, 0.55, 1.5, most=300, widest=300, fading=0.8
+)
 FOR_CLASSES = (
-    Method("pretrained features", ridge.pretrained_features, CHEAP, 0.07, 2.4),
-    Method("smoothed features", ridge.smoothed_features, CHEAP, 0.07, 3.4),
-    Method("label spreading", graphs.label_spreading, CHEAP, 0.05, 1.7, most=600),
-    Method("whitened graph", graphs.whitened_graph, CHEAP, 0.07, 5.5, most=250),
-    Method("relevant columns", relevant_columns, DEAR, 0.11, 3.7),
-    Method("discriminant on inputs", gaussian_mixtures.on_inputs, DEAR, 0.05, 1.5),
-    Method("discriminant on features", gaussian_mixtures.on_features, DEAR, 0.09, 1.05),
-    Method("quadratic discriminant", gaussian_mixtures.quadratic, DEAR, 0.13, 1.4, most=10_000),
-    Method("random forest", forests.random_forest, DEAR, 0.27, 1.9, most=math.inf),
-    Method("extra trees", forests.extra_trees, DEAR, 0.09, 1.35, most=math.inf),
-    Method("boosted trees", forests.boosted_trees, DEAREST, 0.2, 1.5, 200, math.inf, classes=12),
-    Method("fine-tuned network", networks.fine_tuned, DEAREST, 0.15, 1.2, 1000, math.inf),
+    PROCESS,
+    Method("relevant columns", relevant_columns, DEAR, 0.07, 3.7, stands_in_for=PROCESS),
+    Method("pretrained features", ridge.pretrained_features, CHEAP, 0.04, 2.4),
+    Method("label spreading", graphs.label_spreading, CHEAP, 0.04, 1.7, most=600),
+    Method("whitened graph", graphs.whitened_graph, CHEAP, 0.06, 5.5, most=250),
+    Method("discriminant on inputs", gaussian_mixtures.on_inputs, DEAR, 0.07, 1.5),
+    Method("discriminant on features", gaussian_mixtures.on_features, DEAR, 0.03, 1.05),
+    Method("quadratic discriminant", gaussian_mixtures.quadratic, DEAR, 0.04, 1.4, most=10_000),
+    Method("random forest", forests.random_forest, DEAR, 0.07, 1.9, most=math.inf),
+    Method("boosted trees", forests.boosted_trees, DEAREST, 0.06, 1.5, 200, math.inf, classes=12),
+    Method("extra trees", forests.extra_trees, DEAR, 0.03, 1.35, 1000, math.inf),
+    Method("fine-tuned network", networks.fine_tuned, DEAREST, 0.04, 1.2, 1000, math.inf),
     # Its pretraining costs as much as all the rest, so it is called only where it is known to win.
     Method(
         "real or shuffled",
         networks.real_or_shuffled,
         DEAREST,
-        0.1,
+        0.05,
         1.5,
         classes=math.inf,
         cued_by="quadratic discriminant",
     ),
 )
 FOR_NUMBERS = (
-    Method("pretrained features", ridge.pretrained_features, CHEAP, 0.1),
-    Method("few columns", gaussian_process.few_columns, DEAREST, 0.3, most=math.inf),
-    Method("pretrained", gaussian_process.pretrained, DEAREST, 0.3, most=math.inf),
-    Method("extra trees", forests.extra_regression_trees, DEAR, 0.3, most=math.inf),
-    Method("boosted trees", forests.boosted_regression_trees, DEAREST, 0.1, most=math.inf),
+    Method("pretrained features", ridge.pretrained_features, CHEAP, 0.05),
+    Method("linear", gaussian_process.linear, DEAREST, 0.25, most=math.inf),
+    Method("few columns", gaussian_process.few_columns, DEAREST, 0.35, most=math.inf),
+    Method("pretrained", gaussian_process.pretrained, DEAREST, 0.2, most=math.inf),
+    Method("extra trees", forests.extra_regression_trees, DEAR, 0.17, most=math.inf),
+    Method("boosted trees", forests.boosted_regression_trees, DEAREST, 0.08, most=math.inf),
 )
 # For a table with text or pictures.
 BLOCKS = Method("weighted blocks", blocks.weighted_blocks, CHEAP, 0.55, 6.0, most=MANY_LABELS)
@@ -140,7 +159,7 @@ def active_members(
 
 
 def _methods(task: Task) -> Sequence[Method]:
-    ordinary = FOR_NUMBERS if task.regression else FOR_CLASSES
+    ordinary = _ordinary_methods(task)
     if not task.representation.encoder.blocks:
         return ordinary
     with_vectors = FOR_NUMBERS_WITH_VECTORS if task.regression else FOR_CLASSES_WITH_VECTORS
@@ -149,6 +168,13 @@ def _methods(task: Task) -> Sequence[Method]:
     if task.representation.ordinary.geometry.deviations.any():
         methods += [replace(x, fit=partial(_on_ordinary_columns, x.fit)) for x in ordinary]
     return methods
+
+
+def _ordinary_methods(task: Task) -> list[Method]:
+    """Those that are active, with priors that add up to 1."""
+    active = [x for x in (FOR_NUMBERS if task.regression else FOR_CLASSES) if x.is_active(task)]
+    priors = np.array([method.prior_at(len(task.y)) for method in active])
+    return [replace(x, prior=p) for x, p in zip(active, priors / priors.sum(), strict=True)]
 
 
 def _with_single_columns(method: Method, task: Task) -> list[Method]:

@@ -11,7 +11,6 @@ import pandas as pd
 
 from headstart.networks.containers import Chain
 from headstart.networks.dense import Dense
-from headstart.representation.row_cache import RowCache
 from headstart.starts.auto.members.base import MemberScores
 from headstart.starts.task import Task
 
@@ -22,16 +21,15 @@ LINEAR_PENALTY = 0.3
 def pretrained_features(task: Task) -> MemberScores:
     """A linear head on the pretrained features."""
     geometry = task.representation.geometry
-    scores, weights = _linear(task, geometry.features)
+    points = geometry.features
+    design, solver = linear_solver(points[task.labeled], task.relative_weights)
+    weights = (solver @ task.outputs).astype(np.float32)
+    held_out = leave_one_out(design, solver, task)
+    scores = MemberScores(held_out, lambda at: points[at] @ weights[:-1] + weights[-1])
     if not task.regression:
         return scores  # distilled with the others, which spares the model a second network
     head = weights[:-1].T, weights[-1]
     return replace(scores, network=lambda: Chain([geometry.feature_layers(), Dense(*head)]))
-
-
-def smoothed_features(task: Task) -> MemberScores:
-    """A linear head on those features, averaged over each row's neighborhood."""
-    return _linear(task, task.representation.geometry.smoothed_features)[0]
 
 
 def linear_solver(points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -61,10 +59,3 @@ def leave_one_out(
         left_out[rows] = np.linalg.solve(np.eye(len(rows)) - hat, residuals[rows])
     left_out[task.alone_in_class | (len(np.unique(task.groups)) < 2)] = np.nan
     return task.outputs - left_out
-
-
-def _linear(task: Task, points: RowCache) -> tuple[MemberScores, np.ndarray]:
-    design, solver = linear_solver(points[task.labeled], task.relative_weights)
-    weights = (solver @ task.outputs).astype(np.float32)
-    held_out = leave_one_out(design, solver, task)
-    return MemberScores(held_out, lambda at: points[at] @ weights[:-1] + weights[-1]), weights
