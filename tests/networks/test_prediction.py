@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from headstart.networks.containers import Chain, Join
 from headstart.networks.float64 import run_in_float64
-from headstart.networks.inputs import Inputs
+from headstart.networks.inputs import Inputs, _count_below
 from headstart.networks.layer import run
 from headstart.networks.leaf_masks import LeafMasks
 from headstart.networks.scaling import fit_inputs
@@ -87,3 +87,10 @@ def test_rows_that_were_changed_in_place_or_come_from_other_threads_get_their_ow
 def test_there_are_no_masks_where_splits_share_a_branch():
     branches = np.array([[1, 3], [2, 3]])
     assert LeafMasks.of(np.arange(2), np.zeros(2), branches, np.array([0])) is None
+
+
+@pytest.mark.parametrize("count", [1, 2, 31, 32, 48])
+def test_counting_knots_is_a_binary_search(count):
+    knots = torch.tensor(np.sort(RNG.integers(1, 11, size=(3, count)))).double()
+    z = torch.tensor(X.T).contiguous()
+    assert torch.equal(_count_below(knots, z), torch.searchsorted(knots, z))

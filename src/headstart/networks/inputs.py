@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from headstart.networks.layer import Layer
 
@@ -69,15 +70,16 @@ class Inputs(Layer):
         return torch.cat(blocks, dim=1) * self.gain + self.shift
 
     def _blocks(self, x: Tensor) -> list[Tensor]:
-        z = ((x[:, self.numbers] - self.center) / self.scale).nan_to_num(0).clamp(-Z_LIMIT, Z_LIMIT)
+        z = (_columns(x, self.numbers) - self.center) / self.scale
+        z = z.nan_to_num(0).clamp(-Z_LIMIT, Z_LIMIT)
         if self.knots.numel():
             z = (self._rank(z) + z * torch.rsqrt(1 + (z / SQUASH) ** 2)) / 2
-        codes = x[:, self.levels]
-        return [z, (codes >= self.low) & (codes <= self.high), x[:, self.flags].isnan()]
+        codes = _columns(x, self.levels)
+        return [z, (codes >= self.low) & (codes <= self.high), _columns(x, self.flags).isnan()]
 
     def _rank(self, z: Tensor) -> Tensor:
         z = z.T.contiguous()
-        above = torch.searchsorted(self.knots, z).clamp(1, self.knots.shape[1] - 1)
+        above = _count_below(self.knots, z).clamp(1, self.knots.shape[1] - 1)
         left, right = self.knots.gather(1, above - 1), self.knots.gather(1, above)
         along = ((z - left) / (right - left)).nan_to_num(0).clamp(0, 1)
         return torch.lerp(self.ranks.gather(1, above - 1), self.ranks.gather(1, above), along).T
@@ -125,3 +127,18 @@ class VectorInputs(Inputs):
 
     def _blocks(self, x: Tensor) -> list[Tensor]:
         return [*super()._blocks(x), x.index_select(1, self.vectors).nan_to_num_(0)]
+
+
+def _columns(x: Tensor, positions: Tensor) -> Tensor:
+    """``x[:, positions]``, several times sooner."""
+    return x.gather(1, positions.expand(len(x), -1))
+
+
+def _count_below(knots: Tensor, z: Tensor) -> Tensor:
+    """``torch.searchsorted`` without branches, which a processor cannot predict."""
+    bits = knots.shape[1].bit_length()
+    padded = functional.pad(knots, (0, 2**bits - knots.shape[1]), value=torch.inf)
+    count = torch.zeros(z.shape, dtype=torch.int64, device=z.device)
+    for step in (2**bit for bit in reversed(range(bits))):
+        count.add_(padded[:, step - 1 :].gather(1, count) < z, alpha=step)
+    return count

@@ -12,6 +12,8 @@ import numpy as np
 
 # A tree's leaves must fit in one word, and the tables in so many bytes.
 MOST_LEAVES, MOST_BYTES = 64, 16_000_000
+# Comparing a value with each of so many cuts is quicker than a binary search.
+FEW_CUTS = 64
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class LeafMasks:
     def reached(self, features: np.ndarray) -> np.ndarray:
         """The leaf (rows, trees) that each row of ``features.T`` reaches in each tree."""
         each = zip(self.cuts, self.masks, features[: len(self.cuts)], strict=True)
-        parts = (masks.take(cuts.searchsorted(values), axis=0) for cuts, masks, values in each)
+        parts = (masks.take(_below(cuts, values), axis=0) for cuts, masks, values in each)
         remaining = next(parts)
         for part in parts:
             remaining &= part
@@ -69,6 +71,13 @@ class LeafMasks:
         places = (remaining & -remaining).astype(np.float32).view(np.int32) >> 23
         places += np.arange(0, self.leaves.size, self.leaves.shape[1], dtype=np.int32) - 127
         return self.leaves.take(places)
+
+
+def _below(cuts: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """How many of the rising ``cuts`` lie below each value."""
+    if len(cuts) > FEW_CUTS:
+        return cuts.searchsorted(values)
+    return (cuts[:, None] < values).view(np.uint8).sum(axis=0, dtype=np.uint8)
 
 
 def _leaf_ranges(branches: np.ndarray, roots: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -43,12 +43,16 @@ MANY_LABELS = 300
 
 
 def random_forest(task: Task) -> MemberScores:
+    """On few labels of ordinary columns the trees are much alike, so half as many are enough."""
     tree = partial(DecisionTreeRegressor, max_features=_column_share(task))
-    return _class_forest(task, tree, bootstrap=True)
+    few = len(task.y) < TREES and not task.representation.encoder.blocks
+    return _class_forest(task, tree, TREES // 2 if few else TREES, bootstrap=True)
 
 
 def extra_trees(task: Task) -> MemberScores:
-    return _class_forest(task, partial(ExtraTreeRegressor, max_features="sqrt"), bootstrap=False)
+    return _class_forest(
+        task, partial(ExtraTreeRegressor, max_features="sqrt"), TREES, bootstrap=False
+    )
 
 
 def boosted_trees(task: Task) -> MemberScores:
@@ -99,13 +103,15 @@ def _column_share(task: Task) -> float:
     return min(COLUMN_SHARE, MAX_COLUMNS_TRIED / task.representation.geometry.inputs.width)
 
 
-def _class_forest(task: Task, tree: Callable[..., Any], *, bootstrap: bool) -> MemberScores:
+def _class_forest(
+    task: Task, tree: Callable[..., Any], size: int, *, bootstrap: bool
+) -> MemberScores:
     leaves = LEAF_VALUES // task.n_outputs
     most = max(MIN_TREES, leaves // len(task.y))
     if leaves // most < len(task.y):
         tree = partial(tree, max_leaf_nodes=leaves // most)
     grower = ForestGrower(task, tree, bootstrap=bootstrap)
-    return _forest(task, grower, min(TREES, most), np.ones(len(task.y), dtype=bool))
+    return _forest(task, grower, min(size, most), np.ones(len(task.y), dtype=bool))
 
 
 def _forest(task: Task, grower: ForestGrower, size: int, used: np.ndarray) -> MemberScores:

@@ -33,8 +33,8 @@ RULES_PRIOR = 2.0
 NAMES_PRIOR, NAMES_LABELS, LEAST_NAMES_PRIOR = 2.0, 2, 1e-3
 # Names alone are sure of themselves even where they are wrong.
 NAMES_SHARPNESS = 0.6
-# The number of labels that priors are stated for, and the fewest that they were fitted on.
-USUAL_LABELS, FEWEST_TUNED = 50, 20
+# The number of labels that priors are stated for.
+USUAL_LABELS = 50
 # With more labels than this, solving for them all is too slow to do after each.
 MANY_LABELS = 1000
 # With several text or image columns, this much of a member's prior goes to its copies on each one.
@@ -66,7 +66,7 @@ class Method:
     fading: float = 0.0
 
     def prior_at(self, labels: int) -> float:
-        return self.prior * (USUAL_LABELS / max(labels, FEWEST_TUNED)) ** self.fading
+        return self.prior * (USUAL_LABELS / labels) ** self.fading
 
     def is_active(self, task: Task) -> bool:
         if len(task.columns) > self.widest:
