@@ -22,8 +22,9 @@ def _scripts(*names: str) -> tuple[str, ...]:
     return tuple(f"benchmarks/{name}" for name in ("suite/protocol.py", *names))
 
 
-PRETRAINING = _library("encoding", "networks", "representation")
-MODELS = PRETRAINING + _library("rules", "evaluation", "starts", "estimators")
+MODELS = _library(
+    "encoding", "networks", "representation", "rules", "evaluation", "starts", "estimators"
+)
 SESSIONS = MODELS + _library("labeling")
 EVERYTHING = _library("")
 _TEXT = ("text/protocol.py", "text/tables.py")

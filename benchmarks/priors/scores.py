@@ -17,7 +17,7 @@ from headstart.starts.base import Plan
 from headstart.starts.task import Task
 
 # The draws for each number of labels. The suite is measured with draws 0 to 2.
-DRAWS = {20: range(10, 13), 50: range(10, 16), 200: range(10, 12), 500: range(10, 11)}
+DRAWS = {10: range(10, 13), 50: range(10, 16), 200: range(10, 12), 500: range(10, 11)}
 SCORED_ROWS = 600
 OTHERS = ("extra/wall_robot", "papers/magic", "papers/waveform_noise", "papers/banknote")
 OTHERS += ("papers/pima",)

@@ -3,7 +3,7 @@
 import logging
 import warnings
 
-from benchmarks.suite import agreement, alarms, loop, members, page
+from benchmarks.suite import agreement, alarms, loop, page
 from benchmarks.suite.runs import run_all
 
 # The peers warn of their default iteration limits, and RealMLP logs every fit.
@@ -12,7 +12,6 @@ logging.disable(logging.INFO)
 
 run_all()
 page.main()
-members.main()
 loop.main()
 agreement.main()
 alarms.main()

@@ -1,28 +1,16 @@
 """Fitting headstart on a suite table, with its pretraining cached."""
 
-import hashlib
-import inspect
 import pickle
-import time
 from typing import Any
 
 import numpy as np
 
+from benchmarks.provenance import MODELS, code_of
 from benchmarks.store import CACHE
 from benchmarks.suite.protocol import scores, split
 from headstart import HeadstartClassifier
-from headstart.networks import pretext, scaling, shuffling, training
-from headstart.representation import pretraining, representation
-from headstart.starts import shuffle
 
-# A change to any of these makes the cached pretraining stale.
-_SOURCES = "".join(
-    map(
-        inspect.getsource,
-        (pretext, pretraining, representation, scaling, shuffle, shuffling, training),
-    )
-)
-PRETRAINED = CACHE / hashlib.sha256(_SOURCES.encode()).hexdigest()[:12]
+PRETRAINED = CACHE / code_of(MODELS)
 
 
 def partly_labeled(name: str, rows: np.ndarray) -> np.ndarray:
@@ -32,20 +20,20 @@ def partly_labeled(name: str, rows: np.ndarray) -> np.ndarray:
     return y
 
 
-def pretrained(name: str, *, cold: bool = False) -> HeadstartClassifier:
-    """The default model, with the pretraining of the table's first fit unless ``cold`` is set.
+def pretrained(name: str) -> HeadstartClassifier:
+    """The default model, with the pretraining of the table's first fit.
 
     Pretraining does not depend on the labels, so the result is the same either way.
     """
     path = PRETRAINED / f"{name}.pickle"
-    if path.exists() and not cold:
+    if path.exists():
         return pickle.loads(path.read_bytes())
     return HeadstartClassifier(random_state=0, warm_start=True, verbose=False)
 
 
-def fit(name: str, rows: np.ndarray, *, cold: bool = False, **options: Any) -> HeadstartClassifier:
+def fit(name: str, rows: np.ndarray, **options: Any) -> HeadstartClassifier:
     """That model, fitted on the labels of ``rows``."""
-    model = pretrained(name, cold=cold).fit(split(name).pool, partly_labeled(name, rows), **options)
+    model = pretrained(name).fit(split(name).pool, partly_labeled(name, rows), **options)
     if not (path := PRETRAINED / f"{name}.pickle").exists():
         PRETRAINED.mkdir(parents=True, exist_ok=True)
         path.write_bytes(pickle.dumps(model))
@@ -60,10 +48,3 @@ def measure(name: str, model: HeadstartClassifier) -> dict[str, Any]:
     if model.evaluation_:
         result["low"], result["high"] = (round(100 * end, 2) for end in model.evaluation_.interval)
     return result
-
-
-def run_headstart(name: str, rows: np.ndarray, *, cold: bool) -> dict[str, Any]:
-    """One fit and prediction. Only a cold fit is timed."""
-    started = time.process_time()
-    result = measure(name, fit(name, rows, cold=cold))
-    return result | ({"seconds": round(time.process_time() - started, 2)} if cold else {})

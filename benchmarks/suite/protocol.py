@@ -15,8 +15,8 @@ LOG_LOSS_CLIP = 1e-4
 ROBOT = "wall_robot"
 
 
-def tables() -> list[str]:
-    return sorted(p.name.removesuffix(".csv.gz") for p in (data_folder() / "suite").iterdir())
+def tables(folder: str = "suite") -> list[str]:
+    return sorted(p.name.removesuffix(".csv.gz") for p in (data_folder() / folder).iterdir())
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class Split:
 
 @cache
 def split(name: str) -> Split:
-    return split_table(read_data(f"{'extra' if name == ROBOT else 'suite'}/{name}"))
+    folder = next(folder for folder in ("suite", "business", "extra") if name in tables(folder))
+    return split_table(read_data(f"{folder}/{name}"))
 
 
 def split_table(table: pd.DataFrame) -> Split:

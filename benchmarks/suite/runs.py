@@ -1,12 +1,11 @@
 """Every run of the suite, for headstart and for its peers."""
 
-import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 from benchmarks.store import Store
-from benchmarks.suite.fits import run_headstart
+from benchmarks.suite.fits import fit, measure
 from benchmarks.suite.peers import PEERS, SEMI_SUPERVISED, run_peer
 from benchmarks.suite.protocol import ROBOT, draw, scores, split, tables
 
@@ -28,6 +27,7 @@ CASES = (
     Case(50, "random", 3),
     Case(50, "balanced", 3),
 )
+BUSINESS_CASES = CASES[:2]
 
 
 def run_cases(store: Store, methods: list[str], cases: tuple[Case, ...] = CASES) -> None:
@@ -44,8 +44,9 @@ def run_all() -> None:
 
 
 def _keys(case: Case) -> Iterator[dict[str, Any]]:
+    business = tables("business") if case in BUSINESS_CASES else []
     for seed in range(case.draws):
-        for table in tables() + [ROBOT] * (case == CASES[0]):
+        for table in tables() + [ROBOT] * (case == CASES[0]) + business:
             yield {"table": table, "labels": case.labels, "how": case.how, "draw": seed}
 
 
@@ -53,8 +54,5 @@ def _measure(method: str, **key: Any) -> dict[str, Any]:
     data = split(key["table"])
     rows = draw(data.pool_y, key["labels"], key["draw"], key["how"])
     if method == HEADSTART:
-        timed = (key["labels"], key["how"], key["draw"]) == (50, "stratified", 0)
-        return run_headstart(key["table"], rows, cold=timed)
-    started = time.process_time()
-    result = scores(data, *run_peer(method, data, rows, key["draw"]))
-    return result | {"seconds": round(time.process_time() - started, 2)}
+        return measure(key["table"], fit(key["table"], rows))
+    return scores(data, *run_peer(method, data, rows, key["draw"]))
