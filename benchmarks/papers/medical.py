@@ -1,6 +1,7 @@
 """Duch and Adamczak's four medical tables: discriminants against a randomly started network."""
 
 import time
+from copy import deepcopy
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -98,14 +99,11 @@ def diagnose(model: HeadstartClassifier, X: pd.DataFrame) -> dict[str, float]:
 
 def _sigmoid_layers(model: HeadstartClassifier, X: pd.DataFrame) -> list[tuple[torch.Tensor, ...]]:
     """The weights and activations of each linear module whose output goes through a sigmoid."""
-    calls = []
-    hooks = [
+    # A model that has predicted goes on with the float64 copy of its network, which has no hooks.
+    model, calls = deepcopy(model), []
+    for module in model.network_.modules():
         module.register_forward_hook(lambda module, _, output: calls.append((module, output)))
-        for module in model.network_.modules()
-    ]
     model.predict(X)
-    for hook in hooks:
-        hook.remove()
     return [
         (module.weight.detach(), after)
         for (module, before), (_, after) in pairwise(calls)

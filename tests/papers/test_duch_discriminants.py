@@ -38,6 +38,7 @@ def test_overlapping_and_saturated_units_are_counted():
     model = medical.network(medical.MLP, trained=False).set_params(random_state=0)
     weight, bias, *_ = model.fit(X, X[:, 0] > 0).network_.parameters()
     counts = {"epochs": 0, "units": 8, "overlapping": 0, "saturated": 0}
+    model.predict(X)
     assert medical.diagnose(model, X) == counts
     with torch.no_grad():
         weight[0], bias[5] = -2 * weight[1], 100
