@@ -41,6 +41,8 @@ lint: .venv/.dev
 
 bench: .venv/.bench
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.suite
+	$(ONE_THREAD) $(BIN)/python -m benchmarks.speed
+	$(ONE_THREAD) $(BIN)/python -m benchmarks.priors
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.starts
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.regression
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.latency
