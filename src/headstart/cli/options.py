@@ -131,7 +131,7 @@ Classes = Annotated[
 ]
 RulesFile = Annotated[
     Path | None,
-    _option("--rules", "FILE", "Rules that predict until your labels know better.", _FITTING),
+    _option("--rules", "FILE", "Rules that predict until your labels outweigh them.", _FITTING),
 ]
 ClassWeight = Annotated[
     Weighting | None,

@@ -48,7 +48,7 @@ export async function openRules(query) {
 
   const searching = (query.search.trim() || query.filters.length > 0) && state.job.classes.length > 0;
   const dialog = openDialog("Rules", [
-    el("p.aside", "Rules label no row themselves. They guide the model until your labels know better. The first rule that matches decides, and else gives the class of all other rows."),
+    el("p.aside", "Rules label no row themselves. They guide the model, and lose weight where your labels contradict them. The first rule that matches decides, and else gives the class of all other rows."),
     searching
       ? el("div.row", field("The rows that you searched for are", label), button("Add that as a rule", add))
       : el("p.aside", "If you search or filter the table first, you can turn that into a rule here."),
