@@ -22,24 +22,28 @@ def _scripts(*names: str) -> tuple[str, ...]:
     return tuple(f"benchmarks/{name}" for name in ("suite/protocol.py", *names))
 
 
-MODELS = _library(
-    "encoding", "networks", "representation", "rules", "evaluation", "starts", "estimators"
+_PARTS = _library("encoding", "networks", "representation", "rules", "evaluation", "estimators")
+MODELS = _PARTS + _library("starts")
+# Results that never fit the default committee outlast a change to it.
+_SINGLE_STARTS = _PARTS + tuple(
+    f"src/headstart/starts/{path.name}"
+    for path in (ROOT / "src/headstart/starts").iterdir()
+    if path.name != "auto" and (path.is_dir() or path.suffix == ".py")
 )
 SESSIONS = MODELS + _library("labeling")
 EVERYTHING = _library("")
 _TEXT = ("text/protocol.py", "text/tables.py")
 _TEXT_PEERS = _scripts(*_TEXT, "text/features.py", "text/embeddings.py")
 _TEXT_FITS = MODELS + _scripts(*_TEXT, "text/fits.py", "text/runs.py")
-_PENG = MODELS + _scripts("papers/peng/protocol.py")
 
 SOURCES = {
     "agreement": SESSIONS + _scripts("suite/agreement.py"),
     "alarms": MODELS + _scripts("suite/alarms.py"),
-    "duch_graded": MODELS + _scripts("papers/soft_rules.py"),
-    "duch_medical": MODELS + _scripts("papers/medical.py"),
-    "duch_slopes": MODELS + _scripts("papers/thyroid.py"),
-    "duch_spirals_parity": MODELS + _scripts("papers/spirals_parity.py"),
-    "duch_thyroid": MODELS + _scripts("papers/thyroid.py"),
+    "duch_graded": _SINGLE_STARTS + _scripts("papers/soft_rules.py"),
+    "duch_medical": _SINGLE_STARTS + _scripts("papers/medical.py"),
+    "duch_slopes": _SINGLE_STARTS + _scripts("papers/thyroid.py"),
+    "duch_spirals_parity": _SINGLE_STARTS + _scripts("papers/spirals_parity.py"),
+    "duch_thyroid": _SINGLE_STARTS + _scripts("papers/thyroid.py"),
     "explanations": SESSIONS + _scripts("explanations.py"),
     "find": SESSIONS + _scripts("job/find.py", "job/tables.py"),
     "growth": MODELS + _scripts("growth.py"),
@@ -48,8 +52,8 @@ SOURCES = {
     "latency": SESSIONS + _scripts("latency.py"),
     "loop": MODELS + _scripts("suite/loop.py"),
     "page": EVERYTHING + _scripts("page.py"),
-    "peng_fast": _PENG + _scripts("papers/peng/experiments.py"),
-    "peng_literal": _PENG + _scripts("papers/peng/literal.py"),
+    "peng_fast": MODELS + _scripts("papers/peng/protocol.py", "papers/peng/experiments.py"),
+    "peng_literal": _SINGLE_STARTS + _scripts("papers/peng/protocol.py", "papers/peng/literal.py"),
     "peng_two_points": _scripts("papers/peng/two_points.py"),
     "priors": MODELS + _scripts("priors/scores.py", "development.py"),
     "promises": SESSIONS + _scripts("job/promises.py", "job/tables.py"),
