@@ -99,7 +99,14 @@ def write_promises() -> None:
         )
         worst = max(np.mean([x["audits"][way][0] for x in run["models"]]) for run in runs)
         lines.append([title, *(f"{x:.1%}" for x in (ours[0], worst, plain[0], ours[1], plain[1]))])
-    header = ["the user", "broken", "on the worst table", "broken, plain", "accepted", "accepted, plain"]
+    header = [
+        "the user",
+        "broken",
+        "on the worst table",
+        "broken, plain",
+        "accepted",
+        "accepted, plain",
+    ]
     write_section(PAGE, "promises", markdown(header, lines))
     cases = {
         "50 random": [x for x in models if x["labels"] == "random"],
