@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from benchmarks.store import data_folder, read_data
+from benchmarks.store import read_data
 from benchmarks.suite.protocol import split_table
+from benchmarks.suite.protocol import tables as tables_in
 
 GROUPS = ("suite", "business", "text")
 ROWS = 4000
@@ -24,11 +25,7 @@ class Job(NamedTuple):
 
 def tables(*groups: str) -> list[str]:
     """By folder and name, such as ``suite/adult``."""
-    return [
-        f"{group}/{path.name.removesuffix('.csv.gz')}"
-        for group in groups or GROUPS
-        for path in sorted((data_folder() / group).iterdir())
-    ]
+    return [f"{group}/{name}" for group in groups or GROUPS for name in tables_in(group)]
 
 
 @cache
