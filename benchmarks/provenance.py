@@ -50,7 +50,7 @@ SOURCES = {
     "job": SESSIONS + _scripts("job/whole_job.py", "job/tables.py"),
     "job_peers": _scripts("job/peers.py", "job/plain_audit.py", "job/tables.py"),
     "latency": SESSIONS + _scripts("latency.py"),
-    "loop": MODELS + _scripts("suite/loop.py"),
+    "loop": MODELS + _scripts("suite/loop.py", "suite/fits.py"),
     "page": EVERYTHING + _scripts("page.py"),
     "peng_fast": MODELS + _scripts("papers/peng/protocol.py", "papers/peng/experiments.py"),
     "peng_literal": _SINGLE_STARTS + _scripts("papers/peng/protocol.py", "papers/peng/literal.py"),

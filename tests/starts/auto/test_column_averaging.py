@@ -100,11 +100,10 @@ def test_where_no_column_varies_it_gives_the_commonest_class():
 
 
 @pytest.mark.parametrize(
-    ("columns", "labels", "name"),
-    [(5, 300, "Gaussian process"), (5, 301, "relevant columns"), (301, 20, "relevant columns")],
+    ("columns", "labels", "active"), [(5, 300, True), (5, 301, False), (301, 20, False)]
 )
-def test_a_cheaper_kernel_stands_in_for_it_on_large_tasks(columns, labels, name):
+def test_large_tasks_have_only_the_cheaper_kernel(columns, labels, active):
     task = task_of(pd.DataFrame(RNG.normal(size=(400, columns))), np.arange(400) % 2, labels)
     members = {member.name: member.prior for member in active_members(task)}
-    assert members.keys() & {"Gaussian process", "relevant columns"} == {name}
+    assert ("Gaussian process" in members) == active and "relevant columns" in members
     assert sum(members.values()) == pytest.approx(1)

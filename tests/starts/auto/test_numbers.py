@@ -80,3 +80,9 @@ def test_a_sum_in_which_large_terms_cancel_is_learned():
     mixed = np.c_[X[:, :5], X[:, :5].sum(axis=1) + X[:, 5] / 4]
     y = X[:, 5] + NOISE / 3
     assert fit(mixed[:50], y[:50]).score(mixed[50:], y[50:]) > 0.8
+
+
+def test_the_small_difference_of_two_columns_is_learned():
+    ordered, days = 30 * X[:, 0], X[:, 1]
+    table, y = np.c_[ordered, ordered + days, X[:, 2:]], days + NOISE / 2
+    assert fit(table[:50], y[:50]).score(table[50:], y[50:]) > 0.6

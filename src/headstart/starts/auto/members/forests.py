@@ -27,6 +27,8 @@ from headstart.starts.trees.grown import ForestGrower, grow
 
 # Trees in the final forest, and in each fold's, which only has to show the forest's worth.
 TREES, FOLD_TREES = 100, 25
+# With fewer labels of ordinary columns, the trees are so alike that half as many are enough.
+FULL_FOREST_LABELS = 100
 # A forest's leaves hold at most so many numbers, which bounds memory with many rows and classes.
 LEAF_VALUES = 10_000_000
 MIN_TREES = 20
@@ -43,9 +45,8 @@ MANY_LABELS = 300
 
 
 def random_forest(task: Task) -> MemberScores:
-    """On few labels of ordinary columns the trees are much alike, so half as many are enough."""
     tree = partial(DecisionTreeRegressor, max_features=_column_share(task))
-    few = len(task.y) < TREES and not task.representation.encoder.blocks
+    few = len(task.y) < FULL_FOREST_LABELS and not task.representation.encoder.blocks
     return _class_forest(task, tree, TREES // 2 if few else TREES, bootstrap=True)
 
 

@@ -10,6 +10,7 @@ from headstart.networks.containers import Chain, Join
 from headstart.networks.dense import Activation, Dense
 from headstart.networks.inputs import Inputs
 from headstart.networks.layer import Layer, as_float32, run
+from headstart.representation.axes import AXIS_ROWS, leading_axes
 from headstart.starts.auto.members.base import FEW_FOLDS, MemberScores, constructed
 from headstart.starts.auto.members.marginal_likelihood import Term, most_probable_kernel
 from headstart.starts.task import Task
@@ -26,6 +27,8 @@ KERNEL_ROWS = 300
 HEAD_ROWS, HEAD_CELLS = 8000, 15_000_000
 # Enough rows to measure a block's variance.
 SPREAD_ROWS = 1000
+# Principal axes that are whitened, and the share of their mean variance that is added to each.
+WHITENED_AXES, VARIANCE_FLOOR = 64, 0.003
 # Soft steps at about the lower sixth, the middle and the upper sixth of a standardized column.
 STEP_PLACES, STEP_SLOPE = (-1.0, 0.0, 1.0), 2.0
 
@@ -47,6 +50,14 @@ class Block:
     @classmethod
     def linear(cls, inputs: Inputs, task: Task) -> "Block":
         return cls.of(inputs, task, inputs.sources.numpy())
+
+    @classmethod
+    def whitened(cls, inputs: Inputs, task: Task) -> "Block":
+        """Zellner's g-prior from all rows: the difference of two like columns counts as either."""
+        points = run(inputs, task.pool[:AXIS_ROWS]).numpy()
+        axes, variances = leading_axes(points - points.mean(axis=0), WHITENED_AXES)
+        gains = (variances + (VARIANCE_FLOOR * variances.mean() or 1)) ** -0.5
+        return cls.of(Chain([inputs, Dense((axes * gains).T, np.zeros(len(gains)))]), task)
 
     @classmethod
     def additive(cls, inputs: Inputs, task: Task) -> "Block":
@@ -71,7 +82,8 @@ def few_columns(task: Task) -> MemberScores:
 
 def linear(task: Task) -> MemberScores:
     """Bayesian ridge regression. Given few labels, curved terms can hide a sum of many columns."""
-    blocks = [Block.linear(task.inputs("standard"), task)]
+    inputs = task.inputs("standard")
+    blocks = [Block.linear(inputs, task), Block.whitened(inputs, task)]
     return constructed(
         task, lambda part: _bounded(process_mean(blocks, INCLUSIVE, part), part), FEW_FOLDS
     )

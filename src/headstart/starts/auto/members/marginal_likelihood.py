@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
-from scipy.optimize import OptimizeResult, minimize
+from scipy.optimize import minimize
 
 # Priors are normal on the log scale. These are their means, for a standardized target.
 LOG_AMPLITUDE, LOG_NOISE, LOG_CURVATURE = -1.5, -2.0, -0.75
@@ -21,9 +21,6 @@ LIMIT = 4.0
 JITTER = 1e-9
 # Later iterations only fit the labels' noise into the columns' relevance.
 ITERATIONS = 25
-# A kernel of one term is also searched from an amplitude so many deviations above the mean. From
-# the mean alone, a target in which large slopes cancel each other would pass for noise.
-STEEP = 2.5
 
 
 @dataclass(frozen=True)
@@ -63,16 +60,13 @@ def most_probable_kernel(
         value, gradient = _negative_log_likelihood(means + deviations * z, terms, y, weights)
         return value + z @ z / 2, deviations * gradient + z
 
-    def descend(first_amplitude: float) -> OptimizeResult:
-        return minimize(
-            objective,
-            np.r_[first_amplitude, np.zeros(len(means) - 1)],
-            jac=True,
-            bounds=[(-LIMIT, LIMIT)] * len(means),
-            options={"maxiter": ITERATIONS, "ftol": 1e-4},
-        )
-
-    best = min(map(descend, [0, STEEP] if len(terms) == 1 else [0]), key=lambda found: found.fun)
+    best = minimize(
+        objective,
+        np.zeros(len(means)),
+        jac=True,
+        bounds=[(-LIMIT, LIMIT)] * len(means),
+        options={"maxiter": ITERATIONS, "ftol": 1e-4},
+    )
     return _kernel(means + deviations * best.x, terms)
 
 

@@ -48,8 +48,8 @@ class Method:
     """A :class:`Member` that is active from ``fewest`` to ``most`` labels.
 
     With ``classes`` it takes at most so many, and each must have a label. It takes at most
-    ``widest`` columns, and is active only where the member that it ``stands_in_for`` is not.
-    Its prior is that for ``USUAL_LABELS``, and falls with their number to the power ``fading``.
+    ``widest`` columns. Its prior is that for ``USUAL_LABELS``, and falls with their number to the
+    power ``fading``.
     """
 
     name: str
@@ -62,7 +62,6 @@ class Method:
     classes: float | None = None
     cued_by: str | None = None
     widest: float = math.inf
-    stands_in_for: "Method | None" = None
     fading: float = 0.0
 
     def prior_at(self, labels: int) -> float:
@@ -70,8 +69,6 @@ class Method:
 
     def is_active(self, task: Task) -> bool:
         if len(task.columns) > self.widest:
-            return False
-        if self.stands_in_for and self.stands_in_for.is_active(task):
             return False
         suited = self.classes is None or len(np.unique(task.y)) == task.n_outputs <= self.classes
         return suited and self.fewest <= len(task.y) <= self.most
@@ -84,7 +81,8 @@ PROCESS = Method(
 )
 FOR_CLASSES = (
     PROCESS,
-    Method("relevant columns", relevant_columns, DEAR, 0.07, 3.7, stands_in_for=PROCESS),
+    # It finds a deciding column that is unrelated to the rest, which the process's prior doubts.
+    Method("relevant columns", relevant_columns, DEAR, 0.07, 3.7),
     Method("pretrained features", ridge.pretrained_features, CHEAP, 0.04, 2.4),
     Method("label spreading", graphs.label_spreading, CHEAP, 0.04, 1.7, most=600),
     Method("whitened graph", graphs.whitened_graph, CHEAP, 0.06, 5.5, most=250),
