@@ -21,7 +21,7 @@ from headstart import Session
 TARGETS = (("adult", "class"), ("satimage", "class"), ("letter", "class"), ("adult", "age"))
 ROWS = (5000, 50_000)
 # Steps at each number of labels: enough for the dearest members to be fitted again on the way.
-STEPS = {50: 30, 500: 105, 2000: 105}
+STEPS = {50: 30, 250: 55, 500: 105, 2000: 105}
 # Noise, in deviations, that keeps the repeated rows of a lengthened table from being copies.
 JITTER = 0.05
 HEADER = (
