@@ -10,6 +10,7 @@ import pytest
 from headstart import read_table
 from headstart.cli import main
 from headstart.representation import Representation
+from headstart.starts.auto.members import column_averaging, forests
 from headstart.workflows import sessions
 
 
@@ -89,3 +90,11 @@ def fruit(whole):
 def no_pretraining(monkeypatch):
     """Varied rows are picked on the scaled inputs, which spares seconds of pretraining."""
     monkeypatch.setattr(Representation, "feature_network", Representation.inputs)
+
+
+@pytest.fixture
+def small_committee(monkeypatch):
+    """Every member, with fewer trees and shorter chains, for tests that are not of accuracy."""
+    for name, count in {"TREES": 16, "FOLD_TREES": 4, "BOOSTING_ROUNDS": 10}.items():
+        monkeypatch.setattr(forests, name, count)
+    monkeypatch.setattr(column_averaging, "STEPS", 10)

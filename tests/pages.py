@@ -192,7 +192,7 @@ class Tab:
 
 
 @pytest.fixture
-def open_tab(tmp_path, monkeypatch, untrained, no_pretraining):
+def open_tab(tmp_path, monkeypatch, untrained, no_pretraining, small_committee):
     """Opens a file in this process, and closes the last. Only with `learn` is there a model."""
     monkeypatch.chdir(tmp_path)
     workspaces = []

@@ -116,9 +116,14 @@ def test_a_skipped_row_of_the_audit_must_be_labeled_before_she_may_stop(tab, blu
     aim(tab, 0.85)
     label_until(tab, blurred["kind"], "audit")
     tab.skip(skipped := tab.card()["position"])
-    asked = [card["position"] for card in iter(lambda: tab.answer(blurred["kind"]), None)]
-    assert skipped in asked[1:]
-    assert tab.step["action"] == "stop"
+    assert tab.card()["position"] != skipped
+    others = np.setdiff1d(tab.job.plan.step.rows, skipped)
+    for name, own in blurred["kind"][others].groupby(blurred["kind"]):
+        tab.label(own.index.tolist(), name, "audit")
+    tab.settle()
+    assert tab.step["action"] != "stop" and skipped in tab.job.plan.step.rows
+    label_until(tab, blurred["kind"], "stop")
+    assert skipped in tab.labels
 
 
 def test_label_writes_the_very_answers_that_the_page_promised(tab, blurred, headstart):

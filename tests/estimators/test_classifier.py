@@ -27,10 +27,7 @@ def quick(**options):
         for kind in ("dense", "sparse")
     },
 )
-def test_scikit_learn_checks(estimator, check, monkeypatch):
-    # The checks fit over a hundred times, and on their tiny tables a tree is all overhead.
-    monkeypatch.setattr("headstart.starts.auto.members.forests.TREES", 10)
-    monkeypatch.setattr("headstart.starts.auto.members.forests.FOLD_TREES", 2)
+def test_scikit_learn_checks(estimator, check, small_committee):
     check(estimator)
 
 

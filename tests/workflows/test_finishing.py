@@ -35,14 +35,22 @@ def answer(truth):
     return answer
 
 
+@pytest.fixture(scope="module")
+def made():
+    """Tables that take several runs to make, and are the same for every test."""
+    return {}
+
+
 @pytest.fixture
-def audit(label, start, answer):
+def audit(label, start, answer, made):
     """Her file with the audit's rows labeled, and not yet run again."""
-    summary, table = label(start, *PROMISE)
-    while summary["action"] == "teach":
-        summary, table = label(answer(table), *PROMISE)
-    assert summary["action"] == "audit" and summary["promise"] is None
-    return answer(table)
+    if "audit" not in made:
+        summary, table = label(start, *PROMISE)
+        while summary["action"] == "teach":
+            summary, table = label(answer(table), *PROMISE)
+        assert summary["action"] == "audit" and summary["promise"] is None
+        made["audit"] = answer(table)
+    return made["audit"].copy()
 
 
 def accepted(table):

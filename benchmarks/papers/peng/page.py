@@ -38,9 +38,10 @@ def write(curves: pd.DataFrame, fast: pd.DataFrame, literal: pd.DataFrame) -> No
         "table 4": _side_by_side(tables, TABLE_4, STARTS),
         "losses": _all_columns(tables),
         "spread": _spread(tables),
-        "literal": _literal(literal) if len(literal) else NOT_RUN,
-        "speed": _speed(literal) if len(literal) else NOT_RUN,
     }
+    # These runs take hours, so their tables stay as they are until `--literal` repeats them.
+    if len(literal):
+        sections |= {"literal": _literal(literal), "speed": _speed(literal)}
     for experiment, title in SWEEPS.items():
         sections[experiment] = _sweep(fast[fast["experiment"] == experiment], title)
     for name, text in sections.items():

@@ -36,7 +36,13 @@ def label(
         Path | None, Option(metavar="FILE", help="Also write a report, as one HTML file.")
     ] = None,
     suggest: Annotated[
-        int | None, Option(metavar="N", min=0, help="Rows to label next: 10, or 20 at first.")
+        int | None,
+        Option(
+            metavar="N",
+            min=0,
+            help="Rows to label next: 10, or 20 at first and with --find. With --accuracy the "
+            "number grows with your labels.",
+        ),
     ] = None,
     accuracy: Annotated[
         float | None,

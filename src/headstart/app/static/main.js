@@ -15,7 +15,7 @@ const VIEWS = { start, label, progress, table: tableView, find, finish };
 const SHORTCUTS = [
   ["1 to 9, 0", "Label the row with that class"],
   ["Enter", "Accept the guessed class. In the table, open the row."],
-  ["/", "Search the classes, or type a new one. In the table, search the rows."],
+  ["/", "Search the classes, or type a new one. N does the same. In the table, / searches the rows."],
   ["S or →", "Skip the row"],
   ["U or Ctrl+Z", "Undo"],
   ["Esc", "Leave the search, or close a dialog"],
