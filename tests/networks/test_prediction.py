@@ -10,6 +10,7 @@ import torch
 from sklearn.tree import DecisionTreeRegressor
 
 from headstart.networks.containers import Chain, Join
+from headstart.networks.dense import Activation, Dense
 from headstart.networks.float64 import run_in_float64
 from headstart.networks.inputs import Inputs, _count_below
 from headstart.networks.layer import run
@@ -94,3 +95,16 @@ def test_counting_knots_is_a_binary_search(count):
     knots = torch.tensor(np.sort(RNG.integers(1, 11, size=(3, count)))).double()
     z = torch.tensor(X.T).contiguous()
     assert torch.equal(_count_below(knots, z), torch.searchsorted(knots, z))
+
+
+@pytest.mark.parametrize("count", [0, 1, len(X)])
+def test_fused_layers_give_the_plain_result_and_leave_the_rows_alone(count):
+    def dense(inputs, outputs):
+        return Dense(RNG.normal(size=(outputs, inputs)), RNG.normal(size=outputs))
+
+    relu, rows = Activation("relu"), X[:count] - 6
+    inner = Chain([dense(3, 5), relu, Join([Chain([]), Chain([dense(5, 4), relu])])])
+    outer = Join([Chain([relu]), inner, Chain([Join([dense(3, 2)]), Activation("tanh")])])
+    network = Chain([outer, dense(14, 6), relu, dense(6, 2)])
+    torch.testing.assert_close(run_in_float64(network, rows), run(deepcopy(network).double(), rows))
+    assert (rows == X[:count] - 6).all()

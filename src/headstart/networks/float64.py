@@ -1,12 +1,15 @@
 """Predictions in float64. In float32 a row's last digits depend on its batch."""
 
 from copy import deepcopy
+from functools import partial
 from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from headstart.networks.containers import Chain
+from headstart.networks.fusion import run_fused
 from headstart.networks.inputs import Inputs
 from headstart.networks.layer import run
 
@@ -37,6 +40,7 @@ def run_in_float64(network: nn.Module, rows: np.ndarray) -> Tensor:
     if copy is None or not _same_tensors(network, copy):
         copy = deepcopy(network).double()
         _share_first_layers(copy)
+        _fuse_chains(copy)
         _copies[network] = copy
     return run(copy, rows)
 
@@ -50,6 +54,12 @@ def _share_first_layers(network: nn.Module) -> None:
             if twin is None:
                 distinct.append(layer)
             layer.forward = twin.forward if twin else _Shared(layer)  # type: ignore[method-assign]
+
+
+def _fuse_chains(network: nn.Module) -> None:
+    for chain in network.modules():
+        if isinstance(chain, Chain):
+            chain.forward = partial(run_fused, list(chain.layers))  # type: ignore[method-assign]
 
 
 def _same_tensors(network: nn.Module, copy: nn.Module) -> bool:
