@@ -25,11 +25,15 @@ def main() -> None:
         write_section(PAGE, f"means-{labels}", _means(results, labels))
         write_section(PAGE, f"tables-{labels}", _by_table(results, labels))
     write_section("../README.md", "text-headline", _headline(results))
-    write_section(PAGE, "setfit", _setfit(_read(setfit_peer.STORE, runs.COLD_STORE)))
     write_section(PAGE, "names", _names(results))
     write_section(PAGE, "images", _images(results))
-    write_section(PAGE, "growth", _growth())
-    write_section(PAGE, "latency", _latency())
+    # A table of times stays as it is until today's code has been timed.
+    if Store(runs.COLD_STORE).rows:
+        write_section(PAGE, "setfit", _setfit(_read(setfit_peer.STORE, runs.COLD_STORE)))
+    if Store(growth.STORE).rows:
+        write_section(PAGE, "growth", _growth())
+    if Store(latency.STORE).rows:
+        write_section(PAGE, "latency", _latency())
 
 
 def _read(*stores: str) -> pd.DataFrame:
@@ -106,7 +110,7 @@ def _setfit(results: pd.DataFrame) -> str:
             figures = run.accuracy, run.macro_f1, run.fit_seconds, run.predict_seconds
             lines.append([table, run.method, *(f"{figure:.1f}" for figure in figures)])
     header = ["table", "method", "accuracy", "macro F1", "seconds to fit", "seconds to predict"]
-    return _table(header, lines)
+    return markdown(header, lines)
 
 
 def _names(results: pd.DataFrame) -> str:
@@ -140,14 +144,10 @@ def _growth() -> str:
             )
             lines.append([method, *seconds, f"{small['peak_mb']:,}", f"{large['peak_mb']:,}"])
     header = ["", *(f"seconds, {rows:,} texts" for rows in growth.ROWS), "ratio"]
-    return _table([*header, *(f"peak MB, {rows:,} texts" for rows in growth.ROWS)], lines)
+    return markdown([*header, *(f"peak MB, {rows:,} texts" for rows in growth.ROWS)], lines)
 
 
 def _latency() -> str:
     stored = {(run["table"], run["labels"]): run for run in Store(latency.STORE).rows}
     lines = [[*key, *suite_latency.cells(stored[key])] for key in sorted(stored)]
-    return _table(["table", "labels", *suite_latency.HEADER], lines)
-
-
-def _table(header: Sequence[str], lines: Sequence[Sequence[object]]) -> str:
-    return markdown(header, lines) if lines else "This has not been run."
+    return markdown(["table", "labels", *suite_latency.HEADER], lines)
