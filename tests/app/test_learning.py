@@ -67,6 +67,17 @@ def test_the_model_follows_her_labels_and_her_undo(tab, blurred):
     assert (tab.job.learner.predictions.values[long] == "pear").mean() > 0.9
 
 
+def test_a_round_of_teaching_that_is_done_counts_no_more_rows(open_tab, blurred, monkeypatch):
+    blurred.assign(kind=blurred["kind"][:12]).to_csv("fruit.csv", index=False)
+    tab = open_tab("fruit.csv", learn=True)
+    aim(tab, 0.95)
+    left = tab.step["left"]
+    assert tab.step["text"].startswith(f"Teach: label {left} more rows.")
+    monkeypatch.setattr(tab.job.learner, "update", lambda *labels: None)  # as if it were busy
+    tab.label(list(range(12, 12 + left)), "pear")
+    assert tab.step["text"] == "Teach: go on labeling while the next step is worked out."
+
+
 def test_no_view_gives_away_a_guess_that_the_audit_checks(tab, blurred):
     aim(tab, 0.95)
     label_until(tab, blurred["kind"], "audit")

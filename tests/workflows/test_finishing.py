@@ -121,6 +121,15 @@ def test_a_lost_audit_row_counts_as_a_mistake(label, audit, damage):
         assert table["kind_label_next"].notna().tolist() == lost.tolist()
 
 
+def test_a_new_audit_says_how_the_last_one_came_out(label, audit):
+    stricter = np.where(audit["length"] > 1, "pear", "apple")
+    changed = audit.assign(kind=audit["kind"].mask(audit["kind"].notna(), stricter))
+    drawn = changed[changed["kind_label_next"].notna()]
+    wrong = (drawn["kind"] != drawn["kind_predicted"]).sum()
+    summary, _ = label(changed, *PROMISE)
+    assert f"found the model wrong on {wrong} of {len(drawn)} rows" in str(summary["warnings"])
+
+
 def test_rows_that_she_adds_are_not_accepted(label, audit, start):
     added = start[-10:].assign(id=np.arange(10) + ROWS)
     summary, table = label(pd.concat([audit, added]), *PROMISE)

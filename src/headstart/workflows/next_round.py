@@ -33,8 +33,9 @@ FIRST_ROUND_ROWS = 20
 # is judged only where both give so many rows another class than their commonest.
 LEAST_KAPPA, LEAST_COMPARED = 0.1, 20
 NEW_AUDIT = (
-    "A new audit has begun, of the model as it is now. That is likely to take fewer labels than "
-    "going on with the last one, whose labels are kept."
+    "The last audit found the model wrong on {:,} of {:,} rows. A new audit has begun, of the "
+    "model as it is now, since that is likely to take fewer labels than going on with the last "
+    "one. Your labels are kept."
 )
 LOST_AUDIT = (
     "The notes tell of an audit, but {!r} is missing or empty. To keep that audit, put the column "
@@ -141,7 +142,9 @@ def _finishing(
     goes_on = earlier is not None and audit is not None and audit.positions is earlier.positions
     if earlier is not None:
         notices += _losses(earlier, labels)
-        notices += [Notice(NEW_AUDIT, warn=True)] * (not goes_on and earlier.is_begun(labels))
+        if not goes_on and earlier.is_begun(labels):
+            last = earlier.decide(labels, accuracy)
+            notices.append(Notice(NEW_AUDIT.format(last.mistakes, last.audited), warn=True))
     # The rows that this run has drawn were not skipped.
     decided = earlier if goes_on else audit
     decision = decided.decide(labels, accuracy) if decided else None

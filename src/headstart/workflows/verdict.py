@@ -18,6 +18,9 @@ from headstart.workflows.reading.table import Table
 
 # Enough for one row in a million.
 MOST_DECIMALS = 5
+NO_BETTER_THAN_BASELINE = (
+    "Your labels do not yet show that the model is better than giving every row the same answer."
+)
 
 
 def verdict_of(table: Table, model: Model | None, findings: list[Finding]) -> list[str]:
@@ -121,7 +124,5 @@ def finding_warnings(
                 names = quoted([str(label) for label in classes])
                 texts.append(f"Most rows of {names} are missed. Label more of them{cure}")
             case NoBetterThanBaseline() if not searching:
-                texts.append(
-                    "These labels do not show that the model beats one answer for every row."
-                )
+                texts.append(NO_BETTER_THAN_BASELINE)
     return [Notice(text, warn=True) for text in texts]

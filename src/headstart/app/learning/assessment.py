@@ -17,6 +17,7 @@ from headstart.findings import (
 from headstart.labeling import insight
 from headstart.labeling.session import Session
 from headstart.workflows.reading.column_names import quoted
+from headstart.workflows.verdict import NO_BETTER_THAN_BASELINE
 
 # As many pairs of classes as she would look into.
 CONFUSED_PAIRS = 8
@@ -59,5 +60,5 @@ def _warning(finding: Finding) -> str | None:
         case MissedClasses(classes):
             return f"Most rows of {quoted(classes)} are missed. Find will show you more of them."
         case NoBetterThanBaseline():
-            return "These labels do not yet show that the model beats one answer for every row."
+            return NO_BETTER_THAN_BASELINE
     return None

@@ -90,7 +90,9 @@ def _step(job: Job) -> dict[str, Any]:
     current, action = plan.serial == job.learner.serial, plan.step.action
     left = int(np.sum(~log.labeled[plan.step.rows]))
     if action == "teach":
-        left = max(plan.stage.until - log.count, 1)
+        left = plan.stage.until - log.count
+        if left < 1:
+            return step(action, "Teach: go on labeling while the next step is worked out.", left=1)
         text = f"Teach: label {_rows(left)}. That is likely to be cheaper than an audit now."
         return step(action, text, left=left)
     if not (left or (current and action == "stop")):

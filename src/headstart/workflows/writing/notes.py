@@ -87,6 +87,7 @@ def note_warnings(table: Table, notes: Notes) -> list[Notice]:
             f"to keep them. This run passed over {count:,}." + SLIPPED * (count > MOST_TYPED)
         )
     if slips := [row for row in notes.doubted if table.y[row] not in table.labels.typos]:
-        texts.append(f"Check your label in {row_list(table, slips)}: the others point elsewhere.")
+        rows = row_list(table, slips)
+        texts.append(f"Check your label in {rows}: your other labels suggest a different one.")
     unseen = Notice(f"This file cannot show every change to {added.predicted!r}. {advice}.")
     return [Notice(text, warn=True) for text in texts] + [unseen] * may_hide_corrections(table)
