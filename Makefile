@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+# As a variable, the constraints also reach the environment in which the package is built.
+INSTALL := PIP_CONSTRAINT=constraints.txt $(BIN)/pip install --quiet --editable
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 
 PYTEST_OPTIONS ?= --numprocesses=2 --dist=worksteal
@@ -8,7 +9,7 @@ FLOORS ?= .venv/floors
 FUZZ_SECONDS ?= 600
 FUZZERS ?= $(wildcard fuzz/*.py)
 
-.PHONY: demo test test-floors fuzz lint bench papers
+.PHONY: demo test test-floors lock fuzz lint bench papers
 
 demo: .venv/.base
 	$(BIN)/headstart demo
@@ -24,6 +25,13 @@ test-floors:
 		| sed -E 's/"|\[.*\]//g; s/>=/==/' > $(FLOORS)/floors.txt
 	$(FLOORS)/bin/pip install --quiet --constraint $(FLOORS)/floors.txt --editable '.[dev]'
 	$(ONE_THREAD) $(FLOORS)/bin/pytest -W ignore::DeprecationWarning $(PYTEST_OPTIONS)
+
+# Locks the newest versions that go together. PyTorch keeps its own, which is raised by hand.
+lock:
+	$(PYTHON) -m venv --clear .venv/lock
+	.venv/lock/bin/pip install --quiet $$(grep '^torch==' constraints.txt) hatchling editables --editable '.[dev]'
+	echo '# What the Makefile installs, written by make lock. The package itself takes ranges.' > constraints.txt
+	.venv/lock/bin/pip freeze --exclude-editable | sed 's/+cpu$$//' >> constraints.txt
 
 # A finding stops the run, and its input is left in .fuzz_cache/ beside each fuzzer's corpus.
 fuzz: .venv/.fuzz

@@ -120,7 +120,8 @@ def load(path):
         options = {"parse_float": Decimal, "parse_constant": pytest.fail}
         return [json.loads(line, **options) for line in path.read_bytes().splitlines()]
     if path.suffix == ".xlsx":
-        names, *rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+        sheet = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False)
+        names, *rows = sheet.to_python()
         rows = [[c.replace("_xFFFF_", "\uffff") if type(c) is str else c for c in r] for r in rows]
     else:
         with path.open(encoding="utf-8-sig", newline="") as file:

@@ -172,7 +172,8 @@ def test_a_note_joins_the_answers_to_the_table_only_from_beside_it(headstart, fr
 
 def test_a_cell_of_white_space_is_written_to_a_sheet(save, tmp_path, add):
     open_table(save('x,y\n1," "\n2,"\t\n"\n3,a\n')).write(out := tmp_path / "t.xlsx", add)
-    _, *rows = CalamineWorkbook.from_path(out).get_sheet_by_index(0).to_python()
+    sheet = CalamineWorkbook.from_path(out).get_sheet_by_index(0, load_merged_cells=False)
+    _, *rows = sheet.to_python()
     assert [row[1] for row in rows] == [" ", "\t\n", "a"]
 
 

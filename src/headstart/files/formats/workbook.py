@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
@@ -16,6 +16,7 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
+    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -78,7 +79,7 @@ class Workbook(Source):
         cells = sheet(self.sheet)
         cells.check_span(self.sheet)
         with CalamineWorkbook.from_filelike(package.with_one_sheet(self.sheet, cells.xml)) as book:
-            grid = self._grid(book.get_sheet_by_name(self.sheet))
+            grid = self._grid(_sheet(book, self.sheet))
         errors = cells.errors()
         # This one means missing, so it needs no warning, and is kept as text for converting.
         for reference in [reference for reference, text in errors.items() if text == "#N/A"]:
@@ -96,7 +97,7 @@ class Workbook(Source):
         with CalamineWorkbook.from_filelike(BytesIO(content)) as book:
             sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
             hidden = {s.name for s in sheets if s.visible != SheetVisibleEnum.Visible}
-            sheet = cache(book.get_sheet_by_name)
+            sheet = cache(partial(_sheet, book))
             names = [s.name for s in sheets]
             self._choose(names, hidden, wanted, lambda n: (sheet(n).height, sheet(n).width))
             return self._grid(sheet(self.sheet))
@@ -105,7 +106,9 @@ class Workbook(Source):
         """All cells from A1 on."""
         bottom, right = sheet.end or (0, 0)
         limits.check_held(f"The sheet {self.sheet!r}", cells=(bottom + 1) * (right + 1))
-        self.merged = sheet.merged_cell_ranges or []
+        self.merged: list[tuple[tuple[int, int], tuple[int, int]]] = []
+        with suppress(MergedCellsNotSupported):
+            self.merged = sheet.merged_cell_ranges
         return sheet.to_python(skip_empty_area=False)
 
     def _unmerge(self) -> None:
@@ -196,3 +199,11 @@ def _whole_if_possible(column: pa.Array) -> pa.Array:
         return column
     whole = pc.and_(pc.equal(column, pc.floor(column)), pc.less(pc.abs(column), _LARGEST_WHOLE))
     return column.cast(pa.int64()) if pc.all(whole).as_py() else column
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    """With its merged ranges, which calamine reads from every format but OpenDocument."""
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
