@@ -29,6 +29,11 @@ def test_printed_rules_parse_back_to_themselves(listed, default):
     assert parse(str(ruleset)) == ruleset
 
 
+@given(st.lists(rules, min_size=1, max_size=3))
+def test_rules_without_an_else_get_none(listed):
+    assert parse(str(RuleSet(tuple(listed)))).rules == tuple(listed)
+
+
 def test_rules_in_their_usual_spelling_print_unchanged():
     text = (
         "if TSH >= 0.0305 and FTI < 0.0642 then 1\n"
@@ -52,8 +57,8 @@ def test_other_spellings_mean_the_same():
         ("if on call == 1 then a else b", "position 7: expected a comparison"),
         ("if on call == 1 then a else b", "`backticks`"),
         ("if x > 1 or x < 0 then a else b", "a rule for each alternative"),
-        ("if x > 1 then a", "line 1, position 16: expected 'else'"),
-        ("", "line 1, position 1: expected 'else'"),
+        ("if x > 1 then a else", "line 1, position 21: expected a value"),
+        ("", "line 1, position 1: expected 'if' or 'else'"),
         ('if x == "a then 1\nelse 2', 'position 9: the " is never closed'),
         ("if x > 1; then 1 else 2", "position 9: ';'"),
         ("if 1 < x > 2 then 1 else 2", "position 10: a range reads"),
@@ -74,6 +79,7 @@ def test_an_escape_for_half_a_letter_stays_as_typed_so_that_the_rules_can_be_pri
     assert str(parse(r'else "\ud800"')).encode() == rb'else "\\ud800"'
 
 
-def test_too_many_rules_are_refused_with_the_limit():
+@pytest.mark.parametrize("end", ["else 2", ""])
+def test_too_many_rules_are_refused_with_the_limit(end):
     with pytest.raises(ValueError, match="1,001 rules; the limit is 1,000"):
-        parse("if x > 1 then 1\n" * (MAX_RULES + 1) + "else 2")
+        parse("if x > 1 then 1\n" * (MAX_RULES + 1) + end)

@@ -40,10 +40,11 @@ def decision_list(
     """The rules as a crisp layer. ``maps`` are the columns' rank maps.
 
     Its gates stand in the order of the conditions, one for each of their distinct values.
+    The last row of ``shares`` is for rows that match no rule, with or without an ``else``.
     """
     positions = {column.name: i for i, column in enumerate(columns)}
     sources, thresholds, accepts, owners = [], [], [], []
-    needed = torch.zeros(len(rules.rules), dtype=torch.int64)
+    needed = torch.zeros(len(rules.without_else.rules) + 1, dtype=torch.int64)
     for i, rule in enumerate(rules.rules):
         for condition in rule.conditions:
             source = _position(condition, positions)
@@ -67,7 +68,7 @@ def decision_list(
 
 
 def deciding_rules(rules: RuleSet, columns: Sequence[Column], rows: np.ndarray) -> np.ndarray:
-    """For each encoded row, the position of the first rule that it matches."""
+    """The position of the first rule that each encoded row matches, or one past the last."""
     # Without training, neither ranks nor classes matter.
     layer = decision_list(rules, columns, np.zeros((2, rows.shape[1], 1)), torch.zeros(0))
     batches = torch.tensor(rows).split(ROWS_AT_ONCE)

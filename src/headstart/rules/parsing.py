@@ -20,7 +20,8 @@ MAX_VALUES = 10_000
 MAX_CHARACTERS = 1_000_000
 
 GRAMMAR = rf"""
-start: rule* _ELSE value
+start: rule+ | rule* otherwise
+otherwise: _ELSE value
 rule: _IF condition (_AND condition)* _THEN value
 condition: name OPERATOR value                   -> plain
          | literal OPERATOR name                 -> mirrored
@@ -73,7 +74,7 @@ def parse(text: str) -> RuleSet:
         rules: Any = _parser().parse(text)
     except UnexpectedInput as error:
         raise _explain(error, text) from None
-    if (count := len(rules.rules) - 1) > MAX_RULES:
+    if (count := len(rules.without_else.rules)) > MAX_RULES:
         raise InputError(f"There are {count:,} rules; the limit is {MAX_RULES:,}")
     if (count := sum(len(condition.values) for condition in rules.conditions)) > MAX_VALUES:
         raise InputError(f"The rules compare with {count:,} values; the limit is {MAX_VALUES:,}")
@@ -87,8 +88,11 @@ def _parser() -> Lark:
 
 @v_args(inline=True)
 class _Reader(Transformer):
-    def start(self, *parts: Any) -> RuleSet:
-        return RuleSet((*parts[:-1], Rule((), _value(parts[-1]))))
+    def start(self, *rules: Rule) -> RuleSet:
+        return RuleSet(rules)
+
+    def otherwise(self, label: Token) -> Rule:
+        return Rule((), _value(label))
 
     def rule(self, *parts: Any) -> Rule:
         return Rule(tuple(each for part in parts[:-1] for each in part), _value(parts[-1]))
@@ -153,8 +157,6 @@ def _explain(error: UnexpectedInput, text: str) -> InputError:
     wanted += " or 'contains'" * ("_IN" in accepted)
     if token.type == "$END":
         token.line, token.column = token.end_line or 1, token.end_column or 1
-        if "_ELSE" in accepted:
-            wanted = "'else' and the class of the rows that match no rule"
         return _mistake(token, f"expected {wanted}, but the text ends")
     hint = ""
     if token.lower() == "or":

@@ -54,9 +54,13 @@ class Rule:
 
 @dataclass(frozen=True)
 class RuleSet:
-    """Rules in order, the last being the ``else``. ``str`` gives text that parses back to them."""
+    """Rules in order, of which the last may be an ``else``. ``str`` gives text that parses back."""
 
     rules: tuple[Rule, ...]
+
+    @property
+    def without_else(self) -> "RuleSet":
+        return RuleSet(tuple(rule for rule in self.rules if rule.conditions))
 
     @property
     def conditions(self) -> list[Condition]:
