@@ -11,6 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from headstart import HeadstartClassifier, load
+from headstart.encoding import Encoder
+from headstart.errors import InputError
+from headstart.rules.binding import deciding_rules
+from headstart.rules.parsing import parse
 from headstart.starts import Rules
 
 COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -127,6 +131,30 @@ def test_steep_gates_in_training_agree_with_the_crisp_rules(patients):
     model = fit(Rules(text, slopes=(1e7, 1e7)), X, y, epochs=0)
     soft = model.network_.train()(torch.tensor(model._encode(X)))
     assert (model.classes_[soft.argmax(dim=1)] == model.predict(X)).all()
+
+
+def test_a_row_that_matches_no_rule_is_placed_after_the_last():
+    X = pd.DataFrame({"x": [9, 6, 1, np.nan]})
+    encoder, rules = Encoder.fit(X), parse("if x > 8 then a if x > 5 then b")
+    assert deciding_rules(rules, encoder.columns, encoder.transform(X)).tolist() == [0, 1, 2, 2]
+
+
+def test_without_an_else_the_other_rows_get_the_commonest_label_among_them():
+    X, y = np.arange(10.0)[:, None], list("cbbaaaaaaa")
+    model = fit(Rules("if x0 > 2.5 then a"), X, y)
+    assert str(model.rules_) == 'if x0 > 2.5 then "a"\nelse "b"'
+    assert model.predict(X).tolist() == list("bbbaaaaaaa")
+
+
+def test_where_no_other_row_has_a_label_they_get_the_commonest_of_all():
+    X, y = np.arange(6.0)[:, None], [None, None, "b", "b", "b", "a"]
+    model = fit(Rules("if x0 > 4.5 then a if x0 > 1.5 then b"), X, y, epochs=0)
+    assert model.predict(X).tolist() == list("bbbbba")
+
+
+def test_rules_alone_need_an_else_or_labels():
+    with pytest.raises(InputError, match="Without labels, the rules must end with 'else'"):
+        fit(Rules("if x0 > 4 then a if x0 > 2 then b"), np.arange(6.0)[:, None])
 
 
 def test_gates_that_stay_soft_give_graded_probabilities():

@@ -42,6 +42,12 @@ def test_supplied_rules_need_no_labels_and_may_name_a_row_number(rules, whole):
     assert "too few labels" in out
 
 
+def test_rules_without_an_else_get_the_commonest_label_of_the_other_rows(rules, whole):
+    result = rules(whole, "if length < 0 then pear", "--json").json
+    assert result["rules"][1]["rule"] == f'else "{whole["kind"].mode()[0]}"'
+    assert result["kept_as_written"]
+
+
 def test_mistakes_get_one_line(rules, fruit):
     assert "line 2, position 5" in rules(fruit, "if length > 9 then pear\nelse").error
     assert "'length'" in rules(fruit, "if lenght > 9 then pear else apple").error

@@ -18,7 +18,7 @@ from headstart.rules.binding import deciding_rules, decision_list, nearest
 from headstart.rules.learning import learn_rules
 from headstart.rules.parsing import parse
 from headstart.rules.rounding import read_rules
-from headstart.rules.syntax import CONTAINING, RuleSet, Value
+from headstart.rules.syntax import CONTAINING, Rule, RuleSet, Value
 from headstart.starts.base import Plan, Start
 from headstart.starts.task import Task
 
@@ -40,7 +40,8 @@ class Rules(Start):
     Parameters
     ----------
     text : rules in the table's names and units, such as ``if TSH >= 0.03 and ward in ("a", "b")
-        then 1``, with an ``else`` at the end. Without any, C-MLP2LN learns them.
+        then 1``. Without any, C-MLP2LN learns them. Without an ``else``, the rows that match no
+        rule get the commonest label among them.
     slopes : of the gates at the first and the last step of training, on ranks from 0 to 1. A
         rising pair hardens the rules; a falling one softens them, as the paper tried.
     crisp : compare exactly outside training. With False the gates stay at their last slope.
@@ -78,6 +79,7 @@ class Rules(Start):
         rows = np.concatenate([task.rows, task.unlabeled_rows])
         rules = _learned(task, rows) if self.text is None else self.supplied()
         warn_of_misspellings(rules, task)
+        rules = _with_else(rules, task)
         layer = rule_layer(rules, task)
         layer.crisp = bool(self.crisp)
         layer.gates.anneal(float(self.slopes[0]))
@@ -127,25 +129,40 @@ def _learned(task: Task, rows: np.ndarray) -> RuleSet:
     return read_rules(rules, rule_layer(rules, task), task.columns, rows, keep=False)
 
 
+def _with_else(rules: RuleSet, task: Task) -> RuleSet:
+    if rules != rules.without_else:
+        return rules
+    if not len(task.y):
+        raise InputError(
+            "Without labels, the rules must end with 'else' and the class of the rows that match "
+            "no rule"
+        )
+    voters = deciding_rules(rules, task.columns, task.rows) == len(rules.rules)
+    if not voters.any():
+        voters = ~voters
+    commonest = np.bincount(task.y[voters], task.weights[voters]).argmax()
+    return RuleSet((*rules.rules, Rule((), _labels(task)[commonest])))
+
+
 def rule_classes(rules: RuleSet, task: Task) -> np.ndarray:
     """The class that each rule gives, one-hot, of shape (rules, classes)."""
     texts = [category_text(label) for label in _labels(task)]
     return np.eye(len(texts))[[texts.index(category_text(rule.label)) for rule in rules.rules]]
 
 
-def rule_layer(rules: RuleSet, task: Task, *, silent_else: bool = False) -> DecisionList:
-    """Each rule gives the class shares of its labeled rows, but its own class stays ahead.
-
-    With ``silent_else`` the last rule favors no class, so that other members decide its rows.
-    """
+def prior_shares(rules: RuleSet, task: Task) -> np.ndarray:
+    """Each rule's probabilities before any label is counted, of shape (rules, classes)."""
     own = rule_classes(rules, task)
-    counts = PRIOR_ROWS * (TRUST * own + (1 - TRUST) * (1 - own) / (task.n_outputs - 1))
+    return TRUST * own + (1 - TRUST) * (1 - own) / (task.n_outputs - 1)
+
+
+def rule_layer(rules: RuleSet, task: Task) -> DecisionList:
+    """Each rule gives the class shares of its labeled rows, but its own class stays ahead."""
+    own, counts = rule_classes(rules, task), PRIOR_ROWS * prior_shares(rules, task)
     if len(task.y):
         deciding = deciding_rules(rules, task.columns, task.rows)
         np.add.at(counts, (deciding, task.y), task.weights / task.weights.mean())
     counts = np.maximum(counts, own * LEAD * (counts * (1 - own)).max(axis=1, keepdims=True))
-    if silent_else:
-        counts[-1] = 1
     shares = as_float32(counts / counts.sum(axis=1, keepdims=True))
     return decision_list(rules, task.columns, task.representation.rank_maps(), shares)
 

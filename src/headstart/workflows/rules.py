@@ -98,7 +98,7 @@ def rules(file: File, columns: Columns, fitting: Fitting, rules_file: Path | Non
         labeled=len(table.labeled),
         left_out=table.left_out,
         rules=_coverage(model, table),
-        kept_as_written=model.rules_ == written,
+        kept_as_written=written is not None and model.rules_.conditions == written.conditions,
         thresholds=_thresholds(written, tuned.rules_) if written else [],
         before=_accuracy(fit(epochs=0)) if written else None,
         after=_accuracy(tuned),

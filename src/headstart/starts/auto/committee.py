@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from headstart.evaluation.held_out import HeldOut, cross_validate
+from headstart.rules.syntax import RuleSet
 from headstart.starts.auto.class_shares import MOST_ROWS, estimate_shares, needs_shares
 from headstart.starts.auto.members.base import FEW_FOLDS, Member
 from headstart.starts.auto.refitting import MemberFit, reusable
+from headstart.starts.auto.rule_trust import RuleTrust, held_out_with_rules
 from headstart.starts.auto.stacking import Stack, fit_stack
-from headstart.starts.auto.unlabeled_classes import UnlabeledClasses
 from headstart.starts.task import Task
 
 # A member that is cued by another is fitted when that one has won this much of the weight.
@@ -29,7 +30,7 @@ class Committee:
     members : those that may take part.
     previous : the committee of an earlier set of labels on the same table. Its members are kept
         while they are within their lag, or with ``lag=False`` only if they have every label.
-    unlabeled_classes : those that only rules can predict.
+    rules : the user's, which stand in front of the members.
 
     Attributes
     ----------
@@ -44,9 +45,9 @@ class Committee:
         previous: "Committee | None" = None,
         *,
         lag: bool = True,
-        unlabeled_classes: UnlabeledClasses | None = None,
+        rules: RuleSet | None = None,
     ) -> None:
-        self.task, self._candidates, self.unlabeled_classes = task, members, unlabeled_classes
+        self.task, self._candidates, self.rules = task, members, rules
         # Class weights shift the final logits. In members that fit every label they do nothing.
         weights = task.weights
         if task.class_weights is not None:
@@ -70,9 +71,7 @@ class Committee:
         """The committee that these labels would give had they all come at once."""
         if not any(fit.new_labels(self.task) for fit in self.fits.values()):
             return self
-        return Committee(
-            self.task, self._candidates, self, lag=False, unlabeled_classes=self.unlabeled_classes
-        )
+        return Committee(self.task, self._candidates, self, lag=False, rules=self.rules)
 
     @property
     def weights(self) -> dict[str, float]:
@@ -90,13 +89,23 @@ class Committee:
 
     def predictions(self, positions: np.ndarray) -> np.ndarray:
         """Probabilities or standardized values (rows, outputs) for the rows at these positions."""
-        found = self._stacked(positions)
-        if self.unlabeled_classes:
-            found = self.unlabeled_classes.adjust(found, self.task.representation.rows[positions])
-        return self._shifted(found)
+        found = self._shifted(self._stacked(positions))
+        return self.rule_trust.apply(found, self.task, positions) if self.rule_trust else found
+
+    @cached_property
+    def rule_trust(self) -> RuleTrust | None:
+        if self.rules is None:
+            return None
+        return RuleTrust.of(self.rules, self.task, self.members_held_out.predictions)
 
     @cached_property
     def held_out(self) -> HeldOut:
+        if self.rules is None:
+            return self.members_held_out
+        return held_out_with_rules(self.rules, self.task, self.members_held_out)
+
+    @cached_property
+    def members_held_out(self) -> HeldOut:
         """A row's label has no part in the members' scores for it, nor in their weights, which
         are chosen again without each fold.
         """

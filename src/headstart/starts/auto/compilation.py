@@ -1,6 +1,7 @@
 """A committee as one network that holds no rows."""
 
 from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from headstart.networks.training import Schedule
 from headstart.starts.auto.committee import Committee
 from headstart.starts.auto.distillation import soft_targets, student
 from headstart.starts.auto.members.base import scaled
+from headstart.starts.auto.rule_trust import RuleTrust, held_out_with_rules
 from headstart.starts.base import Plan
 
 # A network for numbers needs no training, and where the user asks for it, it must be gentle.
@@ -19,6 +21,19 @@ LEARNING_RATE = 1e-4
 
 def compile_committee(committee: Committee) -> Plan:
     """The plan of a committee whose members all have every label."""
+    return with_rules(compile_members(committee), committee)
+
+
+def with_rules(plan: Plan, committee: Committee) -> Plan:
+    """The plan with the committee's rules in front of it, if there are any."""
+    rules, task, held_out = committee.rules, committee.task, plan.held_out
+    if rules is None or held_out is None:
+        return plan
+    network = RuleTrust.of(rules, task, held_out.predictions).around(plan.network, task)
+    return replace(plan, network=network, held_out=held_out_with_rules(rules, task, held_out))
+
+
+def compile_members(committee: Committee) -> Plan:
     builders = {
         i: committee.fits[committee.members[i].name].scores.network for i in committee.counted
     }
@@ -51,14 +66,12 @@ def _mixture(committee: Committee, networks: dict[int, Layer], distilled: list[i
         targets = soft_targets(committee, distilled)
         network, schedule = student(committee.task.ordinary, targets)
         branches, weights = [network, *branches], [stack.weights[distilled].sum(), *weights]
-    mixed: Layer = Chain([Mixture(branches, weights), scaled(classes, stack.final)])
-    if committee.unlabeled_classes:
-        mixed = committee.unlabeled_classes.adjust_network(mixed)
+    mixed = Chain([Mixture(branches, weights), scaled(classes, stack.final)])
     return Plan(
         Chain([mixed, scaled(classes, 1, np.log(committee.class_factors))]),
         schedule,
         guarded=False,
         student=network,
         training_set=targets,
-        held_out=committee.held_out,
+        held_out=committee.members_held_out,
     )

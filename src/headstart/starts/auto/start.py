@@ -7,11 +7,10 @@ from typing import Any
 from headstart.errors import InputError, check_choice
 from headstart.rules.syntax import RuleSet
 from headstart.starts.auto.committee import Committee
-from headstart.starts.auto.compilation import compile_committee
+from headstart.starts.auto.compilation import compile_members, with_rules
 from headstart.starts.auto.members.class_names import spoken_names
-from headstart.starts.auto.members.registry import active_members
+from headstart.starts.auto.members.registry import EQUAL_SHARES, active_members
 from headstart.starts.auto.tuned_encoder import with_tuned_encoder
-from headstart.starts.auto.unlabeled_classes import UnlabeledClasses
 from headstart.starts.base import Plan, Start
 from headstart.starts.rules import Rules, misspellings, warn_of_misspellings
 from headstart.starts.task import Task
@@ -25,8 +24,8 @@ class Auto(Start):
 
     Parameters
     ----------
-    rules : an expert's rules, written as for :class:`Rules`, as one more member. They need no
-        labels, and lose their weight where the labels show the other members to be better.
+    rules : an expert's rules, written as for :class:`Rules`. They need no labels. Each leads on
+        its own rows until labels there contradict it, and the members decide all other rows.
     classes : names of classes that need no label. In a table with text they are matched with it,
         so that a model can be fitted without any labels, and they give way as labels arrive.
     tune_encoder : try tuning a pretrained text encoder on the labels, and keep the result where
@@ -61,9 +60,9 @@ class Auto(Start):
 
     def compile(self, committee: Committee) -> Plan:
         check_choice("tune_encoder", self.tune_encoder, (True, False))
-        plan, task = compile_committee(committee), committee.task
+        plan, task = compile_members(committee), committee.task
         tunes = self.tune_encoder and not task.regression and task.settings.epochs != 0
-        return with_tuned_encoder(plan, task) if tunes else plan
+        return with_rules(with_tuned_encoder(plan, task) if tunes else plan, committee)
 
     def committee(self, task: Task, previous: Committee | None = None) -> Committee:
         if self.classes is not None:
@@ -80,10 +79,9 @@ class Auto(Start):
         rules = Rules(self.rules).supplied()
         warn_of_misspellings(rules, task)
         if self.classes is not None and spoken_names(task):
-            # The names speak for the rows that no rule matches, and for classes without a label.
-            return Committee(task, active_members(task, rules, silent_else=True), previous)
-        members, unlabeled = active_members(task, rules), UnlabeledClasses.of(rules, task)
-        return Committee(task, members, previous, unlabeled_classes=unlabeled)
+            rules = rules.without_else  # the names speak for the rows that no rule matches
+        members = active_members(task) or [EQUAL_SHARES]
+        return Committee(task, members, previous, rules=rules if rules.rules else None)
 
 
 def _warn_of_misspelled(names: Sequence[str], task: Task) -> None:

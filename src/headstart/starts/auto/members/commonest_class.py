@@ -41,7 +41,14 @@ def copy_trust(task: Task) -> float:
 def commonest_class(task: Task) -> MemberScores:
     """Held-out rows get the same shares, as they would in folds that are stratified exactly."""
     totals = np.bincount(task.y, task.relative_weights, minlength=task.n_outputs) + NO_ROWS
-    scores = np.log(totals / totals.sum())
+    return _constant(task, np.log(totals / totals.sum()))
+
+
+def equal_shares(task: Task) -> MemberScores:
+    return _constant(task, np.zeros(task.n_outputs))
+
+
+def _constant(task: Task, scores: np.ndarray) -> MemberScores:
     weight = np.zeros((task.n_outputs, task.representation.geometry.inputs.width))
     return MemberScores(
         np.where(task.alone_in_class[:, None], np.nan, scores),

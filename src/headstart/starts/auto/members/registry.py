@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from headstart.rules.syntax import RuleSet
 from headstart.starts.auto.members import (
     blocks,
     forests,
@@ -20,15 +19,13 @@ from headstart.starts.auto.members import (
 from headstart.starts.auto.members.base import FEW_LABELS, Member, MemberScores
 from headstart.starts.auto.members.class_names import class_names, contradicted, spoken_names
 from headstart.starts.auto.members.column_averaging import column_averaging
-from headstart.starts.auto.members.commonest_class import commonest_class, copy_trust
+from headstart.starts.auto.members.commonest_class import commonest_class, copy_trust, equal_shares
 from headstart.starts.auto.members.relevant_columns import relevant_columns
 from headstart.starts.task import Task
 
 # Lags: of members with a closed form, of those that need folds, and of those that take seconds.
 CHEAP, DEAR, DEAREST = 0.0, 0.1, 0.2
-# Twice the weight of all others together, so that rules lead until labels speak against them.
-RULES_PRIOR = 2.0
-# That of the classes' names falls by a factor of e with every so many labels a class,
+# The prior of the classes' names falls by a factor of e with every so many labels a class,
 # and once it is negligible the names act only through the weighted blocks.
 NAMES_PRIOR, NAMES_LABELS, LEAST_NAMES_PRIOR = 2.0, 2, 1e-3
 # Names alone are sure of themselves even where they are wrong.
@@ -125,12 +122,12 @@ FOR_NUMBERS_WITH_VECTORS = (
     *_ON_BLOCKS,
     Method("trees with vectors", forests.extra_regression_trees, DEAR, 0.2, most=math.inf),
 )
+# It stands behind the user's rules while no other member is active.
+EQUAL_SHARES = Method("equal shares", equal_shares, CHEAP, 1.0)
 
 
-def active_members(
-    task: Task, rules: RuleSet | None = None, *, silent_else: bool = False
-) -> list[Member]:
-    """Until two classes have labels, only rules and the classes' names have anything to say."""
+def active_members(task: Task) -> list[Member]:
+    """Until two classes have labels, only the classes' names have anything to say."""
     members: list[Member] = []
     if task.regression or len(np.unique(task.y)) > 1:
         members += [method for method in _methods(task) if method.is_active(task)]
@@ -145,14 +142,6 @@ def active_members(
         if prior > LEAST_NAMES_PRIOR or not members:
             prior = max(prior, LEAST_NAMES_PRIOR)
             members.append(Method("class names", class_names, CHEAP, prior, NAMES_SHARPNESS))
-    if rules is not None:
-        others = (
-            sum(member.prior for member in members) if task.representation.encoder.blocks else 1
-        )
-        prior = RULES_PRIOR * max(others, 1)
-        members.append(
-            Method("rules", partial(networks.written_rules, rules, silent_else), CHEAP, prior)
-        )
     return members
 
 
