@@ -17,8 +17,7 @@ from multiprocessing import get_context
 import numpy as np
 
 from benchmarks.processes import timed
-from benchmarks.provenance import ROOT
-from benchmarks.store import CACHE, Store, markdown, write_section
+from benchmarks.store import CACHE, ROOT, Store, markdown, write_section
 from benchmarks.suite.peers import PEERS, catboost_inputs
 from benchmarks.suite.protocol import draw, split, tables
 

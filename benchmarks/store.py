@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.provenance import RESULTS, SOURCES, code_of
-
-CACHE = Path(__file__).parent / "cache"
-DOCS = Path(__file__).parent.parent / "docs"
+ROOT = Path(__file__).parent.parent
+RESULTS, CACHE, DOCS = ROOT / "benchmarks/results", ROOT / "benchmarks/cache", ROOT / "docs"
+# What was fitted on the way to a result. It is to be deleted along with the results.
+FITS = CACHE / "fits"
 
 
 def data_folder() -> Path:
@@ -27,35 +27,28 @@ def read_data(name: str) -> pd.DataFrame:
 
 
 class Store:
-    """Raw results, a JSON line a run, each with the fingerprint of the code that made it.
-
-    A run that today's code has made is not repeated. Other code's are dropped by the first new run.
-    """
+    """Raw results, a JSON line a run. A stored run is not repeated until its line is deleted."""
 
     def __init__(self, name: str, folder: Path = RESULTS) -> None:
-        self.path, self.code = folder / f"{name}.jsonl", code_of(SOURCES[name])
-        self.rows = [row for row in self._read() if row.get("code") == self.code]
+        self.path = folder / f"{name}.jsonl"
+        lines = self.path.read_text().splitlines() if self.path.exists() else []
+        self.rows: list[dict[str, Any]] = [json.loads(line) for line in lines]
 
     def run(self, measure: Callable[[], dict[str, Any]], **key: Any) -> dict[str, Any]:
         """The stored row for ``key``, measured first if there is none."""
         for row in self.rows:
             if key.items() <= row.items():
                 return row
-        row = key | measure() | {"code": self.code}
+        row = key | measure()
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        current = all(stored.get("code") == self.code for stored in self._read())
-        with self.path.open("a" if current else "w") as file:
-            file.writelines(json.dumps(x) + "\n" for x in ([row] if current else [*self.rows, row]))
+        with self.path.open("a") as file:
+            file.write(json.dumps(row) + "\n")
         self.rows.append(row)
         print(row, flush=True)
         return row
 
-    def _read(self) -> list[dict[str, Any]]:
-        lines = self.path.read_text().splitlines() if self.path.exists() else []
-        return [json.loads(line) for line in lines]
-
     def frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self.rows).drop(columns="code", errors="ignore")
+        return pd.DataFrame(self.rows)
 
 
 def markdown(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:

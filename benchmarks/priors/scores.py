@@ -8,8 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from benchmarks import development
-from benchmarks.provenance import SOURCES, code_of
-from benchmarks.store import CACHE, read_data
+from benchmarks.store import FITS, read_data
 from benchmarks.suite.protocol import draw, split_table, tables
 from headstart import HeadstartClassifier, starts
 from headstart.starts.auto.committee import Committee
@@ -51,7 +50,7 @@ def table_names() -> list[str]:
 
 
 def runs_on(name: str) -> list[Run]:
-    path = CACHE / code_of(SOURCES["priors"]) / f"{name}.pickle"
+    path = FITS / "priors" / f"{name}.pickle"
     if not path.exists():
         began = time.process_time()
         path.parent.mkdir(parents=True, exist_ok=True)

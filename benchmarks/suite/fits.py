@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.provenance import MODELS, code_of
-from benchmarks.store import CACHE
+from benchmarks.store import FITS
 from benchmarks.suite.protocol import scores, split
 from headstart import HeadstartClassifier
 
-PRETRAINED = CACHE / code_of(MODELS)
+PRETRAINED = FITS / "pretrained"
 
 
 def partly_labeled(name: str, rows: np.ndarray) -> np.ndarray:
