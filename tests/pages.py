@@ -142,7 +142,7 @@ class Tab:
     """Does to a workspace what a tab of the browser does. Rows are positions."""
 
     def __init__(self, workspace, name="first"):
-        self.workspace, self.name, self.opened = workspace, name, workspace.job.log.revision
+        self.workspace, self.name, self.opened = workspace, name, workspace.job.journal.revision
 
     @property
     def job(self):
@@ -150,7 +150,7 @@ class Tab:
 
     @property
     def labels(self):
-        return {row: x.label for row, x in self.job.log.entries.items() if x.label is not None}
+        return {row: self.job.label_of(row) for row in self.job.record.labels}
 
     @property
     def step(self):
@@ -158,7 +158,7 @@ class Tab:
 
     def label(self, rows, label, why="opened", seen=None, existing="replace"):
         ids = [self.job.file.id(row) for row in ([rows] if isinstance(rows, int) else rows)]
-        seen = self.job.log.revision if seen is None else seen
+        seen = self.job.journal.revision if seen is None else seen
         own = self._own | {"existing": existing}
         body = label_view.Labeling(rows=ids, label=label, why=why, seen=seen, **own)
         return label_view.label(self.workspace, body)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from headstart.labeling.session import Session
     from headstart.workflows.predict_file import predict_file
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Embedder",
     "HeadstartClassifier",

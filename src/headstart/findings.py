@@ -41,6 +41,11 @@ class Shift:
 
 
 @dataclass(frozen=True)
+class LabeledBlock:
+    """The rows that you picked lie in one stretch, and count once random rows bear them out."""
+
+
+@dataclass(frozen=True)
 class SkewedShares:
     """The class ``label`` has this ``share`` of the labels that you picked, and less of the table.
 
@@ -56,7 +61,8 @@ class SkewedShares:
 class PossibleLeak:
     """A column gives away the labels that you picked, so only random rows count in the estimate.
 
-    ``confirmed`` tells that it fails on those random rows, and should be left out.
+    It is left out of the model until random rows bear it out. ``confirmed`` tells that it fails
+    on them.
     """
 
     column: str
@@ -79,6 +85,7 @@ Finding = (
     PossibleSlip
     | UnfamiliarRows
     | Shift
+    | LabeledBlock
     | SkewedShares
     | PossibleLeak
     | MissedClasses

@@ -11,8 +11,7 @@ from headstart.app.open_file import OpenFile
 from headstart.app.settings import ColumnKind
 from headstart.encoding.strings import string_role
 from headstart.encoding.vectors.pretrained import is_installed
-from headstart.labeling.screening import last_resort, reason_to_leave_out
-from headstart.workflows.reading.table import holds_text
+from headstart.labeling.screening import screen
 
 NO_PICTURES = "learning from pictures takes pip install 'headstart[images]'"
 
@@ -38,14 +37,12 @@ def guess_columns(file: OpenFile, target: str) -> dict[str, ColumnGuess]:
     labeled = np.zeros(len(file), dtype=bool)
     if target in file.columns:
         labeled = file.rows.cells(target).notna().to_numpy()
-    reasons = {name: reason_to_leave_out(values, labeled) for name, values in frame.items()}
-    left_out = {name: why for name, why in reasons.items() if why}
-    rescued = last_resort(frame, left_out) if len(left_out) == len(reasons) else []
+    screened = screen(frame, labeled)
     guesses = {}
     for name, values in frame.items():
         choices, pictures = _choices(file, name, values), names_pictures(file, name)
-        kind: ColumnKind = "text" if name in rescued or holds_text(values) else choices[0]
-        why = None if name in rescued else reasons[name]
+        kind: ColumnKind = "text" if name in screened.text else choices[0]
+        why = screened.left_out.get(name)
         if why and pictures and not is_installed("images"):
             why = NO_PICTURES
         guesses[name] = ColumnGuess("ignore" if why else kind, why, choices, pictures)

@@ -1,4 +1,4 @@
-"""Her finished file, the report and the model: a run of `label`, which reads the page's store."""
+"""The finished file, the report and the model: a run of `label`, which shares the page's store."""
 
 import shlex
 from collections.abc import Callable
@@ -6,51 +6,53 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from headstart.app.job import Job
+import numpy as np
+
+from headstart.app.open_job import OpenJob
+from headstart.app.rules import present_text
 from headstart.app.workers import Activity, Channel, Ended, Warned, Worker
-from headstart.files import free_name, replacing
+from headstart.files import numbered_names, replacing
 from headstart.workflows.label import label
-from headstart.workflows.options import Columns, File, Fitting, Goal, Knowledge, Outputs
+from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs, Wishes
 from headstart.workflows.summary import Summary
 
 
 class Export:
-    """One run, in a process of its own. `state` is what it was made from.
-
-    `wrote` is told the path of the table that was written.
-    """
+    """One run, in a process of its own. `done` is given what the page shows of the saved files."""
 
     def __init__(
-        self, file: File, job: Job, fitting: Fitting, wrote: Callable[[Path], None]
+        self, file: File, job: OpenJob, fitting: Fitting, done: Callable[[dict[str, Any]], None]
     ) -> None:
-        self._wrote = wrote
-        path, self.state = job.file.document.path, self.state_of(job)
-        outputs = Outputs(
-            model=free_name(path, "model", ".headstart"), report=free_name(path, "report", ".html")
-        )
-        job.file.document.output(None)  # refuses at once what cannot be written
-        names = job.settings.classes if len(job.settings.classes) > 1 else []
-        names = names if job.table.kinds["text"] else []  # they predict nothing else
-        knowledge = Knowledge(names, _rules_file(path, job.settings.rules))
-        self._options = label_options(file, job.columns, fitting, job.settings.accuracy, knowledge)
+        self.target, self._done, self._state = job.target, done, self.state_of(job)
+        outputs, rules = _free_names(job)
+        names = [job.record.codebook.name_of(x) for x in job.settings.classes]
+        # They predict nothing but text, and one alone would be split at its commas.
+        names = names if len(names) > 1 and job.table.kinds["text"] else []
+        if job.rules:
+            with replacing(rules) as temporary:
+                temporary.write_text(present_text(job.settings.rules, job.journal), "utf-8")
+        knowledge = Knowledge(names, rules if job.rules else None)
+        self._options = label_options(file, job.columns, fitting, job.accuracy, knowledge)
         self.activity: Activity | None = Activity("Starting")
-        self.summary: Summary | None = None
         self.warnings: list[str] = []
         self.error: str | None = None
-        goal = Goal(accuracy=job.settings.accuracy)
-        arguments = job.file.pinned(file), job.columns, fitting, outputs, goal, None, knowledge
-        self._worker = Worker(self._receive, _run, *arguments)
+        shown = (
+            job.guesses(np.arange(len(job.file))).set_axis(job.file.ids.ids).dropna(subset="value")
+        )
+        arguments = (
+            job.file.pinned(file),
+            job.columns,
+            fitting,
+            outputs,
+            Wishes(accuracy=job.accuracy),
+        )
+        self._worker = Worker(self._receive, _run, *arguments, None, knowledge, shown)
 
     @staticmethod
-    def state_of(job: Job) -> tuple[Any, ...]:
-        return job.key, job.log.revision, job.settings.accuracy
-
-    @property
-    def command(self) -> str | None:
-        """The one that takes the written file further."""
-        if self.summary is None:
-            return None
-        return shlex.join(["headstart", "label", self.summary.out, *self._options])
+    def state_of(job: OpenJob) -> list[Any]:
+        """Files that were saved in another state are behind."""
+        latest = job.journal.store.run("SELECT max(id) FROM actions WHERE target = ?", job.target)
+        return [latest[0][0], len(job.file), job.settings.model_dump(exclude={"find"})]
 
     def stop(self) -> None:
         self._worker.stop()
@@ -61,8 +63,14 @@ class Export:
         elif isinstance(message, Warned):
             self.warnings = [*self.warnings, message.text]
         elif isinstance(message, Summary):
-            self.summary, self.warnings = message, [*message.warnings, *self.warnings]
-            self._wrote(Path(message.out))
+            saved = {
+                "state": self._state,
+                "files": {name: getattr(message, name) for name in ("out", "report", "model")},
+                "command": shlex.join(["headstart", "label", message.out, *self._options]),
+                "verdict": message.verdict[0],
+                "warnings": [*message.warnings, *self.warnings],
+            }
+            self._done(saved)
         else:
             self.error, self.activity = message.error, None
 
@@ -72,12 +80,15 @@ def _run(channel: Channel, *arguments: Any) -> None:
     channel.send(label(*arguments))
 
 
-def _rules_file(table: Path, text: str) -> Path | None:
-    if not text.strip():
-        return None
-    with replacing(path := free_name(table, "rules", ".txt")) as temporary:
-        temporary.write_text(text, encoding="utf-8")
-    return path
+def _free_names(job: OpenJob) -> tuple[Outputs, Path]:
+    """The table, the model, the report and the rules, all with one number."""
+    path = job.file.document.path.absolute()
+    table = job.file.document.output(None).absolute()  # refuses at once what cannot be written
+    kinds = ("model", ".headstart"), ("report", ".html"), ("rules", ".txt")
+    others = (numbered_names(path, *kind) for kind in kinds)
+    names = zip(numbered_names(table, "labeled"), *others, strict=True)
+    *outputs, rules = next(paths for paths in names if not any(x.exists() for x in paths))
+    return Outputs(*outputs), rules
 
 
 def label_options(

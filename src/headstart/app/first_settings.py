@@ -1,9 +1,6 @@
 """The settings with which the page opens: those that were stored, and over them her flags."""
 
-import re
-from contextlib import closing
-from dataclasses import replace
-from typing import Any
+from itertools import chain
 
 from pandas.api.types import is_bool_dtype
 
@@ -15,9 +12,8 @@ from headstart.labeling.setup import why_amounts
 from headstart.workflows.added_columns import Added
 from headstart.workflows.options import Columns, Knowledge
 from headstart.workflows.reading.column_names import find_column, find_columns
-from headstart.workflows.reading.knowledge import read_rules_text
+from headstart.workflows.reading.knowledge import class_names, read_rules_text
 from headstart.workflows.store.database import Store
-from headstart.workflows.store.location import store_path
 
 BLANK_SHARE = 0.8
 _FLAGS: dict[str, ColumnKind] = {
@@ -37,18 +33,22 @@ def likely_target(file: OpenFile, store: Store) -> str | None:
     written = (name for name in file.columns if Added.of(name, columns).is_output(columns))
     last = file.columns[-1]
     blank = file.rows.cells(last).isna().mean() >= BLANK_SHARE
-    return store.get("", "target") or next(written, last if blank else None)
+    return store.get("", "target") or next(
+        chain(written, store.targets()[-1:]), last if blank else None
+    )
 
 
 def usual_settings(file: OpenFile, store: Store, target: str) -> Settings:
-    """Those that she last had for this target, here or in the file that this one was made from."""
+    """Those that this target last had. `label` stores only the task and the accuracy."""
     guesses = guess_columns(file, target)
-    stored = store.get(target, "settings") or _inherited(file, target)
-    if stored is None:
+    stored = store.get(target, "settings") or {}
+    if "kinds" not in stored:
         # Where there is nothing else to learn from, the model's error names the missing extra.
         read = is_installed("images") or all(x.kind == "ignore" for x in guesses.values())
         kinds = {name: "picture" for name, x in guesses.items() if x.pictures and read}
-        return Settings(target=target).changed(task=_task(file, target), kinds=kinds)
+        return (
+            Settings(target=target).changed(task=_task(file, target), kinds=kinds).changed(**stored)
+        )
     settings = Settings.model_validate(stored)
     known = {name: kind for name, kind in settings.kinds.items() if name in guesses}
     return settings.changed(
@@ -71,9 +71,7 @@ def with_flags(
         "task": columns.task or ("classification" if classes or knowledge.rules else None),
         "group": columns.group and find_column("--group", columns.group, list(guesses)),
         "missing_label": list(columns.missing_label),
-        "classes": [
-            x for x in (classes[0].split(",") if len(classes) == 1 else classes) if x.strip()
-        ],
+        "classes": class_names(classes),
         "rules": knowledge.rules and read_rules_text(knowledge.rules),
     }
     return settings.changed(**{name: value for name, value in given.items() if value})
@@ -83,15 +81,3 @@ def _task(file: OpenFile, target: str) -> str:
     if target in file.numbers and not is_bool_dtype(values := file.rows.frame[target]):
         return "regression" if why_amounts(values.dropna()) else "classification"
     return "classification"
-
-
-def _inherited(file: OpenFile, target: str) -> Any:
-    path = file.document.path.absolute()
-    original = path.with_name(re.sub(r"_labeled(_\d+)?(?=\.|$)", "", path.name))
-    if (
-        original == path
-        or not (found := store_path(replace(file.document, path=original))).is_file()
-    ):
-        return None
-    with closing(Store(found)) as store:
-        return store.get(target, "settings")

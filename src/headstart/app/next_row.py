@@ -1,17 +1,47 @@
-"""The row to show next, from a plan that may be some labels behind. It never waits for a fit."""
+"""The row to show next. It never waits for a fit."""
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from headstart.app.job import Asked, Job
-from headstart.app.label_log import LabelLog
+from headstart.app.open_job import Asked, OpenJob
 from headstart.estimators.suggestions import RANDOM_SHARE
-from headstart.labeling.steps import Step
+from headstart.labeling.annotation import Ask
+from headstart.labeling.goals import Step
+
+# Why a row that no step has asked for was shown, by what the page calls it.
+_ASKS = {
+    "audit": Ask("random"),
+    "ahead": Ask("uncertain", "aside"),
+    "skipped": Ask("review"),
+    "opened": Ask("review"),
+}
 
 
-def upcoming(step: Step | None, job: Job, n: int, announced: Sequence[Asked] = ()) -> list[Asked]:
-    """The next row, and then those that are likely to follow it. Empty once the step is done.
+def ask_for(job: OpenJob, position: int, why: str) -> Ask:
+    step = job.standing.step
+    return (step.by_row.get(position) if step else None) or _ASKS.get(why, Ask(why))
+
+
+def toward_accuracy(job: OpenJob, n: int) -> list[Asked]:
+    """The step's rows. While the next round's model is fitted, the last round's queue goes on.
+
+    Those rows are labeled aside, and cost nothing once the model comes to them.
+    """
+    record, _, audit, step = job.standing
+    if step:
+        whys = ("audit" if ask.role == "audit" else ask.why for ask in step.asks[:n])
+        return list(map(Asked, step.rows[:n].tolist(), whys))
+    if audit and not audit.ranking.exploring:
+        queue = audit.ranking.queue
+        free = audit.unread & ~record.mask(record.skipped) & ~job.hidden
+        return [Asked(row, "ahead") for row in queue[free[queue]][:n].tolist()]
+    is_starting = job.learner.predictions is None and not record.terms
+    return upcoming(None, job, n) if is_starting or job.learner.error else []
+
+
+def upcoming(
+    step: Step | None, job: OpenJob, n: int, announced: Sequence[Asked] = ()
+) -> list[Asked]:
+    """The next row of a plan that may be some labels behind, and then those likely to follow it.
 
     A plan is made anew after each label, so the random rows at its end would never have their
     turn. They are drawn here, as often as the plan has them, and whenever it has run out. The
@@ -19,19 +49,14 @@ def upcoming(step: Step | None, job: Job, n: int, announced: Sequence[Asked] = (
     """
     if step is not None and step.action == "stop":
         return []
-    log, random_order = job.log, job.file.random_order
-    free = ~log.labeled
-    free[list(log.skipped)] = False
-    if step is not None and step.action in ("audit", "review"):
-        rows = step.rows[free[step.rows]][:n].tolist()
-        rows = rows or _skipped(log, np.isin(list(log.skipped), step.rows), n)
-        return [Asked(row, step.action) for row in rows]
+    record, random_order = job.record, job.file.random_order
+    free = ~record.mask([*record.labels, *record.skipped])
     drawn = [Asked(row, "random") for row in random_order[free[random_order]][:n].tolist()]
-    if not drawn:
-        return [Asked(row, "skipped") for row in _skipped(log, True, n)]
+    if not drawn:  # the longest ago first, so that skipping one again moves on
+        return [Asked(row, "skipped") for row in record.skipped if row not in record.labels][:n]
     if step is None:
         return drawn
-    free &= ~job.in_audit  # to be picked for a class would give the guess away
+    free &= ~job.hidden  # to be picked for a class would give the guess away
     kept = [
         x for x in announced if x.why in step.reasons and x.why != "random" and free[x.position]
     ]
@@ -40,13 +65,7 @@ def upcoming(step: Step | None, job: Job, n: int, announced: Sequence[Asked] = (
         if why != "random" and free[row]:
             whys.setdefault(row, why)
     picked = [Asked(*pair) for pair in whys.items()][:n]
-    between = list(log.recent)[1 - round(1 / RANDOM_SHARE) :]
-    if "random" in step.reasons and "random" not in between:
+    between = list(record.read.values())[1 - round(1 / RANDOM_SHARE) :]
+    if "random" in step.reasons and all(x.ask.why != "random" for x in between):
         return [drawn[0], *picked]
     return [*picked, drawn[0]]
-
-
-def _skipped(log: LabelLog, among: np.ndarray | bool, n: int) -> list[int]:
-    """The longest ago first, so that skipping one again moves on."""
-    rows = np.array(list(log.skipped), dtype=np.int64)
-    return rows[np.broadcast_to(among, rows.shape)][:n].tolist()

@@ -1,6 +1,7 @@
 """One reading of her file, held whole: its cells as she sees them, and its rows' ids."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -19,10 +20,8 @@ from headstart.workflows.reading.column_names import find_columns
 from headstart.workflows.reading.table import open_file
 from headstart.workflows.store.location import sheet_of
 from headstart.workflows.store.matching import UNMATCHED
-from headstart.workflows.store.row_ids import RowIds
+from headstart.workflows.store.row_ids import MAX_CELLS, MAX_ROWS, RowIds, is_long
 
-# The server and the session each hold every row. `label` has no such limit.
-MAX_ROWS, MAX_CELLS = 500_000, 20_000_000
 # Enough of a row to know it by, once it has left her file.
 EXCERPT_COLUMNS, EXCERPT_CHARACTERS = 8, 120
 
@@ -30,7 +29,7 @@ EXCERPT_COLUMNS, EXCERPT_CHARACTERS = 8, 120
 def read_document(file: File, ignore: Sequence[str]) -> Document:
     document = open_file(file)
     rows, cells = len(document), len(document) * len(document.columns)
-    if rows > MAX_ROWS or cells > MAX_CELLS:
+    if is_long(document):
         raise InputError(
             f"{document.path.name} has {rows:,} rows and {cells:,} cells; the page takes at most "
             f"{MAX_ROWS:,} rows and {MAX_CELLS:,} cells. 'headstart label' takes longer files."
@@ -69,6 +68,11 @@ class OpenFile:
     @property
     def name(self) -> str:
         return self.document.path.absolute().name
+
+    def with_ids(self, ids: RowIds) -> "OpenFile":
+        other = copy(self)
+        other.ids = ids
+        return other
 
     def pinned(self, file: File) -> File:
         """Names this sheet, since another may have become the one that is read by default."""

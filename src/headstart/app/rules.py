@@ -1,35 +1,50 @@
-"""Her rules on the page: checked against her table, and counted, without a session."""
-
-from dataclasses import replace
+"""The user's rules on the page: checked against the table, and counted, without a model."""
 
 import numpy as np
 import pandas as pd
 
-from headstart.app.label_log import LabelLog
+from headstart.app.open_file import OpenFile
 from headstart.encoding import Encoder, category_text
+from headstart.errors import InputError
 from headstart.rules.binding import deciding_rules
+from headstart.rules.parsing import parse
 from headstart.rules.syntax import RuleSet
 from headstart.starts import Rules
-from headstart.workflows.reading.table import Table
 from headstart.workflows.rules import Coverage
+from headstart.workflows.store.journal import Journal
 
 
-def rule_classes(rules: RuleSet | None) -> list[str]:
-    return [category_text(rule.label) for rule in rules.rules] if rules else []
+def usable_rules(text: str, file: OpenFile, target: str) -> tuple[RuleSet | None, str | None]:
+    """The rules, or why the file as it is now cannot use them. They can then still be edited."""
+    if not text.strip():
+        return None, None
+    rules = parse(text)
+    try:
+        _deciding(rules, file, target)
+    except InputError as error:
+        return None, f"Your rules are not in use. {str(error).rstrip('.')}. Edit them in Table."
+    return rules, None
 
 
-def with_text_classes(rules: RuleSet, log: LabelLog) -> RuleSet:
-    pairs = zip(rules.rules, rule_classes(rules), strict=True)
-    return RuleSet(tuple(replace(rule, label=log.spelled(name)) for rule, name in pairs))
+def by_present_names(rules: RuleSet, journal: Journal) -> RuleSet:
+    ids = journal.ids_of(category_text(rule.label) for rule in rules.rules)
+    return rules.renamed(lambda x: journal.record.codebook.name_of(ids[category_text(x)]))
 
 
-def coverage(rules: RuleSet, table: Table, log: LabelLog) -> list[Coverage]:
+def present_text(text: str, journal: Journal) -> str:
+    """As it was typed, unless one of its classes has been renamed since."""
+    if not text.strip() or not journal.record.codebook.is_edited:
+        return text
+    rules = parse(text).renamed(category_text)
+    renamed = by_present_names(rules, journal)
+    return text if renamed == rules else str(renamed)
+
+
+def coverage(rules: RuleSet, file: OpenFile, journal: Journal) -> list[Coverage]:
     """Raises where a rule does not suit its column."""
-    named = list(dict.fromkeys(condition.column for condition in rules.conditions))
-    X = table.X[named] if named and set(named) <= set(table.X) else table.X
-    encoder = Encoder.fit(X, phrases=Rules(rules).phrases())
-    deciding = deciding_rules(rules, encoder.columns, encoder.transform(X))
-    labels = pd.Series({row: entry.label for row, entry in log.entries.items()}).dropna()
+    rules, record = by_present_names(rules, journal), journal.record
+    deciding = _deciding(rules, file, journal.target)
+    labels = pd.Series({row: record.name_at(row) for row in record.labels}, dtype=object)
     of_labeled = deciding[labels.index.to_numpy(np.int64)]
     return [
         Coverage(
@@ -40,3 +55,11 @@ def coverage(rules: RuleSet, table: Table, log: LabelLog) -> list[Coverage]:
         )
         for i, rule in enumerate(rules.rules)
     ]
+
+
+def _deciding(rules: RuleSet, file: OpenFile, target: str) -> np.ndarray:
+    named = list(dict.fromkeys(condition.column for condition in rules.conditions))
+    columns = [name for name in file.columns if name != target]
+    X = file.rows.frame[named if named and set(named) <= set(columns) else columns]
+    encoder = Encoder.fit(X, phrases=Rules(rules).phrases())
+    return deciding_rules(rules, encoder.columns, encoder.transform(X))

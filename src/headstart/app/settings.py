@@ -16,7 +16,7 @@ class Settings(BaseModel):
     Attributes
     ----------
     kinds : the columns whose kind is not the one that `label` would give them.
-    classes : those that she has named, in the order of their keys.
+    classes : the ids of those that were named in Start.
     accuracy, find : her goals. Either may change without a new session.
     """
 

@@ -1,27 +1,27 @@
 """All that one `headstart open` holds: her file, its store, and the job in hand."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from threading import RLock
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from headstart.app.export import Export
 from headstart.app.first_settings import likely_target, usual_settings, with_flags
-from headstart.app.job import Job
 from headstart.app.open_file import OpenFile, read_document, signature
+from headstart.app.open_job import OpenJob
 from headstart.app.settings import Settings
 from headstart.errors import InputError
 from headstart.files import Document, check_writable
+from headstart.workflows.opening import resolve_target
 from headstart.workflows.options import Columns, File, Fitting, Knowledge
-from headstart.workflows.reading.column_names import same_name
-from headstart.workflows.reading.table import find_target
+from headstart.workflows.reading.column_names import find_columns
 from headstart.workflows.sessions import check_fitting
 from headstart.workflows.store.database import Store
-from headstart.workflows.store.location import sheet_of, store_path
+from headstart.workflows.store.location import open_store, store_path
 from headstart.workflows.store.row_ids import RowIds
 
 
@@ -37,17 +37,17 @@ class Workspace:
         check_fitting(fitting)
         self.source, self.fitting, self._flags = source, fitting, (columns, knowledge)
         self.lock = RLock()
-        self.job: Job | None = None
+        self.file: OpenFile
+        self.job: OpenJob | None = None
         self.export: Export | None = None
         self.trouble: str | None = None
         """Why the job that she last had cannot go on with the file as it is now."""
         self._signature, document = self._read(source)
         with ExitStack() as stack:
             self.store = stack.enter_context(_own_store(document))
-            known = [*self.store.targets(), *document.columns]
-            target = same_name(columns.target, known)
-            if columns.target and target is None:
-                target = find_target(columns.target, list(dict.fromkeys(known)), new=True)
+            target = (
+                resolve_target(columns.target, document, self.store) if columns.target else None
+            )
             self._take(document, target)
             if target is not None:
                 self.start(self.settings_for(target))
@@ -73,12 +73,13 @@ class Workspace:
     def target(self) -> str | None:
         return self.job.target if self.job else likely_target(self.file, self.store)
 
-    def required_job(self, key: str | None = None) -> Job:
+    def required_job(self, key: str | None = None) -> OpenJob:
         """With the `key` of the job that a tab knows, one for another target is refused."""
         if self.job is None:
             raise InputError("Choose the column to label in Start first.")
         if key is not None and key != self.job.key:
             raise InputError("Nothing was saved, since the settings have just changed. Try again.")
+        self.job.catch_up()
         return self.job
 
     def settings_for(self, target: str) -> Settings:
@@ -86,59 +87,47 @@ class Workspace:
         settings = usual_settings(self.file, self.store, target)
         return settings if self.job else with_flags(settings, self.file, *self._flags)
 
-    def prepare(self, settings: Settings) -> Job:
-        return Job(self.store, self.file, settings, self.fitting, self.lock)
-
     def start(self, settings: Settings) -> None:
         """Settings that do not suit her file raise, and leave the job in hand as it is."""
-        job = self.prepare(settings)
+        job = OpenJob(self.store, self.file, settings, self.fitting, self.lock)
         self.store.put("", target=job.target)
         if self.job:
             self.job.learner.stop()
-        self.job, self.trouble = job, None
+        self.job, self.file, self.trouble = job, job.file, None
         job.start()
 
-    def read_again(self) -> None:
+    def read_again(self, *, keep_changed: bool = False) -> None:
+        """With `keep_changed`, rows whose cells have changed get their labels back."""
         signed, document = self._read(self.file.pinned(self.source))
-        self._take(document, None)
+        self._take(document, None, keep_changed)
         self._signature = signed
         if job := self.job:
             job.learner.stop()
             self._resume(job.target)
 
-    def wrote(self, path: Path) -> None:
-        """Remember a file as the page saved it, to tell later whether she has changed it."""
-        with self.lock, suppress(InputError):
-            written = self.store.get("", "written") or {}
-            self.store.put("", written=written | {path.name: (signature(path) or [0])[0]})
+    def save(self, fitting: Fitting) -> None:
+        job = self.required_job()
 
-    def later_output(self) -> Path | None:
-        """A file that `label` made from this one and that she may have typed labels into since."""
-        path = self.file.document.path.absolute()
-        stem = re.sub(r"_labeled(_\d+)?$", "", path.name.partition(".")[0])
-        pattern, since = re.escape(stem) + r"_labeled(_\d+)?\..*", (self._signature or (0,))[0]
-        written = self.store.get("", "written") or {}
-        times = {
-            other: found[0]
-            for other in path.parent.iterdir()
-            if re.fullmatch(pattern, other.name) and other.suffix == path.suffix
-            if (found := signature(other)) and since < found[0] != written.get(other.name)
-        }
-        return max(times, key=times.__getitem__, default=None)
+        def done(saved: dict[str, Any]) -> None:
+            with self.lock, suppress(InputError):
+                self.store.put(job.target, saved=saved)
+
+        if not (self.export and self.export.activity):
+            self.export = Export(self.source, job, fitting, done)
 
     def _read(self, source: File) -> tuple[tuple[int, int] | None, Document]:
         before = signature(Path(os.path.expanduser(source.path)))  # noqa: PTH111
         return before, read_document(source, self._flags[0].ignore)
 
-    def _take(self, document: Document, target: str | None) -> None:
-        file = OpenFile(document, RowIds.of(document, self.store, [target] if target else []))
-        self.store.put_editions(file.ids.editions)
-        self.store.put("", sheet=sheet_of(document))
-        self.file = file
+    def _take(self, document: Document, target: str | None, keep_changed: bool = False) -> None:
+        ignored = find_columns("--ignore", self._flags[0].ignore, document.columns)
+        targets = [target] if target else []
+        ids = RowIds.of(document, self.store, targets, ignored, keep_changed=keep_changed)
+        self.file = OpenFile(document, ids)
 
     def _resume(self, target: str) -> None:
         try:
-            self.start(self.settings_for(target))
+            self.start(self.settings_for(resolve_target(target, self.file.document, self.store)))
         except InputError as error:
             self.job, self.trouble = None, str(error)
 
@@ -153,18 +142,12 @@ def _own_store(document: Document) -> Iterator[Store]:
         lock.acquire(timeout=0)
     except Timeout:
         raise InputError(
-            f"{document.path.name} is open already. Use the address that the other 'headstart "
-            "open' printed, or stop it."
+            f"{document.path.name} is open already, or a copy of it. Use the address that the "
+            "other 'headstart open' printed, or stop it."
         ) from None
     try:
-        store = Store(path, like=document.path)
-        try:
+        with open_store(path, document) as store:
             yield store
-        finally:
-            unused = not store.targets()
-            store.close()
-            if unused:
-                path.unlink()
     finally:
         lock.release()
         with suppress(OSError):

@@ -32,6 +32,11 @@ def _hide_types_of_flags(parameters: list[Any]) -> list[Any]:
 
 
 class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if sum(word.partition("=")[0] == "--target" for word in args) > 1:
+            raise InputError("--target is given twice. One run takes one column of labels.")
+        return super().parse_args(ctx, args)
+
     def get_params(self, ctx: Any) -> list[Any]:
         return _hide_types_of_flags(super().get_params(ctx))
 

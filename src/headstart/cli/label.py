@@ -8,7 +8,7 @@ from typer import BadParameter, Option
 
 from headstart.cli import options as o
 from headstart.cli.printing import show, table, warning
-from headstart.workflows.options import Columns, File, Fitting, Goal, Knowledge, Outputs
+from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs, Wishes
 
 if TYPE_CHECKING:
     from headstart.workflows.summary import Summary
@@ -56,6 +56,9 @@ def label(
         str | None, Option(metavar="CLASS", help="Ask for the rows likeliest to be of this class.")
     ] = None,
     probabilities: o.Probabilities = False,
+    keep_changed: Annotated[
+        bool, Option("--keep-changed", help="Keep stored labels whose rows have other cells now.")
+    ] = False,
     ignore: o.Ignore = None,
     use: o.Use = None,
     categorical: o.Categorical = None,
@@ -102,7 +105,7 @@ def label(
             not no_tuning,
         ),
         Outputs(out, save_model, report),
-        Goal(suggest, accuracy, find, probabilities),
+        Wishes(suggest, accuracy, find, probabilities, keep_changed),
         scheduler,
         Knowledge(classes or (), rules),
     )
@@ -121,7 +124,7 @@ def _lines(summary: "Summary") -> Iterator[str]:
     if len(summary.classes) > 1:
         yield ""
         yield from _class_lines(summary)
-    if summary.costs and summary.action != "review":
+    if summary.costs and summary.action == "teach" and summary.bound is None:
         yield ""
         yield from _cost_lines(summary.costs)
     if summary.unfamiliar or summary.warnings:
@@ -183,7 +186,8 @@ def _class_lines(summary: "Summary") -> Iterator[str]:
             for name in ("labeled", "predicted", "count")
         ]
         rows.append([f"({len(rest)} more)", f"{sums[0]:,}", f"{sums[1]:,}", "", f"{sums[2]:,}", ""])
-    yield from table(rows if summary.estimate else [row[:3] for row in rows])
+    counted = summary.classes[0].count is not None
+    yield from table(rows if counted else [row[:3] for row in rows])
 
 
 def _cost_lines(costs: list[dict[str, float]]) -> Iterator[str]:

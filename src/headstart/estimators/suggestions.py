@@ -15,8 +15,9 @@ RANDOM_SHARE = 0.2
 UNCERTAIN_MARGIN = 0.5
 # Rows that the model is sure of still count this much, since it may be sure and wrong.
 LEAST_DOUBT = 0.02
-# The least sure rows are chosen from so many times as many, which keeps near copies apart.
-SHORTLIST = 6
+# The least sure rows are chosen from so many times as many, which keeps near copies apart. In a
+# long round that gains less than it loses by asking for surer rows, so the list has a limit.
+SHORTLIST, MOST_SPARE, LONGEST_SHORTLIST = 6, 150, 300
 
 
 class Suggestion(NamedTuple):
@@ -46,11 +47,16 @@ def suggest_rows(
 
 
 def least_sure_rows(
-    table: Representation, labeled: np.ndarray, n: int, probabilities: np.ndarray
+    table: Representation,
+    labeled: np.ndarray,
+    n: int,
+    probabilities: np.ndarray,
+    margins: np.ndarray,
 ) -> list[Suggestion]:
-    """Varied rows among those that a review would take first, by ``probabilities`` for all rows."""
+    """Varied rows among those whose answers lead by the least. The arrays are for all rows."""
     order, known = _shuffled(table, labeled)
-    shortlist = order[np.argsort(_margins(probabilities[order]), kind="stable")[: SHORTLIST * n]]
+    length = max(n, min(SHORTLIST * n, n + MOST_SPARE, LONGEST_SHORTLIST))
+    shortlist = order[np.argsort(margins[order], kind="stable")[:length]]
     return _varied(table, shortlist, known, n, probabilities.__getitem__) if len(shortlist) else []
 
 

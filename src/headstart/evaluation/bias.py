@@ -1,14 +1,16 @@
 """The reasons why labels may not stand for the other rows, in words."""
 
-from headstart.findings import PossibleLeak, Shift, SkewedShares
+from headstart.findings import LabeledBlock, PossibleLeak, Shift, SkewedShares
 
-Bias = PossibleLeak | Shift | SkewedShares
+Bias = LabeledBlock | PossibleLeak | Shift | SkewedShares
 
 
 def describe_bias(bias: Bias) -> str:
     """A clause that can follow "since"."""
     if isinstance(bias, PossibleLeak):
         return f"{bias.column!r} gives away the labels, and may not do so on the other rows"
+    if isinstance(bias, LabeledBlock):
+        return "the labeled rows lie in one block, which may differ from the rest"
     if isinstance(bias, SkewedShares):
         how = f"{str(bias.label)!r} is {bias.share:.0%} of them, and seems rarer elsewhere"
         return f"the labels' shares differ from the table's ({how})"

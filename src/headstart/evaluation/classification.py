@@ -19,7 +19,7 @@ class Evaluation:
     interval : the low and high end of a 90% interval for the accuracy, from 0 to 1.
     accuracy : the best single estimate.
     baseline : the accuracy of always answering the most frequent label.
-    recall : for each class, the share of its held-out rows that were found.
+    recall : for each class, the share that were found of its rows that the estimate rests on.
     confusion : counts of held-out rows, by true class (rows) and predicted class (columns).
     member_weights : the weight of each member of the ``auto`` committee.
     n_labels : how many labels the estimate rests on.
@@ -73,9 +73,9 @@ def evaluate_classes(
         accuracy=accuracy,
         baseline=_baseline(targets, eligible) if shares is None else float(shares.max()),
         recall={
-            label: float(row[i] / row.sum())
-            for i, (label, row) in enumerate(zip(labels, confusion, strict=True))
-            if row.any()
+            label: float(np.mean(predicted[counted][y == i] == i))
+            for i, label in enumerate(labels)
+            if counts[i]
         },
         confusion=tuple(map(tuple, confusion.tolist())),
         member_weights=held_out.members,

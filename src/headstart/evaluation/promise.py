@@ -1,15 +1,15 @@
-"""Which rows may be accepted unseen, given a random audit of a model that is held fixed.
+"""Which rows may be accepted unseen, given a random sample of a model's answers.
 
 The setting is that of Candès, Ilyas and Zrnic, "Probably Approximately Correct Labels" (2025).
 Rows are ordered surest first, and those above a cut are accepted. The promise is broken if more
-than ``allowed`` mistakes stay above the cut.
+than ``allowed`` mistakes stay above the cut. docs/promise.md has the whole argument.
 
 Take the first ``allowed + 1`` mistakes that the audit has not yet met. A cut that breaks the
 promise lies below them all, and each draw meets one of them with a known chance, whatever the
 model is. The number of such hits is therefore a sum of independent Bernoulli variables, and the
 audit finds at least so many mistakes above any bad cut. A cut passes if, after some number of
 draws, fewer were found above it than a boundary allows. The boundary is computed exactly, by alpha
-spending (Lan and DeMets, 1983), so she may look after every row and audit more as she pleases.
+spending (Lan and DeMets, 1983), so it holds however often the audit is looked at.
 """
 
 import math
@@ -18,10 +18,16 @@ from functools import lru_cache
 import numpy as np
 
 CONFIDENCE = 0.9
-# The first audit's share of the chance of a broken promise. Each later audit, of a model that was
-# taught further, gets a share of what is left, so that all of them together keep within it.
-FIRST_AUDIT_SHARE, LATER_AUDIT_SHARE = 0.95, 0.8
-# An audit spends this much of its share at the size that was planned, and the rest on other sizes.
+# Of the chance of a broken promise, the first answers get this share for the goal that the audit
+# was begun for, and this one for all other goals.
+FIRST_SHARE, OTHER_GOALS_SHARE = 0.95, 0.02
+# Each later set of answers gets this share of what is left, and spends so much on that first goal.
+LATER_SHARE, LATER_GOAL_SHARE = 0.8, 0.8
+# The other goals that are checked, with their parts. Any goal is served by the next one above it.
+OTHER_GOALS = dict.fromkeys((0.9, 0.95, 0.99), 0.24) | dict.fromkeys(
+    (0.7, 0.8, 0.85, 0.97, 0.98, 0.995, 0.999), 0.04
+)
+# A check spends this much of its risk at the size that was planned, and the rest on other sizes.
 PLANNED_SHARE = 0.85
 # Half of that rest is spent when the audit has reached so many times its planned size.
 HALF_SPENT_AT = 2.0
@@ -34,12 +40,14 @@ def allowed_mistakes(accuracy: float, rows: int) -> int:
     return math.floor(round((1 - accuracy) * rows, 6))
 
 
-def audit_risk(earlier_audits: int) -> float:
-    """The chance of a broken promise that an audit may take."""
-    if not earlier_audits:
-        return (1 - CONFIDENCE) * FIRST_AUDIT_SHARE
-    left = (1 - CONFIDENCE) * (1 - FIRST_AUDIT_SHARE)
-    return left * LATER_AUDIT_SHARE * (1 - LATER_AUDIT_SHARE) ** (earlier_audits - 1)
+def risks(goal: float, earlier_checks: int) -> list[tuple[float, float]]:
+    """The accuracies at which one set of answers is checked, ``goal`` first, with their risks."""
+    own, others = FIRST_SHARE, OTHER_GOALS_SHARE
+    if earlier_checks:
+        share = (1 - own - others) * LATER_SHARE * (1 - LATER_SHARE) ** (earlier_checks - 1)
+        own, others = share * LATER_GOAL_SHARE, share * (1 - LATER_GOAL_SHARE)
+    shares = [(goal, own), *((x, others * part) for x, part in OTHER_GOALS.items() if x != goal)]
+    return [(accuracy, (1 - CONFIDENCE) * share) for accuracy, share in shares]
 
 
 def certified_cut(
@@ -51,28 +59,44 @@ def certified_cut(
     ----------
     ranks : (draws,) the audited rows' places in the order, from 0, in the sequence in which they
         were drawn: uniformly and without replacement.
-    wrong : (draws,) marks the mistakes. A row that she skipped must be marked too.
+    wrong : (draws,) marks the mistakes. A row that was skipped must be marked too.
     rows : how many there were to draw from.
     allowed : the mistakes that may stay among the accepted rows that were not audited.
     planned : the audit's size, as chosen before any of its rows was labeled.
     risk : the chance that any cut, at any size of this audit, breaks the promise.
     """
-    cut = min(allowed, rows)
+    cut, turns = 0, np.flatnonzero(wrong)
+    turns = turns[np.argsort(ranks[turns], kind="stable")]
     for size, mistakes in looks(rows, allowed, planned, risk, len(ranks)):
-        found = np.sort(ranks[:size][wrong[:size]])
-        cut = max(cut, int(found[mistakes]) if len(found) > mistakes else rows)
+        found = turns[turns < size]
+        cut = max(cut, int(ranks[found[mistakes]]) if len(found) > mistakes else rows)
     return cut
 
 
+def looks(rows: int, allowed: int, planned: int, risk: float, draws: int) -> list[tuple[int, int]]:
+    """The boundary up to ``draws``: each size at which more mistakes pass, and how many."""
+    ahead = _boundary(rows, allowed, planned, risk, 2 ** max(draws, 1).bit_length())
+    return [look for look in ahead if look[0] <= draws]
+
+
 @lru_cache(maxsize=256)
-def looks(
+def size_passing(mistakes: int, rows: int, allowed: int, risk: float) -> int:
+    """The smallest planned audit that passes so many mistakes, or all rows if none does."""
+    hits = np.ones(1)
+    for size in range(1, rows):
+        hits = _after_draw(hits, rows - size + 1, allowed)[: mistakes + 1]
+        if hits.sum() <= risk * PLANNED_SHARE:
+            return size
+    return rows
+
+
+@lru_cache(maxsize=256)
+def _boundary(
     rows: int, allowed: int, planned: int, risk: float, draws: int
 ) -> tuple[tuple[int, int], ...]:
-    """The boundary up to ``draws``: each size at which more mistakes pass, and how many."""
     if allowed >= rows:
         return ()
-    sizes = efficient_sizes(rows, allowed, risk, planned)
-    main = sizes[-1] if sizes else _usual_size(rows, allowed, risk)
+    main = _main_size(rows, allowed, planned, risk)
     hits, passing, spent, found = np.ones(1), 0, 0.0, []
     for size in range(1, min(draws, rows) + 1):
         # hits[i] is the chance of passing + i hits, with no bad cut having passed so far.
@@ -85,24 +109,17 @@ def looks(
     return tuple(found)
 
 
-@lru_cache(maxsize=256)
-def efficient_sizes(rows: int, allowed: int, risk: float, draws: int) -> tuple[int, ...]:
-    """The smallest planned audits, of at most ``draws``, that pass 0, 1, 2, ... mistakes."""
-    hits, sizes = np.ones(1), list[int]()
-    for size in range(1, min(draws, rows) + 1):
+def _main_size(rows: int, allowed: int, planned: int, risk: float) -> int:
+    """The smallest size that passes as many mistakes as the planned one."""
+    hits = np.ones(1)
+    for size in range(1, min(planned, rows) + 1):
         hits = _after_draw(hits, rows - size + 1, allowed)
-        while hits[: len(sizes) + 1].sum() <= risk * PLANNED_SHARE:
-            sizes.append(size)
-    return tuple(sizes)
-
-
-def _usual_size(rows: int, allowed: int, risk: float) -> int:
-    # Twenty expected hits are more than any risk in use needs.
-    sizes = efficient_sizes(rows, allowed, risk, math.ceil(20 * rows / (allowed + 1)))
-    return sizes[: USUAL_MISTAKES + 1][-1] if sizes else rows
+    passing = int(np.searchsorted(hits.cumsum(), risk * PLANNED_SHARE, side="right")) - 1
+    return size_passing(USUAL_MISTAKES if passing < 0 else passing, rows, allowed, risk)
 
 
 def _after_draw(hits: np.ndarray, undrawn: int, allowed: int) -> np.ndarray:
-    """The distribution of the number of hits, one draw later."""
+    """The distribution of the number of hits, one draw later. Its far tail underflows to 0."""
     chance = min((allowed + 1) / undrawn, 1.0)
-    return np.trim_zeros(np.convolve(hits, [1 - chance, chance]), "b")
+    hits = np.convolve(hits, [1 - chance, chance])
+    return hits if hits[-1] or len(hits) == 1 else hits[:-1]

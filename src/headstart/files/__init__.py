@@ -32,7 +32,7 @@ from headstart.files.inference.kinds import Kind
 from headstart.files.opening import open_table, read_table
 from headstart.files.rows import Rows
 from headstart.files.source import Notice
-from headstart.files.writing.output import check_writable, free_name
+from headstart.files.writing.output import check_writable, numbered_names
 
 __all__ = [
     "Document",
@@ -40,7 +40,7 @@ __all__ = [
     "Notice",
     "Rows",
     "check_writable",
-    "free_name",
+    "numbered_names",
     "open_table",
     "read_table",
     "replacing",

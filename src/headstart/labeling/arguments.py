@@ -1,7 +1,7 @@
 """Reading the rows and the values that a session is given."""
 
 import warnings
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,7 @@ from pandas.api.types import infer_dtype, is_list_like, is_scalar
 
 from headstart.errors import InputError, check_choice
 from headstart.estimators.targets import read_target
-
-Reason = Literal["chosen", "typical", "random", "suggested", "reviewed"]
+from headstart.labeling.annotation import Reason
 
 # Classes that an error has room for.
 LISTED_CLASSES = 10

@@ -1,32 +1,28 @@
-"""An audit: a model's answers held fixed, and the rows drawn at random to check them."""
+"""The audit: a held-out random sample, and what it shows of a ranking's answers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from headstart.evaluation.promise import CONFIDENCE, allowed_mistakes, audit_risk, certified_cut
+from headstart.evaluation.audit_cost import Cost, cheapest_audit, mistake_chances
+from headstart.evaluation.promise import (
+    CONFIDENCE,
+    allowed_mistakes,
+    certified_cut,
+    looks,
+    risks,
+    size_passing,
+)
+from headstart.labeling.ranking import Ranking
+from headstart.labeling.record import Record
 
-# The position of a row that has since been deleted from her file.
-DELETED = -1
-
-
-class TableLabels(NamedTuple):
-    """Her labels by position, the classes that there now are, and the table's length."""
-
-    values: pd.Series
-    classes: np.ndarray
-    n_rows: int
-
-    def cover(self, positions: np.ndarray) -> np.ndarray:
-        """Marks those of these rows that have a label."""
-        return np.isin(positions, self.values.index)
-
-    def others(self, positions: np.ndarray) -> np.ndarray:
-        """The unlabeled rows that are not among these."""
-        known = np.r_[positions, self.values.index.to_numpy(np.int64)]
-        return np.setdiff1d(np.arange(self.n_rows), known)
+# An audit is planned to pass one mistake, and more by this power of the lessons that it took to
+# get there, since each mistake that it lets through then spares more of the review.
+PASSING_FACTOR, PASSING_POWER = 0.6, 0.6
+# It is not lengthened beyond so many times its planned size, or its present one.
+LONGEST = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +50,7 @@ class Decision:
     mistakes: int
 
     def __repr__(self) -> str:
-        skipped = f", {len(self.skipped):,} skipped" * bool(len(self.skipped))
+        skipped = f", {len(self.skipped):,} skipped" if len(self.skipped) else ""
         return (
             f"Decision({len(self.accepted):,} accepted and {len(self.review):,} to review, for "
             f"{percent(self.accuracy)} accuracy with {self.confidence:.0%} confidence; "
@@ -62,101 +58,164 @@ class Decision:
         )
 
 
+class Check(NamedTuple):
+    """One test of the answers: that at most ``allowed`` mistakes stay above its cut."""
+
+    allowed: int
+    planned: int
+    risk: float
+
+
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """The rows that were unlabeled when it began have ranks, from 0 for the surest.
+    """It needs no model. Ranks count the ranking's queue backward, from 0 for the surest row.
 
-    Attributes
-    ----------
-    positions, predictions, confidence : (rows,) by rank.
-    draws : the ranks of the rows that were drawn, in the order of drawing.
-    planned : how many were drawn at first.
-    earlier : the number of audits before this one, each of which has spent some of the risk.
+    With a ``reach``, the sample goes that far into the random order whatever has been answered.
     """
 
-    positions: np.ndarray
-    predictions: np.ndarray
-    confidence: np.ndarray
-    draws: np.ndarray
-    planned: int = 0
-    earlier: int = 0
+    record: Record
+    ranking: Ranking
+    reach: int | None = None
 
-    @classmethod
-    def begin(
-        cls, labels: TableLabels, predictions: np.ndarray, confidence: np.ndarray, earlier: int
-    ) -> "Audit":
-        """The arrays have an item for every row of the table."""
-        unlabeled = labels.others(np.zeros(0, dtype=np.int64))
-        order = unlabeled[np.argsort(-confidence[unlabeled], kind="stable")]
-        return cls(order, predictions[order], confidence[order], order[:0], earlier=earlier)
+    @cached_property
+    def places(self) -> np.ndarray:
+        """Where the rows that the checked answers' model was not taught are in the random order."""
+        taught = self.record.mask(self.record.taught(self.ranking.first_round))
+        return np.flatnonzero(~taught[self.record.order]).astype(np.int32)
 
-    @property
-    def risk(self) -> float:
-        return audit_risk(self.earlier)
+    def rows_within(self, reach: int) -> np.ndarray:
+        return self.record.order[self.places[: np.searchsorted(self.places, reach)]]
 
-    @property
-    def drawn(self) -> np.ndarray:
-        """The positions of the rows that were drawn."""
-        return self.positions[self.draws]
+    @cached_property
+    def sample(self) -> np.ndarray:
+        """The rows that were drawn, without any at the end that still wait for an answer."""
+        if self.reach is not None:
+            return self.rows_within(self.reach)
+        audited = self.record.audited
+        drawn = self.rows_within(max((x.ask.reach for x in audited.values()), default=0))
+        end = np.flatnonzero(self.record.mask(audited)[drawn]).max(initial=-1) + 1
+        return drawn[: end + np.argmax(np.append(self.unread[drawn[end:]], True))]
 
-    def is_further(self, other: "Audit") -> bool:
-        """Whether it began after the other, or has drawn more rows."""
-        return (self.earlier, len(self.draws)) > (other.earlier, len(other.draws))
+    @cached_property
+    def unread(self) -> np.ndarray:
+        """Marks the rows whose label is not a person's own."""
+        return ~self.record.mask(self.record.read)
 
-    def is_begun(self, labels: TableLabels) -> bool:
-        return bool(labels.cover(self.drawn).any())
+    @cached_property
+    def wrong(self) -> np.ndarray:
+        """Over the sample, marks the rows whose label is another than the answer, or is missing."""
+        return self._differ(self.sample) | self.unread[self.sample]
 
-    def pending(self, labels: TableLabels) -> np.ndarray:
-        """(draws,) marks those that wait for a label."""
-        return self._unlabeled(labels)[self.draws]
+    @cached_property
+    def bound(self) -> float | None:
+        """The accuracy that can be promised now. Rows that wait for a review count as wrong."""
+        if self.record.terms is None:
+            return None
+        return 1 - min(allowed + len(rows) for allowed, rows in self._reviews) / len(self.record)
 
-    def acceptable(self, labels: TableLabels) -> np.ndarray:
-        """(rows,) marks those that are unlabeled, were not drawn, and whose class is still one."""
-        mask = self._unlabeled(labels) & pd.Index(self.predictions).isin(labels.classes)
-        mask[self.draws] = False
-        return mask
+    def review(self, accuracy: float) -> np.ndarray:
+        """The fewest rows whose labels would bring the bound up to this accuracy."""
+        goal = allowed_mistakes(accuracy, len(self.record))
+        needed = (x[: max(len(x) - goal + n, 0)] for n, x in self._reviews if n <= goal)
+        return min(needed, key=len)
 
-    def wrong(self, labels: TableLabels) -> np.ndarray:
-        """(draws,) marks those whose label is another than the prediction, or is missing."""
-        given = labels.values.astype(object).reindex(self.drawn).to_numpy()
-        return np.asarray(given != self.predictions[self.draws].astype(object))
-
-    def extended(self, n: int, labels: TableLabels, seed: int) -> "Audit":
-        """With further draws until ``n`` of them are unlabeled, or none is left.
-
-        A row that she has labeled meanwhile is drawn like any other, and costs her nothing.
-        """
-        rng = np.random.default_rng([seed, self.earlier, len(self.positions), len(self.draws)])
-        order = rng.permutation(np.setdiff1d(np.flatnonzero(self.positions != DELETED), self.draws))
-        count = np.searchsorted(self._unlabeled(labels)[order].cumsum(), n) + 1
-        draws = np.r_[self.draws, order[:count]]
-        return replace(self, draws=draws, planned=self.planned or len(draws))
-
-    def cut(self, wrong: np.ndarray, allowed: int) -> int:
-        """The rank from which rows are to be reviewed, if these draws are the mistakes."""
-        rows = len(self.positions)
-        return certified_cut(self.draws, wrong, rows, allowed, self.planned, self.risk)
-
-    def decide(self, labels: TableLabels, accuracy: float) -> Decision:
-        wrong, audited = self.wrong(labels), labels.cover(self.drawn)
-        cut, acceptable = (
-            self.cut(wrong, allowed_mistakes(accuracy, labels.n_rows)),
-            self.acceptable(labels),
-        )
-        skipped, accepted = self.drawn[self.pending(labels)], self.positions[:cut][acceptable[:cut]]
-        doubtful = self.positions[cut:][acceptable[cut:]][::-1]
+    def decide(self, accuracy: float) -> Decision:
+        review, surest = self.review(accuracy), self.ranking.queue[::-1]
+        read = ~self.unread[self.sample]
         return Decision(
-            accepted=accepted,
-            review=np.r_[skipped, doubtful, labels.others(np.r_[accepted, skipped, doubtful])],
-            skipped=skipped,
+            accepted=surest[(self.unread & ~self.record.mask(review))[surest]].astype(np.int64),
+            review=review.astype(np.int64),
+            skipped=self.sample[~read].astype(np.int64),
             accuracy=accuracy,
             confidence=CONFIDENCE,
-            audited=int(audited.sum()),
-            mistakes=int((wrong & audited).sum()),
+            audited=int(read.sum()),
+            mistakes=int((self.wrong & read).sum()),
         )
 
-    def _unlabeled(self, labels: TableLabels) -> np.ndarray:
-        return ~labels.cover(self.positions) & (self.positions != DELETED)
+    @cached_property
+    def chances(self) -> np.ndarray:
+        """Of a mistake, by rank, in the light of the audit so far."""
+        confidence, queue = self.ranking.confidence, self.ranking.queue
+        # The rows of this round will be labeled in any case, and say little of the surer ones.
+        beyond = len(queue) - self.record.round_size(self.record.round)
+        telling = (self._ranks < beyond) & ~self.unread[self.sample]
+        mistakes = int(self.wrong[telling].sum())
+        return mistake_chances(confidence[queue[::-1]], confidence[self.sample[telling]], mistakes)
+
+    def checks(self, goal: float) -> list[Check]:
+        """All that share the risk. ``goal`` counts only until the audit has begun."""
+        terms, earlier, found = self.record.terms, self.ranking.earlier_checks, []
+        for accuracy, risk in risks(terms.accuracy if terms else goal, earlier):
+            allowed = allowed_mistakes(accuracy, len(self.record))
+            planned = planned_size(len(self.record), len(self.places), allowed, risk)
+            found.append(Check(allowed, planned, risk))
+        if terms and self.ranking.first_round == terms.round:
+            found[0] = found[0]._replace(planned=terms.planned)
+        return found
+
+    def lengthening(self, accuracy: float) -> tuple[Cost, int] | None:
+        """The cheapest longer audit, and its first size at which the review could be over."""
+        goal, drawn = allowed_mistakes(accuracy, len(self.record)), len(self.sample)
+        rows, unread = len(self.places), self.unread[self.ranking.queue[::-1]]
+        found = self._ranks[self.wrong & (self._ranks < len(unread))]
+        unreviewed = np.sum(found <= np.flatnonzero(unread).max(initial=-1))
+        own, *others = self.checks(accuracy)
+        nearest = max((x for x in others if x.allowed <= goal), default=own)
+        options = []
+        for allowed, planned, risk in {own: None, nearest: None}:
+            ahead = looks(rows, allowed, planned, risk, LONGEST * max(planned, drawn))
+            ahead = [(size, n - self.record.lost) for size, n in ahead if size > drawn]
+            spare = goal - allowed
+            cost = cheapest_audit(self.chances, unread, found, ahead, drawn, rows, spare)
+            if cost and spare >= 0:
+                enough = (size for size, n in ahead if n >= unreviewed and size < cost.size)
+                options.append((cost, next(enough, cost.size)))
+        return min(options, key=lambda option: option[0].total, default=None)
+
+    @cached_property
+    def like_the_rest(self) -> np.ndarray:
+        """The audit's labeled rows, without those as doubtful as the ones that were reviewed."""
+        last = np.flatnonzero(self.unread[self.ranking.queue[::-1]]).max(initial=-1)
+        return self.sample[(self._ranks <= last + 1) & ~self.unread[self.sample]]
+
+    @cached_property
+    def _ranks(self) -> np.ndarray:
+        """Of the sample's rows. One that has become a lesson lies below every cut."""
+        queue = self.ranking.queue
+        ranks = np.full(len(self.record), len(self.record), dtype=np.int32)
+        ranks[queue[::-1]] = np.arange(len(queue), dtype=np.int32)
+        return ranks[self.sample]
+
+    @cached_property
+    def _reviews(self) -> list[tuple[int, np.ndarray]]:
+        """For each check, the mistakes that it allows and the rows that it does not vouch for."""
+        record, queue = self.record, self.ranking.queue
+        # A row of the sample has to be labeled, and a bulk label was checked only as the answer.
+        bulk = np.array(list(record.bulk), dtype=np.int64)
+        first = np.concatenate([self.sample, bulk[self._differ(bulk)]]).astype(np.int32)
+        first = np.array(list(dict.fromkeys(first[self.unread[first]].tolist())), dtype=np.int32)
+        later = (self.unread & ~record.mask(first))[queue]
+        in_turn, before = np.concatenate([first, queue[later]]), np.r_[0, later.cumsum(dtype="i4")]
+        found = [(0, in_turn)]
+        if record.terms is None or not self.ranking.classes:
+            return found
+        ranks = np.r_[np.zeros(record.lost, dtype=np.int32), self._ranks]
+        wrong = np.r_[np.ones(record.lost, dtype=bool), self.wrong]
+        for check in self.checks(record.terms.accuracy):
+            cut = certified_cut(ranks, wrong, len(self.places) + record.lost, *check)
+            found.append((check.allowed, in_turn[: len(first) + before[max(len(queue) - cut, 0)]]))
+        return found
+
+    def _differ(self, rows: np.ndarray) -> np.ndarray:
+        names = [self.record.name_at(row) for row in rows.tolist()]
+        answers = self.ranking.answers(rows, self.record.codebook.name_of)
+        return np.array([a != b for a, b in zip(names, answers, strict=True)], dtype=bool)
+
+
+def planned_size(rows: int, untaught: int, allowed: int, risk: float) -> int:
+    effort = (rows - untaught) * allowed / max(untaught, 1)
+    passing = round(1 + PASSING_FACTOR * effort**PASSING_POWER)
+    return size_passing(passing, untaught, allowed, risk)
 
 
 def percent(share: float) -> str:

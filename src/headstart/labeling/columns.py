@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 
-from headstart.encoding import category_text
 from headstart.encoding.encoder import chosen_positions, column_names, forced_kinds
 from headstart.errors import InputError
-from headstart.labeling.screening import reason_to_leave_out
+from headstart.labeling.screening import screen
 from headstart.rules.syntax import RuleSet
 
 
@@ -35,18 +33,16 @@ def columns_to_keep(frame: pd.DataFrame, use: Any, model: Any, rules: RuleSet | 
     return named | {x.column for x in (rules.conditions if rules else ())}
 
 
-def screen_columns(
+def columns_to_blank(
     frame: pd.DataFrame, labeled: np.ndarray, kept: Collection[str], *, text: bool
 ) -> dict[str, str]:
     """The columns that would mislead, with the reasons. None, if no other would be left."""
-    reasons = {
-        name: None if name in kept else _reason(values.reset_index(drop=True), labeled, text)
-        for name, (_, values) in zip(column_names(frame), frame.items(), strict=True)
-    }
-    if all(reasons.values()):
+    named = frame.set_axis(column_names(frame), axis=1).reset_index(drop=True)
+    reasons = screen(named, labeled, kept, text=text).left_out
+    if len(reasons) == frame.shape[1]:
         return {}
     # A column that never varies does no harm.
-    return {name: why for name, why in reasons.items() if why and why not in ("empty", "constant")}
+    return {name: why for name, why in reasons.items() if why not in ("empty", "constant")}
 
 
 def blanked(frame: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
@@ -56,12 +52,3 @@ def blanked(frame: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
         if name in names:
             frame.isetitem(i, np.full(len(frame), np.nan))
     return frame
-
-
-def _reason(values: pd.Series, labeled: np.ndarray, text: bool) -> str | None:
-    values = values.infer_objects()
-    if values.dtype.kind == "c":
-        return None  # the encoder refuses it by name
-    if infer_dtype(values).startswith("mixed"):  # may hold lists, which have no hash
-        values = values.map(category_text, na_action="ignore")
-    return reason_to_leave_out(values, labeled, text=text and values.dtype != "category")

@@ -1,4 +1,4 @@
-"""How many rows each class has."""
+"""How many unlabeled rows each class has."""
 
 import numpy as np
 import pandas as pd
@@ -11,30 +11,44 @@ from headstart.labeling.state import LabelState
 WORTH = 0.6
 
 
-def class_counts(state: LabelState) -> pd.DataFrame:
-    counts = unlabeled_counts(state)
-    return counts.add(
-        pd.Series(state.values).value_counts().reindex(counts.index, fill_value=0), axis=0
+def unlabeled_counts(
+    state: LabelState, rows: int, checked: tuple[np.ndarray, Sample] | None = None
+) -> pd.DataFrame:
+    """For so many ``rows``, of which the state's unlabeled ones are a sample.
+
+    ``checked`` are those rows' probabilities and an audit of them, in place of the state's model
+    and labels. Without random labels to check the model by, any count is possible.
+    """
+    probabilities, sample = checked or (
+        calibrated(state, state.probabilities[~state.labeled]),
+        random_sample(state),
     )
-
-
-def unlabeled_counts(state: LabelState) -> pd.DataFrame:
-    """Without representative labels to check the model by, any count is possible."""
-    probabilities = calibrated(state, state.probabilities[~state.labeled])
-    rows, sample = len(probabilities), random_sample(state)
     if sample is None:
-        guess = apportion(probabilities.sum(axis=0, dtype=np.float64), rows)
-        found = np.column_stack([guess, np.zeros_like(guess), np.full_like(guess, rows)])
+        likely = apportion(probabilities.sum(axis=0, dtype=np.float64), rows)
+        low, high = np.zeros_like(likely), np.full_like(likely, rows)
     else:
         found = estimate_counts(probabilities, sample)
-    return pd.DataFrame(found, pd.Index(state.classes, name="class"), ["count", "low", "high"])
+        likely = apportion(found[:, 0], rows)
+        low, high = (found[:, 1:].T * rows / max(len(probabilities), 1)).round().astype(np.int64)
+    columns = {"count": likely, "low": np.minimum(low, likely), "high": np.maximum(high, likely)}
+    return pd.DataFrame(columns, pd.Index(state.classes, name="class"))
+
+
+def spread_over_classes(chosen: np.ndarray, confidence: np.ndarray, classes: int) -> np.ndarray:
+    """Probabilities (rows, classes) from each row's answer and its confidence alone."""
+    shares = np.bincount(chosen, minlength=classes) + 1.0
+    others = np.where(np.eye(classes, dtype=bool), 0, shares)
+    others /= others.sum(axis=1, keepdims=True).clip(1e-12)
+    probabilities = others[chosen] * (1 - confidence[:, None])
+    probabilities[np.arange(len(chosen)), chosen] = confidence
+    return probabilities
 
 
 def calibrated(state: LabelState, probabilities: np.ndarray) -> np.ndarray:
     """Probabilities (rows, classes) without the favor that her class weights give."""
     if state.task is None or state.task.class_weights is None:
         return probabilities
-    unweighted = probabilities / _by_class(state, state.task.class_weights, 1).clip(1e-12)
+    unweighted = probabilities / state.by_class(state.task.class_weights, 1).clip(1e-12)
     return unweighted / unweighted.sum(axis=1, keepdims=True)
 
 
@@ -54,14 +68,6 @@ def random_sample(state: LabelState) -> Sample | None:
         right = np.mean(held_out.predictions[counted].argmax(axis=1) == y)
         informedness = max(right - 1 / task.n_outputs, 0) / (1 - 1 / task.n_outputs)
         weights *= WORTH * informedness**2 * weights.sum() / (weights @ weights)
-    probabilities = calibrated(state, _by_class(state, held_out.predictions[counted], 0))
+    probabilities = calibrated(state, state.by_class(held_out.predictions[counted], 0))
     classes = pd.Index(state.classes).get_indexer(state.values[counted])
     return Sample(np.nan_to_num(probabilities), classes, weights)
-
-
-def _by_class(state: LabelState, values: np.ndarray, otherwise: float) -> np.ndarray:
-    """From a last axis over the model's classes to one that also has those it does not know."""
-    assert state.task is not None
-    found = np.full((*values.shape[:-1], len(state.classes)), float(otherwise))
-    found[..., pd.Index(state.classes).get_indexer(state.task.classes)] = values
-    return found

@@ -7,27 +7,28 @@ from typing import Any
 
 from headstart.evaluation.bias import describe_bias
 from headstart.evaluation.classification import Evaluation
-from headstart.labeling.state import LabelState
+from headstart.labeling.job import Job
 from headstart.starts.auto.committee import Committee
 
 # Classes or columns that fit on a line.
 SHOWN = 8
 
 
-def as_text(state: LabelState) -> str:
-    return "\n".join(["Session", *(f"  {name}: {text}" for name, text in _facts(state).items())])
+def as_text(job: Job) -> str:
+    return "\n".join(["Session", *(f"  {name}: {text}" for name, text in _facts(job).items())])
 
 
-def as_html(state: LabelState) -> str:
+def as_html(job: Job) -> str:
     cell = '<{0} style="text-align: left">{1}</{0}>'.format
     rows = (
         f"<tr>{cell('th', name)}{cell('td', escape(text))}</tr>"
-        for name, text in _facts(state).items()
+        for name, text in _facts(job).items()
     )
     return f"<table><caption>Session</caption>{''.join(rows)}</table>"
 
 
-def _facts(state: LabelState) -> dict[str, str]:
+def _facts(job: Job) -> dict[str, str]:
+    state = job.state
     setup, reasons = state.setup, Counter(state.reasons.tolist()).most_common()
     counts = Counter(dict.fromkeys(state.classes.tolist(), 0))
     counts.update(state.values.tolist())
@@ -37,7 +38,7 @@ def _facts(state: LabelState) -> dict[str, str]:
         "target": "a number" * state.numeric,
         "labels by class": "" if state.numeric else _listed(counts.most_common(), "{0!r}: {1:,}"),
         "left out": _listed(setup.left_out.items(), "{0} ({1})"),
-        "estimate": _estimate(state),
+        "estimate": _estimate(job),
     }
     return {name: text for name, text in facts.items() if text}
 
@@ -47,12 +48,11 @@ def _listed(pairs: Iterable[tuple[Any, Any]], form: str) -> str:
     return ", ".join(texts[:SHOWN]) + f" and {len(texts) - SHOWN:,} more" * (len(texts) > SHOWN)
 
 
-def _estimate(state: LabelState) -> str:
-    if state.task is None:
+def _estimate(job: Job) -> str:
+    if (state := job.state).task is None:
         return "none before there are two different labels"
     # Looking at a session must not start a fit that takes seconds.
-    latest = state.latest_scorer
-    if not isinstance(latest, Committee) and (latest is None or latest.task is not state.task):
+    if not state.is_fitted and not isinstance(job.latest_scorer(), Committee):
         return "not computed yet; ask for evaluation"
     if (found := state.evaluation) is None:
         few = "too few labels can be held out and counted"

@@ -1,22 +1,12 @@
-"""Views into a session for front ends: a map of rows, the columns that matter, a learning curve."""
+"""Views into a model for front ends: a map of rows, the columns that matter, a learning curve."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.manifold import TSNE
 
-from headstart.encoding import Encoder
-from headstart.estimators.suggestions import Suggestion
 from headstart.evaluation.classification import Evaluation
-from headstart.evaluation.shift import NoveltyDetector
-from headstart.findings import Shift
-from headstart.labeling import finishing, steps
-from headstart.labeling.audit import Audit
-from headstart.labeling.counts import random_sample
-from headstart.labeling.explanation import Explanation, explain_rows
-from headstart.labeling.planning import Progress
-from headstart.labeling.session import Session
 from headstart.labeling.setup import Model
 from headstart.labeling.state import LabelState
 from headstart.networks.layer import run
@@ -42,9 +32,9 @@ class CurvePoint(NamedTuple):
     high: float
 
 
-def row_map(session: Session) -> pd.DataFrame:
+def row_map(state: LabelState) -> pd.DataFrame:
     """x and y for a sample of rows, labeled ones among them, that puts like rows close."""
-    state, table = session._state, session._state.setup.table
+    table = state.setup.table
     rng, others = np.random.default_rng(table.seed), np.flatnonzero(~state.labeled)
     labeled = rng.permutation(state.positions)[: MAP_ROWS // 4 if len(others) else MAP_ROWS]
     positions = np.r_[rng.permutation(others)[: MAP_ROWS - len(labeled)], labeled]
@@ -55,12 +45,14 @@ def row_map(session: Session) -> pd.DataFrame:
     return pd.DataFrame(embedding.fit_transform(points), positions, ["x", "y"])
 
 
-def column_importance(session: Session, model: Model, X: pd.DataFrame) -> pd.Series:
-    """Each column's share of how far predictions move when one is shuffled, the largest first.
-
-    ``X`` is the session's table.
-    """
-    table, regression, encoder = session._state.setup.table, session._state.numeric, model._encoder
+def column_importance(state: LabelState, model: Model) -> pd.Series:
+    """Each column's share of how far predictions move when one is shuffled, the largest first."""
+    table, X, regression, encoder = (
+        state.setup.table,
+        state.setup.frame,
+        state.numeric,
+        model._encoder,
+    )
     count = np.clip(SHUFFLED_CELLS // (len(encoder.columns) * len(encoder.owners)), *SHUFFLED_ROWS)
     rows = encoder.transform(X.iloc[table.pool_positions[:count]], model._runtime())
     before = predictions(model.network_, rows, regression=regression)
@@ -73,9 +65,8 @@ def column_importance(session: Session, model: Model, X: pd.DataFrame) -> pd.Ser
     return (moved / (moved.sum() or 1)).sort_values(ascending=False, kind="stable")
 
 
-def learning_curve(session: Session) -> list[CurvePoint]:
+def learning_curve(whole: LabelState) -> list[CurvePoint]:
     """The estimate that a growing part of her labels gives."""
-    whole = session._state
     if whole.evaluation is None:
         return []
     order = np.random.default_rng(whole.setup.table.seed).permutation(whole.positions).tolist()
@@ -96,82 +87,21 @@ def learning_curve(session: Session) -> list[CurvePoint]:
     ]
 
 
-def has_model(session: Session) -> bool:
-    """Whether there are two different labels, rules or names of classes to predict from."""
-    return session._state.task is not None
-
-
-def can_count(session: Session) -> bool:
-    """Whether its counts are corrected by representative labels, or have no row left to guess."""
-    return random_sample(session._state) is not None or bool(session._state.labeled.all())
-
-
-def encoder(session: Session) -> Encoder:
-    """How the session reads its columns."""
-    return session._state.setup.table.encoder
-
-
-def progress(session: Session) -> Progress:
-    """Where its own rows stand on the way to a promise."""
-    return finishing.progress(session._state, session._finishing)
-
-
-def finishing_step(
-    session: Session, job: Progress, accuracy: float, n: int | None, index: pd.Index
-) -> tuple[steps.Step, Audit | None]:
-    """As ``Session.next_step``, for a file whose rows at ``index`` are the session's."""
-    return steps.finishing_step(session._state, job, accuracy, n, index)
-
-
-def finding_step(session: Session, label: Any, n: int, scale: float) -> steps.Step:
-    """The same with ``find``, where each unlabeled row stands for ``scale`` of her file."""
-    return steps.finding_step(session._state, label, n, scale)
-
-
-def teaching_rows(session: Session, n: int) -> list[Suggestion]:
-    """Those that a round of teaching on the way to a promise would ask for."""
-    return steps.teaching(session._state, n)
-
-
-def similar_rows(session: Session, position: int) -> np.ndarray:
+def similar_rows(state: LabelState, position: int) -> np.ndarray:
     """Every row's distance from this one, in the features that were learned without labels."""
-    features, count = session._state.setup.table.geometry.features, len(session._state.labeled)
+    features, count = state.setup.table.geometry.features, len(state.labeled)
     return nearest_distances(features[np.arange(count)], features[np.array([position])])
 
 
-def confusion(session: Session) -> pd.DataFrame | None:
+def confusion(state: LabelState) -> pd.DataFrame | None:
     """The evaluation's, with the classes that the model knows as its rows and columns."""
-    task, found = session._state.task, session.evaluation
+    task, found = state.task, state.evaluation
     if task is None or not isinstance(found, Evaluation):
         return None
     return pd.DataFrame(np.array(found.confusion), task.classes, task.classes)
 
 
-def explanations(
-    session: Session, positions: list[int], classes: list[Any] | None
-) -> list[Explanation]:
-    """Of these rows, and with ``classes`` of those classes in place of their predictions."""
-    return explain_rows(session._state, positions, classes)
-
-
-def shift(session: Session) -> Shift | None:
-    """That one of the session's findings, for which no model has to be fitted."""
-    return session._state.shift
-
-
-def novelty_detector(session: Session) -> NoveltyDetector | None:
-    """What tells unfamiliar rows, for those of a file that are not in the session."""
-    return session._state.novelty_detector
-
-
-def standardized_rows(session: Session, positions: np.ndarray) -> np.ndarray:
+def standardized_rows(state: LabelState, positions: np.ndarray) -> np.ndarray:
     """Features for a plain model: z-scores, one-hot categories and flags for missing values."""
-    table = session._state.setup.table
+    table = state.setup.table
     return run(table.inputs("standard"), table.rows[positions]).numpy()
-
-
-def label_folds(session: Session, count: int) -> tuple[list[np.ndarray], np.ndarray]:
-    """Masks over the labeled rows, made as the estimators make theirs, and the rows' groups."""
-    task = session._state.task
-    assert task is not None
-    return list(task.folds(count)), task.groups

@@ -31,13 +31,15 @@ MANY_UNFAMILIAR = 0.1
 CHANCE_GAP_LABELS = 4
 
 
-def review(state: LabelState) -> list[Finding]:
+def review(state: LabelState, spared: np.ndarray) -> list[Finding]:
+    """``spared`` marks the rows whose labels are not to be doubted."""
     if state.task is None:
         return []
     held_out, evaluation = state.scorer.held_out, state.evaluation
-    found: list[Finding | None] = [state.leak, state.shift, state.skew, _unfamiliar_rows(state)]
+    found: list[Finding | None] = [*state.setup.leaks, state.leak, state.shift, state.skew]
+    found += [None if any(found) else state.block, _unfamiliar_rows(state)]
     if held_out is not None and not state.numeric:
-        found += _possible_slips(state.task, held_out.predictions)
+        found += _possible_slips(state.task, held_out.predictions, spared[state.positions])
     if isinstance(evaluation, Evaluation):
         found.append(_missed_classes(state.task, state.scorer, evaluation))
     if evaluation is not None:
@@ -58,7 +60,7 @@ def _unfamiliar_rows(state: LabelState) -> UnfamiliarRows | None:
     return UnfamiliarRows(tuple(rows.tolist()), share, many=share > usual)
 
 
-def _possible_slips(task: Task, held_out: np.ndarray) -> list[PossibleSlip]:
+def _possible_slips(task: Task, held_out: np.ndarray, spared: np.ndarray) -> list[PossibleSlip]:
     """The labels that a model which had not seen them finds least likely, the worst first."""
     assert task.classes is not None
     support = held_out[np.arange(len(task.y)), task.y]
@@ -67,7 +69,7 @@ def _possible_slips(task: Task, held_out: np.ndarray) -> list[PossibleSlip]:
         return []
     doubted = (support < DOUBTED_BELOW) & (held_out.max(axis=1) > RIVAL_ABOVE)
     counts = np.bincount(task.y, minlength=task.n_outputs)
-    doubted &= counts[task.y] >= LEAST_CLASS_ROWS
+    doubted &= ~spared & (counts[task.y] >= LEAST_CLASS_ROWS)
     # Being rare is no evidence: the row must also be unlikely were all classes equally common.
     likelihood = held_out / counts.clip(1)
     doubted &= support / counts[task.y] < DOUBTED_BELOW * likelihood.sum(axis=1)

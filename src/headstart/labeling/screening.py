@@ -1,9 +1,13 @@
 """Columns that would only mislead a model: IDs, names, row numbers and leaks."""
 
+from collections.abc import Collection
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_bool_dtype, is_numeric_dtype, is_string_dtype
+from pandas.api.types import infer_dtype, is_bool_dtype, is_numeric_dtype, is_string_dtype
 
+from headstart.encoding import category_text
 from headstart.encoding.strings import has_words, name_words, string_role
 
 # With fewer cells, a measurement or a category can look like an ID by chance.
@@ -21,6 +25,43 @@ _ID_WORDS = {"id", "uuid", "guid"}
 _LAST_ID_WORDS = {"code", "index", "key", "no", "nr", "number", "ref", "row", "serial"}
 
 PICTURES, ID_OR_NAME = "paths of pictures", "an ID or a name"
+GIVES_AWAY = "gives the labels away"
+
+
+class Screening(NamedTuple):
+    """The columns that are ``left_out``, each with the reason, and those that hold ``text``."""
+
+    left_out: dict[str, str]
+    text: list[str]
+
+
+def screen(
+    frame: pd.DataFrame, labeled: np.ndarray, kept: Collection[str] = (), *, text: bool = True
+) -> Screening:
+    """``kept`` are the columns that the user has named. The other arguments are as below."""
+    left_out = {}
+    for name, cells in frame.items():
+        values = cells.infer_objects()
+        if infer_dtype(values).startswith("mixed"):  # may hold lists, which have no hash
+            values = values.map(category_text, na_action="ignore")
+        words = text and values.dtype != "category"
+        # The encoder refuses complex numbers by name.
+        guessed = name not in kept and values.dtype.kind != "c"
+        if guessed and (reason := reason_to_leave_out(values, labeled, text=words)):
+            left_out[name] = reason
+    found = [x for x, cells in frame.items() if text and x not in left_out and holds_text(cells)]
+    if text and len(left_out) == frame.shape[1]:
+        # Where nothing else is left, names that are at least words are read as text.
+        names = (name for name, why in left_out.items() if why == ID_OR_NAME)
+        found = [name for name in names if has_words(frame[name].dropna().astype(str))]
+    return Screening({name: why for name, why in left_out.items() if name not in found}, found)
+
+
+def holds_text(values: pd.Series) -> bool:
+    filled = values.dropna()
+    return (
+        is_string_dtype(filled) and not filled.empty and string_role(values.name, filled) == "text"
+    )
 
 
 def reason_to_leave_out(values: pd.Series, labeled: np.ndarray, *, text: bool = True) -> str | None:
@@ -42,12 +83,6 @@ def reason_to_leave_out(values: pd.Series, labeled: np.ndarray, *, text: bool = 
     if is_numeric_dtype(filled) and not is_bool_dtype(filled) and not (filled % 1).any():
         return _whole_number_role(filled)
     return None
-
-
-def last_resort(frame: pd.DataFrame, reasons: dict[str, str]) -> list[str]:
-    """Where every column would be left out, those whose cells are at least words, as text."""
-    names = (name for name, why in reasons.items() if why == ID_OR_NAME)
-    return [name for name in names if has_words(frame[name].dropna().astype(str))]
 
 
 def _leak(labeled: pd.Series, unlabeled: pd.Series) -> str | None:

@@ -1,6 +1,6 @@
 """The labeling loop: suggest rows, take their labels, and predict the others."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,37 +8,34 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
+from headstart.encoding import category_text
 from headstart.errors import InputError, check_accuracy, check_count
 from headstart.estimators.suggestions import Suggestion
 from headstart.evaluation.classification import Evaluation
 from headstart.evaluation.regression import RegressionEvaluation
 from headstart.findings import Finding
-from headstart.labeling import display, steps
+from headstart.labeling import display
+from headstart.labeling.annotation import Annotation, Ask
 from headstart.labeling.arguments import (
-    Reason,
     read_class,
+    read_class_names,
     read_new_labels,
     read_positions,
     read_reasons,
     warn_of_index,
 )
-from headstart.labeling.audit import Audit, Decision
-from headstart.labeling.counts import class_counts, unlabeled_counts
+from headstart.labeling.audit import Decision
+from headstart.labeling.costs import ACCURACIES, costs
 from headstart.labeling.explanation import Explanation, explain_rows
-from headstart.labeling.finishing import Finishing, following, progress, table_labels
-from headstart.labeling.planning import ACCURACIES, LEAST_ROUND
-from headstart.labeling.review import review
+from headstart.labeling.goals import Accuracy, BetterModel, Find, Goal, Step
+from headstart.labeling.job import Job
+from headstart.labeling.record import Record, random_keys
 from headstart.labeling.setup import Model, read_setup
-from headstart.labeling.state import Label, LabelState
 from headstart.rules.syntax import RuleSet
 
-_REASON_FOR_LABEL: dict[str, Reason] = {
-    "random": "random",
-    "typical": "typical",
-    "review": "reviewed",
-}
-# The accuracy that is aimed at where she has named none.
+# The accuracy that is aimed at where none is named.
 ACCURACY = 0.95
+_ASKS = {"reviewed": Ask("review"), "suggested": Ask("uncertain")}
 
 
 class Session:
@@ -57,7 +54,7 @@ class Session:
     rules : the text of an expert's rules, which predict until the labels know better.
     groups : (rows,) or a column's name. Rows of one group are held out together.
     task : ``"classification"`` or ``"regression"``. By default, labels are predicted as numbers
-        if they have fractions or are more than 20 distinct numbers.
+        if they have fractions, or if the first that you give are more than 20 distinct numbers.
     use : names or positions of columns to keep although they look like IDs, names or leaks.
     **options : any parameter of :class:`HeadstartClassifier`, such as ``random_state``.
 
@@ -84,30 +81,33 @@ class Session:
         setup, labels = read_setup(
             X, y, classes=classes, rules=rules, groups=groups, task=task, use=use, options=options
         )
-        self._state = LabelState(setup, {row: Label(labels[row], "chosen") for row in labels})
-        self._offered: dict[int, Reason] = {}
-        self._finishing: Finishing | None = None
+        keys = random_keys(setup.table.seed, len(setup.frame))
+        self._job = Job(setup, Record(np.argsort(keys)), np.arange(len(keys)))
+        # What has been shown, which is no part of the job until it gets an answer.
+        self._asked: dict[int, Ask] = {}
+        self._guesses_shown = False
+        self._add(labels, {})
 
     def __repr__(self) -> str:
-        return display.as_text(self._state)
+        return display.as_text(self._job)
 
     def _repr_html_(self) -> str:
-        return display.as_html(self._state)
+        return display.as_html(self._job)
 
     @property
     def task(self) -> str:
         """``"classification"`` or ``"regression"``."""
-        return "regression" if self._state.numeric else "classification"
+        return "regression" if self._job.unscreened.numeric else "classification"
 
     @property
     def classes(self) -> np.ndarray:
         """The sorted classes, which are the columns of :meth:`predict_proba`. Empty for numbers."""
-        return self._state.classes.copy()
+        return self._job.unscreened.classes.copy()
 
     @property
     def labels(self) -> pd.DataFrame:
         """By position: each ``label``, its ``reason``, and whether the estimate may rest on it."""
-        state = self._state
+        state = self._job.state
         columns = {"label": state.values, "reason": state.reasons}
         index = pd.Index(state.positions, name="row", copy=True)
         return pd.DataFrame(columns | {"representative": state.representative}, index)
@@ -115,12 +115,12 @@ class Session:
     @property
     def left_out(self) -> dict[str, str]:
         """The columns that the model does not see, each with the reason."""
-        return dict(self._state.setup.left_out)
+        return dict(self._job.state.setup.left_out)
 
     @property
     def evaluation(self) -> Evaluation | RegressionEvaluation | None:
         """What to expect on the unlabeled rows, or None where the labels allow no estimate."""
-        return self._state.evaluation
+        return self._job.state.evaluation
 
     def suggest(self, n: int = 10, *, find: Any = None) -> np.ndarray:
         """Positions of the ``n`` unlabeled rows most worth labeling, the best first.
@@ -138,12 +138,9 @@ class Session:
         With ``find`` none is.
         """
         check_count("n", n, 0)
-        if find is None:
-            rows = steps.suggestions(self._state, n)
-        else:
-            rows = steps.likeliest(self._state, n, self._class_to_find(find))
-        self._offer(rows)
-        return rows
+        goal = BetterModel() if find is None else Find(self._class("find", find), False)
+        step = self._step(goal, n)
+        return list(map(Suggestion._make, zip(step.rows.tolist(), step.reasons, strict=True)))
 
     def label(self, rows: Any, values: Any, *, reason: Any = None) -> None:
         """Give rows their labels. None takes a label back, and a new value is a new class.
@@ -155,41 +152,39 @@ class Session:
         reason : why each row, or all, were labeled, if the session cannot know. Pass
             ``"reviewed"`` for rows that you picked after seeing their predictions, which would
             bias the estimate, and ``"random"`` for rows that you drew by lot. By default a row has
-            the reason for which it was last suggested, or else ``"chosen"``.
+            the reason for which it was last suggested. Any other is ``"chosen"``, or
+            ``"reviewed"`` once you have asked for predictions.
         """
-        setup = self._state.setup
+        setup = self._job.setup
         positions = read_positions(rows, len(setup.table.rows))
         changes = read_new_labels(positions, values, setup.options.get("missing_label"))
         reasons = read_reasons(positions, reason)
-        warn_of_index(setup.index, positions, rows, values)
-        labels, offered = dict(self._state.labels), dict(self._offered)
-        for row, value in changes.items():
-            if row in labels:  # mending or repeating a label does not change why it was given
-                offered[row] = labels.pop(row).reason
-            if value is not None:
-                labels[row] = Label(value, reasons[row] or offered.get(row, "chosen"))
-        new = labels.keys() - self._state.labels
-        self._state, self._offered = self._state.with_labels(labels), offered
-        if self._finishing and new:
-            self._finishing = self._finishing.after(new, self._state)
+        warn_of_index(setup.frame.index, positions, rows, values)
+        self._add(changes, reasons)
+
+    def rename(self, old: Any, new: Any) -> None:
+        """Give a class another name. Where a class has that name already, the two are merged.
+
+        Labels, rules and the promise follow, and the old name still leads to the class.
+        """
+        job, old, [new] = self._job, self._class("old", old), read_class_names([new])
+        self._job = job.renamed(self._typed(old), self._typed(new))
 
     def predict(self) -> np.ndarray:
         """(rows,) your label where you gave one, else the prediction.
 
         Until two labels differ there is no model, unless rules or names of classes give one, and
-        the other rows get None, or NaN for numbers. From an :meth:`audit` on, the predictions are
-        those that it checks.
+        the other rows get None, or NaN for numbers. Once the audit has a label, the predictions
+        are those that it checks.
         """
-        if self._finishing is None or not len(self._state.classes):
-            return self._state.predictions.copy()
-        return self._finishing.predictions(self._state)
+        self._guesses_shown |= self._job.unscreened.task is not None
+        return self._job.answers(self._job.held)[0]
 
     def predict_proba(self) -> np.ndarray:
         """Float32 probabilities (rows, classes). A labeled row has 1 for its label."""
         self._require_classes("have no probabilities")
-        if self._finishing is None:
-            return self._state.probabilities.copy()
-        return self._finishing.all_probabilities(self._state)
+        self._guesses_shown |= self._job.unscreened.task is not None
+        return self._job.probabilities().copy()
 
     def explain(self, row: int) -> Explanation:
         """Why a row gets its prediction: the second choice, the nearest labeled rows, and the
@@ -197,19 +192,20 @@ class Session:
         """
         if is_list_like(row):
             raise InputError(f"explain takes the position of one row; got a {type(row).__name__}")
-        state, [position] = self._state, read_positions(row, len(self._state.labeled))
-        if self._finishing and position in self._finishing.held(state):
-            state = self._finishing.audited
-        return explain_rows(state, [position])[0]
+        job, [position] = self._job, read_positions(row, len(self._job.record))
+        if not job.is_checked or position in job.record.labels:
+            return explain_rows(job.state, [position])[0]
+        [found] = explain_rows(job.round_state(job.audit.ranking.first_round), [position])
+        return found.renamed(job.record.codebook.name_of)
 
     def counts(self, *, unlabeled: bool = False) -> pd.DataFrame:
         """By class, its likely ``count`` of rows and a 90% interval from ``low`` to ``high``.
 
-        The predictions' sums are corrected by the representative labels. With ``unlabeled``, the
+        The predictions' sums are corrected by the randomly drawn labels. With ``unlabeled``, the
         rows that have a label are not counted, which tells how many of a class are still unfound.
         """
         self._require_classes("cannot be counted by class")
-        return unlabeled_counts(self._state) if unlabeled else class_counts(self._state)
+        return self._job.counts(unlabeled=unlabeled)
 
     def costs(self, accuracy: float | Sequence[float] = ACCURACIES) -> pd.DataFrame:
         """For each accuracy, about how many more labels it would take to promise it.
@@ -219,29 +215,31 @@ class Session:
         """
         accuracies = np.ravel(np.array(accuracy, dtype=object)).tolist()
         self._check_promise(*accuracies)
-        return progress(self._state, self._finishing).costs(list(map(float, accuracies)))
+        self._require_model()
+        return costs(self._job, list(map(float, accuracies)))
 
-    def audit(self, n: int = 200, *, restart: bool | None = None) -> np.ndarray:
-        """Hold the predictions fixed, and draw ``n`` unlabeled rows at random to check them.
+    def audit(
+        self, n: int = 200, *, accuracy: float = ACCURACY, restart: bool | None = None
+    ) -> np.ndarray:
+        """The next ``n`` unlabeled rows of the audit, a random sample that checks the predictions.
 
-        Label all these rows, and then call :meth:`accept`. Once one of them has a label, a further
-        call draws more rows for the same audit. With ``restart`` it checks the model that has all
-        your labels instead, which takes more rows, since the first audit has used most of the risk.
-        By default that is done only if you have taught the model so much since that it pays.
+        Label all these rows, and then call :meth:`accept`. The first rows that you label settle
+        the ``accuracy`` for which the audit is sharpest. With ``restart`` the model first learns
+        the lessons of the round that is under way.
         """
         check_count("n", n)
-        self._check_promise()
-        job = progress(self._state, self._finishing)
-        begun = job.audit is not None and job.audit.is_begun(job.labels)
-        if restart is None and begun and self._finishing and self._finishing.taught:
-            restart = job.without_teaching(ACCURACY).restart
-        audit = job.audit if job.audit and begun and not restart else job.new_audit
-        longer = audit.extended(n, job.labels, self._state.setup.table.seed)
-        rows = longer.drawn[len(audit.draws) :]
-        rows = rows[~job.labels.cover(rows)]
-        self._follow(longer)
-        self._offer((row, "random") for row in rows.tolist())
-        return rows
+        self._check_promise(accuracy)
+        self._require_model()
+        job, number = self._job, self._job.record.round + bool(restart)
+        audit = replace(job.audit, ranking=job.ranking(number))
+        rows = job.record.order[audit.places]
+        waiting = len(audit.sample) + np.flatnonzero(audit.unread[rows[len(audit.sample) :]])[:n]
+        if not len(waiting):
+            return waiting
+        size, reach = int(waiting[-1]) + 1, int(audit.places[waiting[-1]]) + 1
+        ask = Ask("random", "audit", number, (), float(accuracy), size, reach)
+        self._asked |= dict.fromkeys(rows[waiting].tolist(), ask)
+        return rows[waiting]
 
     def accept(self, accuracy: float = ACCURACY) -> Decision:
         """Split the unlabeled rows into those ``accepted`` unseen and those to ``review``.
@@ -250,74 +248,89 @@ class Session:
         table, with 90% confidence. Call it again after you change a label of the audit.
         """
         self._check_promise(accuracy)
-        labels, finishing = table_labels(self._state), self._finishing
-        if finishing is None:
-            raise InputError("accept needs an audit: label the rows that audit() draws first")
-        if finishing.audit.pending(labels).any() and not finishing.audit.is_begun(labels):
+        record = self._job.record
+        if record.terms is None:
             raise InputError(
                 "None of the audit's rows has a label, so nothing can be promised: "
-                "give the rows from audit() to label()"
+                "label the rows that audit() draws first"
             )
-        return self._decide(accuracy)
+        last = max((x.ask for x in record.audited.values()), key=lambda ask: ask.reach)
+        decision = replace(self._job.audit, reach=last.reach).decide(float(accuracy))
+        self._asked |= dict.fromkeys(decision.review.tolist(), Ask("review", "aside", record.round))
+        self._asked |= dict.fromkeys(decision.skipped.tolist(), last)
+        return decision
 
     def next_step(
         self, accuracy: float = ACCURACY, *, find: Any = None, n: int | None = None
-    ) -> steps.Step:
-        """What to do next on the way to this accuracy that is likely to take the fewest labels.
+    ) -> Step:
+        """What to label next on the way to this accuracy, and the ``bound`` that holds so far.
 
-        It draws the audit and accepts rows when their time has come. Label the step's ``rows`` and
-        ask again, until its ``action`` is ``"stop"``. With ``find`` the goal is instead to find
-        95% of a class. ``n`` is the size of a round of teaching or finding.
+        Label the step's ``rows`` and ask again, until its ``action`` is ``"stop"``. With ``find``
+        the goal is instead to find 95% of a class. ``n`` is the size of a step of teaching or
+        finding.
         """
         check_count("n", n, optional=True)
-        state = self._state
         if find is not None:
-            step = steps.finding_step(state, self._class_to_find(find), n or LEAST_ROUND)
-        else:
-            self._check_promise(accuracy)
-            job, index = progress(state, self._finishing), pd.RangeIndex(len(state.labeled))
-            step, audit = steps.finishing_step(state, job, accuracy, n, index)
-            if audit is not None:
-                self._follow(audit)
-                self._decide(accuracy)
-        self._offer(zip(step.rows.tolist(), step.reasons, strict=True))
-        return step
+            return self._step(Find(self._class("find", find)), n)
+        self._check_promise(accuracy)
+        return self._step(Accuracy(float(accuracy)), n)
 
     def findings(self) -> list[Finding]:
         """What deserves a look, as the values of :mod:`headstart.findings`."""
-        return review(self._state)
+        return self._job.findings()
 
     def model(self) -> Model:
         """A fitted estimator of its own, for new rows, saving and export. It takes seconds."""
-        return self._state.model()
+        return self._job.state.model()
 
-    def _offer(self, rows: Iterable[tuple[int, str]]) -> None:
-        """Remember why each of these rows is asked for. An audit's rows stay random ones."""
-        self._offered |= {row: _REASON_FOR_LABEL.get(why, "suggested") for row, why in rows}
-        if self._finishing:
-            self._offered |= dict.fromkeys(self._finishing.audit.drawn.tolist(), "random")
+    def _step(self, goal: Goal, n: int | None) -> Step:
+        step = goal.step(self._job, n)
+        # A row that was drawn for the audit stays one of it, whatever else asks for it.
+        drawn = {row: ask for row, ask in self._asked.items() if ask.role == "audit"}
+        self._asked |= step.by_row | ({} if isinstance(goal, Accuracy) else drawn)
+        return step
 
-    def _follow(self, audit: Audit) -> None:
-        self._finishing = following(self._finishing, audit, self._state)
+    def _add(self, labels: dict[int, Any], reasons: dict[int, Any]) -> None:
+        job, record, annotations = self._job, self._job.record, []
+        if not record.labels:
+            given = [value for value in labels.values() if value is not None]
+            job = replace(job, setup=job.setup.begun_with(given))
+        for row, value in labels.items():
+            ask = self._asked.get(row, Ask("review" if self._guesses_shown else "chosen"))
+            label = None if value is None else record.codebook.id_of(self._typed(value))
+            annotation = record.placed(Annotation(row, label, ask))
+            if (reason := reasons.get(row)) and reason != annotation.ask.reason:
+                ask = record.placed(Annotation(-1, label, _ASKS.get(reason, Ask(reason)))).ask
+                annotation = annotation._replace(ask=ask)
+            annotations.append(annotation)
+        self._job = job.adding(annotations)
+        # A label that is taken back and given again is the same annotation.
+        self._asked |= {row: record.read[row].ask for row in labels if row in record.read}
 
-    def _decide(self, accuracy: float) -> Decision:
-        assert self._finishing is not None
-        decision = self._finishing.audit.decide(table_labels(self._state), float(accuracy))
-        self._finishing = replace(self._finishing, accepted=decision.accepted.copy())
-        self._offer((row, "review") for row in decision.review.tolist())
-        return decision
+    def _typed(self, name: Any) -> Any:
+        """A numbered class is shown as text once another has been renamed to a word."""
+        book = self._job.record.codebook
+        if not book.is_edited:
+            return name
+        return {category_text(x): x for x in book.ids_by_name}.get(category_text(name), name)
 
-    def _class_to_find(self, label: Any) -> Any:
-        self._require_classes("have no class to find")
-        return read_class("find", label, self._state.classes)
+    def _class(self, argument: str, name: Any) -> Any:
+        self._require_classes("have no classes")
+        return read_class(argument, name, self.classes)
 
     def _check_promise(self, *accuracies: float) -> None:
         for accuracy in accuracies:
             check_accuracy("accuracy", accuracy)
         self._require_classes("have no accuracy to promise")
 
+    def _require_model(self) -> None:
+        if self._job.unscreened.task is None:
+            raise InputError(
+                "There is no model to check before two labels differ; suggest() gives rows to label"
+            )
+
     def _require_classes(self, lack: str) -> None:
-        if self._state.numeric:
+        if self._job.unscreened.numeric:
             raise InputError(
                 f"These labels are predicted as numbers, which {lack}; "
                 "if they are classes, make the Session with task='classification'"

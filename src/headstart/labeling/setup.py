@@ -1,6 +1,7 @@
 """What stays the same through a session: its table, its columns and its options."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,16 @@ from headstart.encoding.encoder import is_auto
 from headstart.errors import InputError, check_choice
 from headstart.estimators import HeadstartClassifier, HeadstartRegressor
 from headstart.estimators.targets import read_target, row_values, target_name, warn_of_order
+from headstart.findings import PossibleLeak
 from headstart.labeling.arguments import read_class_names
 from headstart.labeling.columns import (
     blanked,
     columns_in_use,
+    columns_to_blank,
     columns_to_keep,
-    screen_columns,
     take_column,
 )
+from headstart.labeling.screening import GIVES_AWAY
 from headstart.representation import Representation
 from headstart.rules.binding import deciding_rules
 from headstart.rules.syntax import RuleSet
@@ -42,19 +45,18 @@ class Setup:
     """
     Attributes
     ----------
-    index : of ``X``.
-    first_row : of ``X``, from which a model takes the columns' names.
+    frame : ``X``, from which a model takes the columns' names.
     left_out : the columns that ``table`` holds as empty, each with the reason.
     used : the columns that are fine by her word, so that none is taken for a leak.
     groups : (rows,) or None.
     classes : those named beforehand, which need no label.
-    task : one of ``TASKS``, or None to tell by the labels.
+    task : one of ``TASKS``, or None for classes unless a label has a fraction.
     options : the estimators' parameters.
+    leaks : the columns in ``left_out`` that were found to give the labels away.
     """
 
     table: Representation
-    index: pd.Index
-    first_row: pd.DataFrame
+    frame: pd.DataFrame
     left_out: dict[str, str]
     used: set[str]
     groups: np.ndarray | None
@@ -62,6 +64,8 @@ class Setup:
     task: str | None
     options: dict[str, Any]
     target_name: str | None
+    leaks: tuple[PossibleLeak, ...] = ()
+    _tables: dict[frozenset[str], Representation] = field(default_factory=dict)
 
     @property
     def start(self) -> Start:
@@ -71,7 +75,35 @@ class Setup:
         """Whether these labels are predicted as numbers."""
         if self.task is not None:
             return self.task == "regression"
-        return values.dtype.kind in "iuf" and why_amounts(pd.Series(values)) is not None
+        return values.dtype.kind == "f" and bool((values % 1).any())
+
+    def begun_with(self, labels: list[Any]) -> "Setup":
+        """With the task that a job's first labels show. Later ones do not change it."""
+        numbers = pd.Series(labels)
+        amounts = numbers.dtype.kind in "iuf" and numbers.nunique() > MAX_NUMBERED_CLASSES
+        return replace(self, task="regression") if amounts and self.task is None else self
+
+    def without(self, leak: PossibleLeak) -> "Setup":
+        left_out = self.left_out | {leak.column: GIVES_AWAY}
+        if (key := frozenset(left_out)) not in self._tables:
+            reader = HeadstartClassifier(**self.options).set_params(random_state=self.table.seed)
+            self._tables[key] = reader._represent(blanked(self.frame, left_out))
+        return replace(self, table=self._tables[key], left_out=left_out, leaks=(*self.leaks, leak))
+
+    def renamed(self, name: Callable[[Any], Any]) -> "Setup":
+        """With each class that an option names passed through ``name``."""
+        start, options, rules = clone(self.start), dict(self.options), _written_rules(self.options)
+        if rules:
+            start.set_params(
+                **{"rules" if isinstance(start, Auto) else "text": rules.renamed(name)}
+            )
+        if isinstance(start, Auto) and start.classes is not None:
+            start.set_params(classes=list(dict.fromkeys(map(name, start.classes))))
+        if isinstance(weights := options.get("class_weight"), dict):
+            options["class_weight"] = {name(label): weight for label, weight in weights.items()}
+        if len(start.own_classes()):
+            options["start"] = start
+        return replace(self, classes=list(dict.fromkeys(map(name, self.classes))), options=options)
 
     def estimator(self, classes: np.ndarray | None) -> Model:
         """A new one that knows the columns, for these classes or, with None, for numbers."""
@@ -85,7 +117,7 @@ class Setup:
             if classes is None
             else HeadstartClassifier(class_weight=weights, **options)
         )
-        model._frame(self.first_row, reset=True)
+        model._frame(self.frame.iloc[:1], reset=True)
         model.target_name_ = self.target_name
         return model
 
@@ -100,8 +132,12 @@ def read_setup(
     task: str | None,
     use: Any,
     options: dict[str, Any],
+    screened: bool = False,
 ) -> tuple[Setup, dict[int, Any]]:
-    """The arguments of :class:`Session`, checked, and the labels in ``y`` by position."""
+    """The arguments of :class:`Session`, checked, and the labels in ``y`` by position.
+
+    With ``screened``, the columns that would mislead have been dropped already.
+    """
     options, classes = _read_options(options, rules), read_class_names(classes)
     task, frame, left_out = _read_task(task, options, classes), as_frame(X), {}
     if isinstance(groups, str):
@@ -118,7 +154,8 @@ def read_setup(
     labeled, values = read_target([None] * count if y is None else y, count, reader.missing_label)
     kept = columns_to_keep(frame, use, reader, written)
     finds_text = is_auto(reader._vector_options().text_features)
-    left_out = screen_columns(frame, labeled, kept, text=finds_text) | left_out
+    if not screened:
+        left_out = columns_to_blank(frame, labeled, kept, text=finds_text) | left_out
     left_out = {name: why for name, why in left_out.items() if name not in kept}
     table = reader._represent(blanked(frame, left_out))
     if written:
@@ -129,8 +166,7 @@ def read_setup(
         options = options | {"start": clone(start).set_params(classes=[*own, *classes])}
     setup = Setup(
         table=table,
-        index=frame.index,
-        first_row=frame.iloc[:1].copy(),
+        frame=frame.copy(),
         left_out=left_out,
         used=columns_in_use(frame, use),
         groups=row_values("groups", groups, np.ones(count, dtype=bool)),

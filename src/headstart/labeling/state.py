@@ -1,6 +1,6 @@
 """One set of labels, and all that follows from it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
@@ -11,6 +11,8 @@ import pandas as pd
 
 from headstart.errors import InputError
 from headstart.estimators.targets import read_classes, read_numbers, read_target
+from headstart.evaluation.bias import Bias
+from headstart.evaluation.blocks import detect_block, fares_worse, held_out_losses
 from headstart.evaluation.classification import Evaluation
 from headstart.evaluation.held_out import MIN_HELD_OUT
 from headstart.evaluation.label_shift import detect_label_shift
@@ -18,8 +20,8 @@ from headstart.evaluation.leaks import detect_leak
 from headstart.evaluation.regression import RegressionEvaluation
 from headstart.evaluation.shift import NoveltyDetector, detect_shift
 from headstart.evaluation.targets import fold_groups
-from headstart.findings import PossibleLeak, Shift, SkewedShares
-from headstart.labeling.arguments import Reason
+from headstart.findings import LabeledBlock, PossibleLeak, Shift, SkewedShares
+from headstart.labeling.annotation import Reason
 from headstart.labeling.setup import Model, Setup
 from headstart.starts import Auto
 from headstart.starts.auto.class_shares import needs_shares
@@ -28,6 +30,10 @@ from headstart.starts.task import Task
 
 # These rows were picked without a model's help, but not by lot, so they may not be like the rest.
 UNGUIDED = ("chosen", "typical")
+# A suspect column that is of use on so many random rows goes back into the model.
+CLEARING_ROWS = 10
+# So many random rows can bear out labels that lie in one block.
+CHECKING_ROWS = 20
 
 
 class Label(NamedTuple):
@@ -38,7 +44,8 @@ class Label(NamedTuple):
 class LabelState:
     """Making one checks the labels. It never changes, and the dear parts wait until asked for.
 
-    ``previous`` is the scorer of earlier labels, which saves work.
+    ``previous`` gives the scorer of other labels, which saves work. Its members may then lack the
+    latest labels, unless the state is to be ``exact``.
 
     Attributes
     ----------
@@ -49,9 +56,14 @@ class LabelState:
     """
 
     def __init__(
-        self, setup: Setup, labels: Mapping[int, Label], previous: Scorer | None = None
+        self,
+        setup: Setup,
+        labels: Mapping[int, Label],
+        previous: Callable[[], Scorer | None] = lambda: None,
+        *,
+        exact: bool = False,
     ) -> None:
-        self.setup, self.labels, self._previous = setup, labels, previous
+        self.setup, self.labels, self._previous, self._exact = setup, labels, previous, exact
         rows = sorted(labels)
         self.positions = np.array(rows, dtype=np.int64)
         self.reasons = np.array([labels[row].reason for row in rows], dtype=str)
@@ -66,16 +78,19 @@ class LabelState:
             self._learned_classes = read_classes(self.values, own)
         self.task = self._task()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return LabelState, (self.setup, self.labels)
-
-    def with_labels(self, labels: Mapping[int, Label]) -> "LabelState":
-        return LabelState(self.setup, labels, self.latest_scorer)
+    def without_leaks(self) -> "LabelState":
+        """The same labels on the table without the columns that give them away."""
+        leak, columns = self.leak, self.setup.table.encoder.columns
+        if leak is None or sum(column.kind != "empty" for column in columns) < 2:
+            return self
+        if not leak.confirmed and np.sum(self.reasons == "random") >= CLEARING_ROWS:
+            return self
+        state = LabelState(self.setup.without(leak), self.labels, self._previous, exact=self._exact)
+        return state.without_leaks()
 
     @property
-    def latest_scorer(self) -> Scorer | None:
-        """Of these labels or of earlier ones. Asking for it fits nothing."""
-        return vars(self).get("scorer", self._previous)
+    def is_fitted(self) -> bool:
+        return "scorer" in vars(self)
 
     @cached_property
     def labeled(self) -> np.ndarray:
@@ -95,7 +110,36 @@ class LabelState:
             raise InputError(
                 "A model needs at least two different labels; suggest() gives rows to label"
             )
-        return fit_scorer(self.setup.start, self.task, self._previous)
+        previous = self._previous()
+        if previous and previous.task.representation is not self.setup.table:
+            previous = None
+        scorer = fit_scorer(self.setup.start, self.task, previous)
+        return scorer.up_to_date() if self._exact else scorer
+
+    @cached_property
+    def held_out(self) -> np.ndarray:
+        """(labels, classes) probabilities made without each label, or even ones."""
+        found = np.full((len(self.positions), len(self.classes)), np.nan)
+        if self.scorer.held_out is not None:
+            found = self.by_class(self.scorer.held_out.predictions, 0)
+        return np.nan_to_num(found, nan=1 / len(self.classes))
+
+    def by_class(self, values: np.ndarray, otherwise: float) -> np.ndarray:
+        """From a last axis over the model's classes to one that also has the others."""
+        assert self.task is not None
+        found = np.full((*values.shape[:-1], len(self.classes)), float(otherwise))
+        found[..., pd.Index(self.classes).get_indexer(self.task.classes)] = values
+        return found
+
+    @cached_property
+    def block(self) -> LabeledBlock | None:
+        """Whether the user's own picks lie in one stretch that random rows have not borne out."""
+        picked, drawn = self.reasons == "chosen", self.reasons == "random"
+        found = detect_block(self.positions[picked], len(self.labeled))
+        if found and self.task and drawn.sum() >= CHECKING_ROWS and self.scorer.held_out:
+            losses = held_out_losses(self.scorer.held_out.predictions, self.task)
+            return found if fares_worse(losses[drawn], losses[picked]) else None
+        return found
 
     @cached_property
     def shift(self) -> Shift | None:
@@ -120,19 +164,20 @@ class LabelState:
     @cached_property
     def skew(self) -> SkewedShares | None:
         """The class of which she picked more than its share. A leak would only mimic one."""
-        if self.task is None or self.leak:
+        if self.task is None or self.leak or self.setup.leaks:
             return None
         picked = self.task.subset(np.isin(self.reasons, UNGUIDED))
         drawn = self.task.y[self.reasons == "random"]
         return detect_label_shift(self.setup.table, picked.labeled, picked, drawn)
 
     @cached_property
-    def bias(self) -> PossibleLeak | Shift | SkewedShares | None:
+    def bias(self) -> Bias | None:
         """Why the labels that she picked do not stand for the rest, if they do not."""
         if self.task is None:
             return None
         corrected = isinstance(self.setup.start, Auto) and needs_shares(self.task)
-        return self.leak or self.shift or (None if corrected else self.skew)
+        leak = next(iter(self.setup.leaks), self.leak)
+        return leak or self.shift or (None if corrected else self.skew) or self.block
 
     @cached_property
     def representative(self) -> np.ndarray:

@@ -13,7 +13,7 @@ from headstart.labeling.insight import CurvePoint
 class RowToCheck:
     line: int
     answer: str
-    confidence: float | None
+    confidence: str
     note: str
     cells: dict[str, str]
 

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 Value = bool | int | float | str
 
@@ -65,6 +65,10 @@ class RuleSet:
     @property
     def conditions(self) -> list[Condition]:
         return [condition for rule in self.rules for condition in rule.conditions]
+
+    def renamed(self, name: Callable[[Value], Value]) -> "RuleSet":
+        """With every class passed through ``name``."""
+        return RuleSet(tuple(replace(rule, label=name(rule.label)) for rule in self.rules))
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.rules))

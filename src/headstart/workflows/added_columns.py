@@ -12,11 +12,12 @@ from headstart.files import Document, Rows
 # The only notes that outlive a run. They mark the rows that were not picked for being hard.
 DRAWN = "Drawn at random for the estimate."
 COUNTED = "Counts toward the estimate."
-# A search asks for such rows even while there is no model, so they have no prediction.
+# Such rows were picked by a model, although they may have no prediction.
 LIKELY = "Among the likeliest to be what you look for."
+REVIEW = "To review."
 
 ENDINGS = ("predicted", "confidence", "low", "high", "label_next", "note")
-# How a record of an audit begins, in any layout.
+# How a record begins in the column in which release 0.1 kept an audit.
 AUDIT_RECORD = re.compile(r"[A-Z]\d+:\d+:\d+:")
 
 
@@ -77,7 +78,7 @@ class Added:
         `extras` are the optional columns that this run adds.
         """
         columns = document.columns
-        earlier = [*self.probabilities(columns), *[self.audit] * self.has_audit(document)]
+        earlier = self.probabilities(columns)
         taken = [] if self.is_output(columns) else self.among(columns)
         taken += [name for name in extras if name in columns and name not in earlier]
         if taken:
@@ -109,7 +110,7 @@ class Added:
         if self.label_next not in columns and (self.marks(rows) == "").all():
             return everything  # the notes are those of `predict`
         never_predicted = self.predicted in columns and rows.cells(self.predicted).isna()
-        sought = rows.cells(self.note).str.contains(LIKELY, regex=False)
+        sought = rows.cells(self.note).str.contains(f"{re.escape(LIKELY)}|{re.escape(REVIEW)}")
         return (self.marks(rows) != "") | (never_predicted & ~sought)
 
 

@@ -1,35 +1,40 @@
 """The promise, the search for a class and the one next step, in plain words."""
 
+import math
 from typing import Any
 
-from headstart.labeling.audit import Decision, percent
-from headstart.labeling.steps import RECALL
-from headstart.workflows.next_round import Round
+from headstart.evaluation.promise import CONFIDENCE
+from headstart.labeling.audit import Audit, percent
+from headstart.labeling.goals import RECALL, Step
 from headstart.workflows.reading.table import Table
 
+NOTHING_LEFT = "Every row has a label, so nothing is left to predict, and nothing was checked."
 
-def promise_lines(asked: Round) -> list[str]:
+
+def bound_text(bound: float) -> str:
+    """Rounded down, so that no more is said than is promised."""
+    return percent(math.floor(round(1000 * bound, 6)) / 1000)
+
+
+def promise_lines(audit: Audit, step: Step, accuracy: float) -> list[str]:
     """Nothing, until the audit has a label or is not needed."""
-    decision, action = asked.decision, asked.step.action
-    if decision is None or not (decision.audited or action in ("review", "stop")):
+    if step.bound is None or not audit.unread.any():
         return []
-    if not len(decision.review) + len(decision.accepted):
-        return []  # she has labeled every row
-    accuracy = f"at least {percent(decision.accuracy)} accurate"
-    sure = f"with {decision.confidence:.0%} confidence"
-    if not len(decision.review):
-        lines = [f"The file is {accuracy}, {sure}."]
-    elif action != "review":
-        rows = _rows(len(decision.review), "more ")
-        lines = [
-            f"As it stands, it would take {rows} for a file that is {accuracy}, {sure}. "
-            "The next step is likely to bring that down."
-        ]
+    sure, decision = f"with {CONFIDENCE:.0%} confidence", audit.decide(accuracy)
+    if step.action == "stop":
+        lines = [f"The file is at least {percent(accuracy)} accurate, {sure}."]
     else:
-        rows = _rows(len(decision.review), "more ")
-        lines = [f"Once you have labeled {rows}, the file will be {accuracy}, {sure}."]
-    lines.append(f"Accepted unseen: {_rows(len(decision.accepted))}. {_audit_so_far(decision)}")
-    return [*lines, "This takes your own labels to be right."]
+        lines = [f"So far, the file is at least {bound_text(step.bound)} accurate, {sure}."]
+    if step.action == "review":
+        lines.append(f"With {_rows(len(step.rows), 'more ')} it will be {percent(accuracy)}.")
+    if step.action in ("review", "stop"):
+        lines.append(f"Accepted unseen: {_rows(len(decision.accepted))}.")
+    if decision.audited:
+        audited = _rows(decision.audited, "audited ")
+        lines.append(f"The model was wrong on {decision.mistakes:,} of {audited}.")
+    if skipped := len(decision.skipped):
+        lines.append(f"{_rows(skipped, 'more ')} of the audit had no label and counted as wrong.")
+    return [lines[0], " ".join([*lines[1:], "This takes your own labels to be right."])]
 
 
 def search_lines(search: dict[str, Any] | None) -> list[str]:
@@ -42,42 +47,23 @@ def search_lines(search: dict[str, Any] | None) -> list[str]:
     return [f"{found} About {search['unfound']:,} are still unfound ({interval})."]
 
 
-def next_step(table: Table, asked: Round) -> str:
-    added, target, step = table.added, table.target, asked.step
-    caution = f"{added.predicted!r} is not yours to edit: each run writes it anew."
+def next_step(table: Table, step: Step, unlabeled: int, wanted: str | None) -> str:
+    added, target = table.added, table.target
+    if step.action == "stop" and not unlabeled:
+        return "Nothing is left to label."
+    if step.action == "stop" and wanted is not None:
+        return f"You may stop. You have very likely found {RECALL:.0%} or more of {wanted!r}."
     if step.action == "stop":
-        return f"You may stop. {_why_to_stop(table, asked)}"
+        return f"You may stop. The finished labels are in {added.predicted!r}."
     if not len(step.rows):
-        return f"To correct a row, type its label into {target!r} and run again. {caution}"
+        return f"To correct a row, type its label into {target!r} and run again."
     rows = f"{len(step.rows):,} rows" if len(step.rows) > 1 else "row"
-    purpose = {
-        "teach": " to teach the model" * (asked.costs is not None),
-        "audit": f" for the audit, skipping none and with {added.predicted!r} hidden",
-        "review": " to finish",
-    }
+    purpose = {"audit": " to check the model", "review": " to finish"}.get(step.action, "")
     return (
-        f"Open that file, label the {rows} numbered in {added.label_next!r}"
-        f"{purpose.get(step.action, '')}, and run this command on it. "
-        f"Type labels and corrections into {target!r}; {caution}"
+        f"Open that file, label the {rows} numbered in {added.label_next!r}{purpose}, and run this "
+        f"command on it. Type your labels into {target!r}."
     )
 
 
-def _why_to_stop(table: Table, asked: Round) -> str:
-    if table.unlabeled.empty:
-        return "Every row has your label."
-    if asked.wanted is not None:
-        return f"You have very likely found {RECALL:.0%} or more of {str(asked.wanted)!r}."
-    return f"The finished labels are in {table.added.predicted!r}."
-
-
-def _audit_so_far(decision: Decision) -> str:
-    if not decision.audited:
-        return "So few may be wrong that no audit is needed."
-    text = f"The model was wrong on {decision.mistakes:,} of {_rows(decision.audited, 'audited ')}."
-    if skipped := len(decision.skipped):
-        text += f" {_rows(skipped, 'more ')} of the audit had no label and counted as wrong."
-    return text
-
-
 def _rows(count: int, kind: str = "") -> str:
-    return f"{count:,} {kind}row{'s' * (count != 1)}"
+    return f"{count:,} {kind}{'row' if count == 1 else 'rows'}"

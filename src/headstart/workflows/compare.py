@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from headstart.errors import InputError
-from headstart.evaluation.bias import Bias, describe_bias
+from headstart.evaluation.bias import describe_bias
 from headstart.evaluation.held_out import MIN_HELD_OUT, cross_validate
 from headstart.evaluation.ranking import Entry, Trial, rank
 from headstart.labeling import insight
-from headstart.labeling.session import Session
 from headstart.labeling.setup import FOLDS
+from headstart.labeling.state import LabelState
 from headstart.starts.registry import STARTS
 from headstart.workflows.options import Columns, File, Fitting
 from headstart.workflows.peers import peers
@@ -48,14 +48,16 @@ def compare(file: File, columns: Columns, fitting: Fitting, starts: Sequence[str
     table = prepare_table(open_file(file, columns), columns, fitting.seed)
     table.require_labels()
     session, numeric = open_session(table, replace(fitting, start="auto")), table.labels.numeric
-    folds, groups = insight.label_folds(session, FOLDS)
+    state = session._job.state
+    assert state.task is not None
+    folds, groups = list(state.task.folds(FOLDS)), state.task.groups
     if len(folds) < 2 or np.sum(folds) < MIN_HELD_OUT:
         raise InputError(
             f"Column {table.target!r} has too few labels to compare on: it takes {MIN_HELD_OUT} "
             "that can be held out, and the only row or group of a class cannot."
         )
     truth, losses, seconds = table.labels.values.to_numpy(), {}, {}
-    warnings = _cautions(session)
+    warnings = _cautions(state)
     for name in starts or _usual_starts(table):
         try:
             contestant = _start(table, replace(fitting, start=name))
@@ -64,7 +66,7 @@ def compare(file: File, columns: Columns, fitting: Fitting, starts: Sequence[str
             if starts:
                 raise
             warnings.append(f"{name} is left out: {error}")
-    points = insight.standardized_rows(session, session.labels.index.to_numpy())
+    points = insight.standardized_rows(state, state.positions)
     for name, peer in peers(fitting.seed, fitting.class_weight, numeric=numeric).items():
         contestant = _peer(peer, points, truth)
         losses[name], seconds[name] = _try(contestant, truth, folds, numeric=numeric)
@@ -130,13 +132,11 @@ def _try(
     return cross_validate(losses, folds, truth.shape), seconds[0]
 
 
-def _cautions(session: Session) -> list[str]:
+def _cautions(state: LabelState) -> list[str]:
     """Why the figures may not hold on the unlabeled rows, whatever their order says."""
-    if not (picked := int((~session.labels["representative"]).sum())):
+    if not (picked := int((~state.representative).sum())):
         return []
-    bias = insight.shift(session) or next(
-        (finding for finding in session.findings() if isinstance(finding, Bias)), None
-    )
+    bias = state.bias
     if bias:
         return [f"Expect worse on the other rows, since {describe_bias(bias)}."]
     return [f"{picked:,} labeled rows may have been picked for being hard: expect better."]

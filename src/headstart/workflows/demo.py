@@ -51,7 +51,7 @@ def _digits(fitting: Fitting) -> Demo:
     y, options = _hiding(truth, fitting.seed), session_options(fitting)
     session, shown = Session(X, y, **options), y.notna()
     at_random = Session(X, y, **options | {"start": "he", "cv": None})
-    points = standardized_rows(session, np.arange(len(X)))
+    points = standardized_rows(session._job.state, np.arange(len(X)))
     logistic = peers(fitting.seed)["logistic regression"].fit(points[shown], truth[shown])
     others = {
         "a network from a random start": at_random.predict(),

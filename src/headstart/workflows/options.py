@@ -48,13 +48,14 @@ class Knowledge:
 
 
 @dataclass(frozen=True)
-class Goal:
-    """What she wants of a round: rows to label, an accuracy or a class, and the probabilities."""
+class Wishes:
+    """What is wanted of a round: rows to label, an accuracy or a class, and the probabilities."""
 
     suggest: int | None = None
     accuracy: float | None = None
     find: str | None = None
     probabilities: bool = False
+    keep_changed: bool = False
 
 
 @dataclass(frozen=True)

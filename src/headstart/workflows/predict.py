@@ -35,8 +35,8 @@ UNCHECKED = (
     "Fit it again for the full check."
 )
 UNPROMISED = (
-    "These are not the predictions that the audit in {audit!r} checked, so nothing is promised of "
-    "them. 'headstart label --accuracy' brings those back."
+    "These predictions replace those that 'headstart label' wrote, so no promise of it holds for "
+    "them."
 )
 
 
@@ -175,8 +175,8 @@ def predict(
         counts = document.write(out, predictor, tag="predicted", tally=predictor.tally, run=run)
     predictor = predictor.settled(counts, len(document))
     notices = prediction_notices(document, predictor, counts) + counts.notices
-    if added.has_audit(document):
-        notices.append(Notice(UNPROMISED.format(audit=added.audit), warn=True))
+    if added.label_next in document.columns:
+        notices.append(Notice(UNPROMISED))
     return Predictions(
         rows=len(document),
         counts={name: count for (kind, name), count in counts.most_common() if kind == "class"},

@@ -3,11 +3,12 @@
 import pandas as pd
 
 from headstart.labeling import insight
-from headstart.labeling.session import Session
+from headstart.labeling.job import Job
+from headstart.labeling.setup import Model
 from headstart.report import Contents, RowToCheck
 from headstart.workflows.reading.table import Table
 from headstart.workflows.summary import Summary
-from headstart.workflows.writing.annotation import Annotator
+from headstart.workflows.writing.annotator import Annotator
 
 # Of a review's thousands of rows, so many are listed.
 ASKED_ROWS = 50
@@ -17,24 +18,22 @@ LEAST_SURE_ROWS = 5
 SHOWN_CELLS = 3
 
 
-def gather(table: Table, session: Session, annotator: Annotator, summary: Summary) -> Contents:
-    model = annotator.model
-    assert model is not None
-    added, frame, found = table.added, annotator(table.rows), session.evaluation
-    importance, points = (
-        insight.column_importance(session, model, table.X),
-        insight.row_map(session),
+def gather(
+    table: Table, job: Job, model: Model, annotator: Annotator, summary: Summary
+) -> Contents:
+    state, added, frame = job.state, table.added, annotator(table.rows)
+    found, labeled = state.evaluation, annotator.labels.index
+    importance, points = insight.column_importance(state, model), insight.row_map(state)
+    points = points.set_axis(job.held[points.index]).drop(annotator.hidden, errors="ignore")
+    points = points.assign(value=frame[added.predicted], labeled=points.index.isin(labeled))
+    spread = (
+        frame[added.predicted if annotator.numeric else added.confidence].drop(labeled).dropna()
     )
-    points = points.set_axis(table.X.index[points.index])
-    points = points.assign(value=frame[added.predicted], labeled=points.index.isin(table.labeled))
-    spread = frame.loc[table.unlabeled, added.predicted if annotator.numeric else added.confidence]
-    confusion, held_out = insight.confusion(session), None
+    confusion, held_out = insight.confusion(state), None
     if confusion is not None:
         confusion = confusion.rename(index=str, columns=str)
     elif found is not None:
-        held_out = pd.DataFrame(
-            {"given": table.labels.values, "predicted": found.held_out}
-        ).dropna()
+        held_out = pd.DataFrame({"given": state.values, "predicted": found.held_out}).dropna()
     return Contents(
         file=table.document.path.name,
         summary=summary,
@@ -43,27 +42,29 @@ def gather(table: Table, session: Session, annotator: Annotator, summary: Summar
         confusion=confusion,
         held_out=held_out,
         importance=importance,
-        curve=insight.learning_curve(session),
-        rows=_rows_to_check(table, annotator, frame, list(importance.index[:SHOWN_CELLS])),
+        curve=insight.learning_curve(state),
+        rows=_rows_to_check(table, annotator, frame, list(importance.index[:SHOWN_CELLS]), summary),
     )
 
 
 def _rows_to_check(
-    table: Table, annotator: Annotator, frame: pd.DataFrame, columns: list[str]
+    table: Table, annotator: Annotator, frame: pd.DataFrame, columns: list[str], summary: Summary
 ) -> list[RowToCheck]:
-    added = table.added
-    suggested = [row for row in annotator.notes.suggested if row in frame.index][:ASKED_ROWS]
-    notes = frame[added.note].reindex([*suggested, *annotator.notes.doubted]).to_dict()
-    confidence = None if annotator.numeric else frame.loc[table.unlabeled, added.confidence]
-    if confidence is not None and annotator.audit is None:
-        least_sure = confidence.drop(suggested).nsmallest(LEAST_SURE_ROWS)
+    """Those that check the model are left out, since they have no prediction to show."""
+    added, frame = table.added, frame.drop(annotator.hidden, errors="ignore")
+    asked = [row for row in annotator.notes.asked if row in frame.index][:ASKED_ROWS]
+    notes = frame[added.note].reindex([*asked, *annotator.notes.doubted]).to_dict()
+    confidence = pd.Series() if annotator.numeric else frame[added.confidence]
+    confidence = confidence.drop(annotator.labels.index, errors="ignore")
+    if not annotator.numeric and not summary.promise:
+        least_sure = confidence.drop(asked, errors="ignore").nsmallest(LEAST_SURE_ROWS)
         notes |= dict.fromkeys(least_sure.index, "Among the least sure.")
     cells = pd.DataFrame({name: table.rows.cells(name) for name in columns}).fillna("")
     return [
         RowToCheck(
             line=table.document.line(row),
             answer=str(frame.loc[row, added.predicted]),
-            confidence=None if confidence is None else confidence.get(row),
+            confidence=f"{confidence[row]:.0%}" if row in confidence else "yours",
             note=note,
             cells=cells.loc[row].to_dict(),
         )

@@ -1,24 +1,26 @@
 """What a run of `label` found, as data and in plain words."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from headstart.encoding import Encoder
 from headstart.encoding.vectors.pretrained import is_installed
 from headstart.evaluation.classification import Evaluation
-from headstart.evaluation.prevalence import apportion
 from headstart.evaluation.regression import RegressionEvaluation
 from headstart.files import Notice
-from headstart.labeling import insight
-from headstart.labeling.audit import Decision
-from headstart.labeling.session import Session
-from headstart.labeling.setup import Model
+from headstart.files.source import listing
+from headstart.files.writing.writer import Written
+from headstart.findings import PossibleSlip
+from headstart.labeling.costs import ACCURACIES, costs
+from headstart.labeling.goals import Accuracy, Find, Goal, Step
+from headstart.labeling.job import Job
+from headstart.workflows.advice import NOTHING_LEFT, next_step, promise_lines, search_lines
 from headstart.workflows.reading.table import Table
+from headstart.workflows.verdict import finding_warnings, verdict_of
+from headstart.workflows.writing.annotator import Annotator
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Summary:
     warnings: list[str]
     notices: list[str]
     costs: list[dict[str, float]]
+    bound: float | None
     promise: dict[str, float] | None
     find: dict[str, Any] | None
     action: str
@@ -89,58 +92,91 @@ def reading_notices(encoder: Encoder) -> list[Notice]:
     return [Notice(text)] * (encoder.reads_text and not is_installed("text"))
 
 
-def unlabeled_counts(table: Table, session: Session) -> pd.DataFrame | None:
-    """By class, in the whole file. None where no labels show how far the model is off."""
-    if table.labels.numeric or not insight.can_count(session):
-        return None
-    counts = session.counts(unlabeled=True)
-    likely = apportion(counts["count"].to_numpy(), len(table.document) - len(table.labeled))
-    low, high = ((table.scale * counts[end]).round().astype(int) for end in ("low", "high"))
-    return counts.assign(count=likely, low=low.clip(upper=likely), high=high.clip(lower=likely))
-
-
-def class_lines(
+def summarize(
     table: Table,
-    classes: Iterable[Any],
-    model: Model | None,
-    predicted: Counter,
-    unlabeled: pd.DataFrame | None,
-) -> list[ClassLine]:
-    """The classes, the most often labeled first."""
-    if table.labels.numeric:
-        return []
-    recall = getattr(model and model.evaluation_, "recall", {})
-    labeled = table.labels.values.value_counts().to_dict()
-    labeled |= {label: 0 for label in classes if label not in labeled}
-    return [
-        ClassLine(
-            str(label),
-            count,
-            predicted[str(label)],
-            recall.get(label),
-            *(None if n is None else count + n for n in _counts_of(label, unlabeled)),
+    job: Job,
+    goal: Goal,
+    step: Step,
+    annotator: Annotator,
+    written: Written,
+    notices: list[Notice],
+) -> Summary:
+    state, notes, document = job.state, annotator.notes, table.document
+    unlabeled, encoder = len(document) - len(job.record.labels), state.setup.table.encoder
+    search, promised, promise = _search(job, goal), list[str](), None
+    if (
+        isinstance(goal, Accuracy)
+        and step.bound is not None
+        and len(job.record.read) < len(document)
+    ):
+        promised = promise_lines(job.audit, step, goal.accuracy)
+        decision = vars(job.audit.decide(goal.accuracy))
+        promise = {name: len(x) if np.ndim(x) else x for name, x in decision.items()}
+    verdict = [*search_lines(search), *verdict_of(state, notes.findings)]
+    warnings = finding_warnings(
+        notes.findings, state, searching=bool(search), promised=bool(promised)
+    )
+    if slips := sorted(document.line(x.row) for x in notes.findings if isinstance(x, PossibleSlip)):
+        rows = f"{'rows' if len(slips) > 1 else 'row'} {listing(slips, len(slips))}"
+        warnings.insert(
+            0, f"Check your label in {rows}: your other labels suggest a different one."
         )
-        for label, count in labeled.items()
+    notices = [*notices, *reading_notices(encoder), *written.notices]
+    return Summary(
+        target=table.target,
+        task="regression" if state.numeric else "classification",
+        rows=len(document),
+        labeled=len(job.record.labels),
+        unlabeled=unlabeled,
+        columns=[name for name in table.X if name not in state.setup.left_out],
+        left_out=table.left_out | state.setup.left_out,
+        encoders=encoders_of(encoder),
+        estimate=estimate_of(state.evaluation),
+        verdict=promised or (verdict if unlabeled else [NOTHING_LEFT]),
+        classes=_class_lines(job, written),
+        unfamiliar=written[None],
+        label_next=[document.line(row) for row in notes.asked],
+        doubted=[document.line(row) for row in notes.doubted],
+        warnings=[notice.text for notice in notices if notice.warn] + warnings,
+        notices=[notice.text for notice in notices if not notice.warn],
+        costs=_costs(job, goal, step),
+        bound=step.bound if promised or unlabeled else None,
+        promise=promise,
+        find=search,
+        action=step.action,
+        next_step=next_step(table, step, unlabeled, search["label"] if search else None),
+        out=str(written.path),
+        model=None,
+        report=None,
+    )
+
+
+def _class_lines(job: Job, predicted: Counter) -> list[ClassLine]:
+    """The classes, the most often labeled first."""
+    state, labeled = job.state, job.record.counts
+    recall = getattr(state.evaluation, "recall", {})
+    counts = (
+        job.counts().to_numpy().tolist() if job.can_count else [[None] * 3] * len(state.classes)
+    )
+    lines = [
+        ClassLine(str(label), labeled[label], predicted[str(label)], recall.get(label), *count)
+        for label, count in zip(state.classes.tolist(), counts, strict=True)
     ]
+    return sorted(lines, key=lambda line: -line.labeled)
 
 
-def costs_of(costs: pd.DataFrame | None) -> list[dict[str, float]]:
-    return [] if costs is None else costs.reset_index().to_dict("records")
+def _costs(job: Job, goal: Goal, step: Step) -> list[dict[str, float]]:
+    state = job.state
+    if state.numeric or state.task is None or step.action in ("find", "stop"):
+        return []
+    if not isinstance(goal, Accuracy):
+        return costs(job, ACCURACIES).reset_index().to_dict("records") if state.evaluation else []
+    return costs(job, sorted({*ACCURACIES, goal.accuracy})).reset_index().to_dict("records")
 
 
-def promise_of(decision: Decision | None) -> dict[str, float] | None:
-    """With the number of rows where the decision has the rows themselves."""
-    if decision is None:
+def _search(job: Job, goal: Goal) -> dict[str, Any] | None:
+    if not isinstance(goal, Find):
         return None
-    return {name: len(x) if np.ndim(x) else x for name, x in vars(decision).items()}
-
-
-def search_of(table: Table, wanted: Any, unlabeled: pd.DataFrame | None) -> dict[str, Any] | None:
-    if wanted is None:
-        return None
-    left = dict(zip(("unfound", "low", "high"), _counts_of(wanted, unlabeled), strict=True))
-    return {"label": str(wanted), "found": int((table.labels.values == wanted).sum())} | left
-
-
-def _counts_of(label: Any, counts: pd.DataFrame | None) -> list[Any]:
-    return [None] * 3 if counts is None else counts.iloc[counts.index.get_loc(label)].tolist()
+    left = goal.unfound(job) if job.can_count else [None] * 3
+    found = {"label": str(goal.name), "found": job.record.counts[goal.name]}
+    return found | dict(zip(("unfound", "low", "high"), left, strict=True))

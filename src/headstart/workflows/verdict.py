@@ -2,7 +2,6 @@
 
 from headstart.evaluation.bias import Bias, describe_bias
 from headstart.evaluation.classification import Evaluation
-from headstart.files import Notice
 from headstart.findings import (
     Finding,
     MissedClasses,
@@ -12,9 +11,8 @@ from headstart.findings import (
     SkewedShares,
     UnfamiliarRows,
 )
-from headstart.labeling.setup import Model
+from headstart.labeling.state import LabelState
 from headstart.workflows.reading.column_names import quoted
-from headstart.workflows.reading.table import Table
 
 # Enough for one row in a million.
 MOST_DECIMALS = 5
@@ -23,11 +21,11 @@ NO_BETTER_THAN_BASELINE = (
 )
 
 
-def verdict_of(table: Table, model: Model | None, findings: list[Finding]) -> list[str]:
+def verdict_of(state: LabelState, findings: list[Finding]) -> list[str]:
     """How far to trust the predictions, the main sentence first."""
-    if model is None:
-        return _why_no_model(table)
-    found, biases = model.evaluation_, [item for item in findings if isinstance(item, Bias)]
+    if state.task is None:
+        return _why_no_model(state)
+    found, biases = state.evaluation, [item for item in findings if isinstance(item, Bias)]
     if found is None and biases:
         subjects = "; where several rows come from one subject, name its column with --group"
         return [
@@ -35,7 +33,7 @@ def verdict_of(table: Table, model: Model | None, findings: list[Finding]) -> li
             "The predictions may be far off. Rows drawn at random will tell"
             f"{subjects * isinstance(biases[0], Shift)}.",
         ]
-    if table.labels.values.nunique() < 2:
+    if len(set(state.values.tolist())) < 2:
         return [
             "No estimate yet: these predictions rest on the classes' names or your rules alone.",
             "They may be far off. Labels will correct them, and tell how good they are.",
@@ -72,12 +70,10 @@ def _amount(value: float) -> str:
     return f"{value:,.0f}" if 100 <= value < 1e15 else f"{value:.3g}"
 
 
-def _why_no_model(table: Table) -> list[str]:
-    if table.labeled.empty:
+def _why_no_model(state: LabelState) -> list[str]:
+    if not state.labels:
         return ["There are no labels yet, so nothing is predicted."]
-    only = table.labels.values.tolist()[0]
-    if table.unlabeled.empty:
-        return [f"Every row has the label {only!r}, so there is nothing to predict."]
+    only = state.values.tolist()[0]
     return [
         f"Every label is {only!r}, so nothing is predicted yet.",
         'A blank does not mean "no": it means not labeled. Label rows of the other kinds too.',
@@ -85,14 +81,14 @@ def _why_no_model(table: Table) -> list[str]:
 
 
 def finding_warnings(
-    findings: list[Finding], model: Model | None, *, searching: bool, promised: bool
-) -> list[Notice]:
+    findings: list[Finding], state: LabelState, *, searching: bool, promised: bool
+) -> list[str]:
     """What the figures mean for her, where it is bad news.
 
     A search needs only the order of the rows, so it does not matter which class is predicted.
     A promise covers the unfamiliar rows too.
     """
-    weighted = getattr(model, "class_weight", None)
+    weighted = state.setup.options.get("class_weight")
     cure = "." if weighted else ", or give --class-weight balanced to favor rare classes."
     texts = []
     for finding in findings:
@@ -103,17 +99,11 @@ def finding_warnings(
                     "predictions may be wrong however sure they look, and a class may have no "
                     "label yet."
                 )
-            case PossibleLeak(column, confirmed=True):
-                texts.append(
-                    f"{column!r} gives away your first labels, but fails on the rows drawn at "
-                    "random. The model is misled by it: leave it out with --ignore."
-                )
-            case PossibleLeak(column):
-                texts.append(
-                    f"{column!r} gives away your labels. If it was filled in along with them, "
-                    "leave it out with --ignore. If it is as good on every row, rows drawn at "
-                    "random will show that."
-                )
+            case PossibleLeak(column, confirmed):
+                fails = ", but fails on the rows drawn at random" if confirmed else ""
+                texts.append(f"{column!r} gives away your labels{fails}.")
+                if column in state.setup.left_out:
+                    texts[-1] += " It is left out. If it is as good on every row, give --use."
             case SkewedShares(label, share):
                 texts.append(
                     f"The labels' shares differ from the table's: {str(label)!r} is {share:.0%} "
@@ -125,4 +115,4 @@ def finding_warnings(
                 texts.append(f"Most rows of {names} are missed. Label more of them{cure}")
             case NoBetterThanBaseline() if not searching:
                 texts.append(NO_BETTER_THAN_BASELINE)
-    return [Notice(text, warn=True) for text in texts]
+    return texts

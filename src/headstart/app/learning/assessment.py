@@ -1,4 +1,4 @@
-"""A session's counts and findings, in the page's words."""
+"""A job's counts and findings, in the page's words."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from headstart.app.learning.messages import Assessment
 from headstart.evaluation.bias import describe_bias
 from headstart.findings import (
     Finding,
+    LabeledBlock,
     MissedClasses,
     NoBetterThanBaseline,
     PossibleLeak,
@@ -15,7 +16,7 @@ from headstart.findings import (
     UnfamiliarRows,
 )
 from headstart.labeling import insight
-from headstart.labeling.session import Session
+from headstart.labeling.job import Job
 from headstart.workflows.reading.column_names import quoted
 from headstart.workflows.verdict import NO_BETTER_THAN_BASELINE
 
@@ -23,32 +24,43 @@ from headstart.workflows.verdict import NO_BETTER_THAN_BASELINE
 CONFUSED_PAIRS = 8
 
 
-def assess(session: Session, serial: int) -> Assessment:
-    findings, counts, confused = session.findings(), {}, []
-    if session.task == "classification" and insight.can_count(session):
-        counts = {name: row.tolist() for name, row in session.counts().iterrows()}
-    if (matrix := insight.confusion(session)) is not None:
+def assess(job: Job, serial: int) -> Assessment:
+    findings, counts, confused = job.findings(), {}, []
+    if job.can_count:
+        counts = {name: row.tolist() for name, row in job.counts().iterrows()}
+    if (matrix := insight.confusion(job.state)) is not None:
         cells = matrix.mask(np.eye(len(matrix), dtype=bool), 0).stack().nlargest(CONFUSED_PAIRS)
         confused = [(given, guess, n) for (given, guess), n in cells.items() if n]
     return Assessment(
         serial=serial,
         counts=counts,
-        recall=getattr(session.evaluation, "recall", {}),
+        recall=getattr(job.state.evaluation, "recall", {}),
         confused=confused,
         slips={x.row: x.likelier for x in findings if isinstance(x, PossibleSlip)},
         unfamiliar=next((x.rows for x in findings if isinstance(x, UnfamiliarRows)), ()),
-        warnings=[text for finding in findings if (text := _warning(finding))],
+        warnings=[text for finding in findings if (text := _warning(finding, job))]
+        + _contradicted_rules(job),
     )
 
 
-def _warning(finding: Finding) -> str | None:
+def _contradicted_rules(job: Job) -> list[str]:
+    found = getattr(job.state.scorer, "rule_trust", None) if job.state.task else None
+    pairs = zip(found.rules.rules, found.trust, strict=True) if found else ()
+    return [
+        f"Your labels contradict this rule, so it no longer decides its rows: {rule}"
+        for rule, trust in pairs
+        if rule.conditions and trust < 0.5
+    ]
+
+
+def _warning(finding: Finding, job: Job) -> str | None:
     match finding:
-        case PossibleLeak(column, confirmed=True):
+        case PossibleLeak(column) if column in job.state.setup.left_out:
             return (
-                f"{column!r} gives away your first labels, but fails on the rows drawn at random. "
-                "It misleads the model, so leave it out in Start."
+                f"{column!r} gives away your labels, so it is left out unless rows drawn at random "
+                "show that it is as good on every row."
             )
-        case PossibleLeak() | Shift() | SkewedShares():
+        case PossibleLeak() | Shift() | SkewedShares() | LabeledBlock():
             return (
                 f"Only rows drawn at random count in the estimate, since {describe_bias(finding)}."
             )

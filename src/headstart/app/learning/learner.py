@@ -1,25 +1,31 @@
-"""Drives a session: takes her labels as they come, and says what follows from them."""
+"""Holds the job's models: takes the labels as they come, and says what follows from them."""
 
 import time
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from headstart.app.learning.assessment import assess
-from headstart.app.learning.messages import Plan, Predictions, Question, Reply, Stage, Update
-from headstart.app.learning.rounds import progress_with, toward_promise
+from headstart.app.learning.messages import Plan, Predictions, Question, Ranked, Reply, Update
 from headstart.app.workers import Activity, Channel
 from headstart.labeling import insight
-from headstart.labeling.audit import Audit
-from headstart.labeling.session import Session
-from headstart.labeling.steps import Step
+from headstart.labeling.costs import costs
+from headstart.labeling.explanation import explain_rows
+from headstart.labeling.goals import BetterModel, Find
+from headstart.labeling.job import Job
+from headstart.labeling.record import Record
+from headstart.workflows.opening import JobPlan
+from headstart.workflows.store.database import Store
+from headstart.workflows.store.rankings import StoredRankings
 from headstart.workflows.summary import estimate_of, reading_notices
 
 # Rows in a plan: enough for a quick hand while a dear member is fitted again.
 QUEUE_ROWS = 25
-# A session asks for skipped rows again, so it is asked for up to so many more.
+# A job asks for skipped rows again, so it is asked for up to so many more.
 MOST_SKIPPED = 1000
 # While labels come without a pause, the findings are brought up to date only so often.
 ASSESS_SECONDS = 5
@@ -30,61 +36,54 @@ MARKED_WORDS, MARKED_SHARE = 4, 0.35
 
 
 class Learner:
-    """`stage` and `audit` are where she was when the page was last open."""
-
-    def __init__(self, session: Session, stage: Stage | None, audit: Audit | None) -> None:
-        self.session, self._stage, self._audit = session, stage, audit
-        self._update = Update(0, {}, frozenset(), None, None)
-        self._accepted = np.zeros(0, dtype=np.int64)
+    def __init__(self, job: Job) -> None:
+        self.job, self._update = job, Update(0, [], job.record.codebook, None, None)
+        self._ranked = ""
 
     def update(self, updates: list[Update]) -> None:
-        labels = {row: pair for update in updates for row, pair in update.labels.items()}
-        if labels:
-            values, reasons = zip(*labels.values(), strict=True)
-            self.session.label(np.array(list(labels)), values, reason=reasons)
+        record = self.job.record.adding(x for update in updates for x in update.annotations)
+        self.job = self.job.with_record(replace(record, codebook=updates[-1].codebook))
         self._update = updates[-1]
 
+    def ranked(self) -> Ranked | None:
+        """Once a round. The server works out the way to an accuracy from it."""
+        record = self.job.record
+        if self._update.accuracy is None or record.key(record.round) == self._ranked:
+            return None
+        self._ranked = record.key(record.round)
+        return Ranked(self._ranked, self.job.ranking(record.round))
+
     def plan(self) -> Plan:
-        session, update = self.session, self._update
-        n = QUEUE_ROWS + min(len(update.skipped), MOST_SKIPPED)
-        if update.accuracy is None:
-            rows = session.explain_suggestions(n)
-            plan = Plan(update.serial, Step.of("teach" if rows else "stop", rows))
-        else:
-            plan = toward_promise(session, update, self._stage, self._audit, n)
-        self._stage, self._audit = plan.stage, plan.audit or self._audit
-        self._accepted = plan.accepted
-        if update.find is None or update.find not in session.classes.tolist():
+        job, update = self.job, self._update
+        n = QUEUE_ROWS + min(len(job.record.skipped), MOST_SKIPPED)
+        plan = Plan(update.serial, None if update.accuracy else BetterModel().step(job, n))
+        if update.find not in job.state.classes.tolist():
             return plan
-        search, unfound = insight.finding_step(session, update.find, n, 1), None
-        if insight.can_count(session):
-            unfound = session.counts(unlabeled=True).loc[update.find].tolist()
-        return replace(plan, find=update.find, search=search, unfound=unfound)
+        goal = Find(update.find)
+        unfound = goal.unfound(job) if job.can_count else None
+        return replace(plan, find=update.find, search=goal.step(job, n), unfound=unfound)
 
     def predictions(self) -> Predictions:
-        session, progress = self.session, insight.progress(self.session)
-        values, confidence = None, np.full(progress.labels.n_rows, np.nan, dtype=np.float32)
-        if insight.has_model(session) and session.task == "regression":
-            values = pd.Series(session.predict())
-        elif insight.has_model(session):
-            classes, confidence = (np.array(answers) for answers in progress.answers())
-            if self._audit is not None:
-                ranks = np.isin(self._audit.positions, self._accepted)
-                rows = self._audit.positions[ranks]
-                classes[rows] = self._audit.predictions[ranks]
-                confidence[rows] = self._audit.confidence[ranks]
-            values = pd.Series(classes, dtype="category")
-        estimate, count = estimate_of(session.evaluation), len(progress.labels.values)
+        job, values, rows = self.job, None, np.arange(len(self.job.record))
+        confidence = np.full(len(rows), np.nan, dtype=np.float32)
+        if job.state.task is not None:
+            found, confidence = job.answers(rows)
+            # A row whose label is taken back must not get that label as its guess.
+            values = pd.Series(found).mask(job.record.mask(job.record.labels))
+            if not job.state.numeric:
+                ids = {x: job.record.codebook.id_of(x) for x in job.state.classes.tolist()}
+                values = values.map(ids).astype("category")
+        estimate, count = estimate_of(job.state.evaluation), len(job.record.labels)
         return Predictions(self._update.serial, count, values, confidence, estimate)
 
     def answer(self, question: Question) -> Any:
-        if question.kind != "distances" and not insight.has_model(self.session):
+        if question.kind != "distances" and self.job.state.task is None:
             return None
         return getattr(self, question.kind)(*question.arguments)
 
     def explanation(self, row: int, label: str | None) -> dict[str, Any] | None:
-        """Of the guess that she sees, which may be an earlier model's."""
-        [found] = insight.explanations(self.session, [row], [label])
+        """Of the guess that is shown, which may be an earlier model's."""
+        [found] = explain_rows(self.job.state, self.job.in_memory([row]).tolist(), [label])
         if label is not None and found.prediction != label:
             return None
         effects = {word: abs(x) if label is None else x for word, x in found.words.items()}
@@ -95,36 +94,38 @@ class Learner:
         return {"reason": reason, "words": words[:MARKED_WORDS]}
 
     def distances(self, row: int) -> np.ndarray:
-        return insight.similar_rows(self.session, row)
+        positions = self.job.in_memory(np.arange(len(self.job.record)))
+        return insight.similar_rows(self.job.state, positions[row])[positions]
 
     def costs(self, accuracies: tuple[float, ...], serial: int) -> list[dict[str, float]]:
         """`serial` only keeps the question apart from the same one about earlier labels."""
-        progress = progress_with(self.session, self._audit)
-        return progress.costs(accuracies).reset_index().to_dict("records")
+        return costs(self.job, accuracies).reset_index().to_dict("records")
 
     def curve(self) -> list[insight.CurvePoint]:
-        return insight.learning_curve(self.session)
+        return insight.learning_curve(self.job.state)
 
 
 def learn(
-    channel: Channel,
-    X: pd.DataFrame,
-    options: dict[str, Any],
-    stage: Stage | None,
-    audit: Audit | None,
+    channel: Channel, plan: JobPlan, target: str, record: Record, store: Path, ids: np.ndarray
 ) -> None:
-    """Runs until it is stopped. Labels that came during a fit are all learned in the next one."""
+    """Runs until it is stopped."""
     channel.send(Activity("Reading the columns"))
-    learner = Learner(Session(X, **options), stage, audit)
-    for notice in reading_notices(insight.encoder(learner.session)):
-        channel.send(notice)
+    with closing(Store(store)) as opened:
+        job = plan.job(target, record, StoredRankings(opened, target, ids))
+        for notice in reading_notices(job.setup.table.encoder):
+            channel.send(notice)
+        _follow(channel, Learner(job))
+
+
+def _follow(channel: Channel, learner: Learner) -> None:
+    """Labels that came during a fit are all learned in the next one."""
     serial, assessed, due = 0, 0, 0.0
     while True:
         messages = [channel.receive()]
         while channel.has_messages:
             messages.append(channel.receive())
         questions = [message for message in messages if isinstance(message, Question)]
-        # Reasons go first: she is waiting for them, and they are of guesses from before the labels.
+        # Reasons go first: they are waited for, and are of guesses from before the labels.
         reasons = [question for question in questions if question.kind == "explanation"]
         for i, question in enumerate(reasons):
             stale = i < len(reasons) - EXPLANATIONS_AT_ONCE
@@ -132,10 +133,12 @@ def learn(
         if updates := [message for message in messages if isinstance(message, Update)]:
             learner.update(updates)
             serial = updates[-1].serial
+            if ranked := learner.ranked():
+                channel.send(ranked)
             channel.send(learner.plan())
             channel.send(learner.predictions())
         for question in (question for question in questions if question not in reasons):
             channel.send(Reply(question, learner.answer(question)))
         if assessed < serial and (not channel.has_messages or time.monotonic() > due):
-            channel.send(assess(learner.session, serial))
+            channel.send(assess(learner.job, serial))
             assessed, due = serial, time.monotonic() + ASSESS_SECONDS

@@ -6,16 +6,18 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from headstart.labeling.audit import Audit, Decision
-from headstart.labeling.steps import Step
+from headstart.labeling.annotation import Annotation
+from headstart.labeling.codebook import Codebook
+from headstart.labeling.goals import Step
+from headstart.labeling.ranking import Ranking
 
 
 class Update(NamedTuple):
-    """The labels that have changed, each with its reason, and her goals. `serial` counts these."""
+    """The annotations since the last one, and the goals. `serial` counts these."""
 
     serial: int
-    labels: dict[int, tuple[Any, str]]
-    skipped: frozenset[int]
+    annotations: list[Annotation]
+    codebook: Codebook
     accuracy: float | None
     find: str | None
 
@@ -34,12 +36,11 @@ class Reply(NamedTuple):
     answer: Any
 
 
-class Stage(NamedTuple):
-    """The round that she is in on the way to `accuracy`. Teaching lasts `until` so many labels."""
+class Ranked(NamedTuple):
+    """A round's ranking, with the record's key for it."""
 
-    accuracy: float
-    action: str
-    until: int = 0
+    key: str
+    ranking: Ranking
 
 
 @dataclass(frozen=True)
@@ -48,35 +49,25 @@ class Plan:
 
     Attributes
     ----------
-    audit : one that has just been drawn or lengthened, which the server must store.
+    step : while no accuracy is chosen.
     search : the rows to ask for in finding the class `find`.
     unfound : that class's count among the unlabeled rows, and the ends of its interval.
     """
 
     serial: int
-    step: Step
-    stage: Stage | None = None
-    audit: Audit | None = None
-    decision: Decision | None = None
+    step: Step | None
     find: str | None = None
     search: Step | None = None
     unfound: list[int] | None = None
 
-    @property
-    def accepted(self) -> np.ndarray:
-        """The rows that need no label, once the audit is over."""
-        if self.decision is None or self.step.action == "audit":
-            return np.zeros(0, dtype=np.int64)
-        return self.decision.accepted
-
 
 @dataclass(frozen=True)
 class Predictions:
-    """For every row. An accepted one has the answer that was audited.
+    """For every row.
 
     Attributes
     ----------
-    values : classes or numbers. None while there is no model.
+    values : classes' ids or numbers, missing on labeled rows. None while there is no model.
     confidence : NaN for numbers.
     estimate : as ``--json`` has it, from so many `labels`.
     """

@@ -1,11 +1,9 @@
 """The server's side of the learner: the latest that it has said, which may be behind her labels."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import Future
 from threading import RLock
 from typing import Any
-
-import pandas as pd
 
 from headstart.app.learning.learner import learn
 from headstart.app.learning.messages import (
@@ -13,14 +11,13 @@ from headstart.app.learning.messages import (
     Plan,
     Predictions,
     Question,
+    Ranked,
     Reply,
-    Stage,
     Update,
 )
 from headstart.app.workers import Activity, Ended, Warned, Worker
 from headstart.errors import InputError
 from headstart.files import Notice
-from headstart.labeling.audit import Audit
 
 # Answers are kept only for as long as the page may ask again.
 KEPT_ANSWERS = 12
@@ -29,11 +26,11 @@ KEPT_ANSWERS = 12
 class LearnerProxy:
     """No method waits for the learner.
 
-    `keep` is given each plan and each set of predictions before anything else can see them, with
+    `keep` is given each ranking and each set of predictions before anything else can see them, with
     `lock` held. If it raises `InputError`, the learner is stopped.
     """
 
-    def __init__(self, lock: RLock, keep: Callable[[Plan | Predictions], None]) -> None:
+    def __init__(self, lock: RLock, keep: Callable[[Ranked | Predictions], None]) -> None:
         self._lock, self._keep = lock, keep
         self._worker: Worker | None = None
         self._answers: dict[Question, Future] = {}
@@ -45,10 +42,9 @@ class LearnerProxy:
         self.notices: list[Notice] = []
         self.error: str | None = None
 
-    def start(
-        self, X: pd.DataFrame, options: dict[str, Any], stage: Stage | None, audit: Audit | None
-    ) -> None:
-        self._worker = Worker(self._receive, learn, X, options, stage, audit)
+    def start(self, *arguments: Any) -> None:
+        """With those of `learn`."""
+        self._worker = Worker(self._receive, learn, *arguments)
 
     def stop(self) -> None:
         worker, self._worker = self._worker, None
@@ -59,15 +55,9 @@ class LearnerProxy:
     def is_behind(self) -> bool:
         return not self.error and (not self.predictions or self.predictions.serial < self.serial)
 
-    def update(
-        self,
-        labels: Mapping[int, tuple[Any, str]],
-        skipped: frozenset[int],
-        accuracy: float | None,
-        find: str | None,
-    ) -> None:
+    def update(self, update: Update) -> None:
         self.serial += 1
-        self._send(Update(self.serial, dict(labels), skipped, accuracy, find))
+        self._send(update._replace(serial=self.serial))
 
     def ask(self, question: Question) -> Future:
         if self.error:
@@ -95,8 +85,9 @@ class LearnerProxy:
 
     def _take(self, message: Any) -> None:
         match message:
-            case Plan():
+            case Ranked():
                 self._keep(message)
+            case Plan():
                 self.plan = message
             case Predictions():
                 self._keep(message)

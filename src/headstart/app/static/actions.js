@@ -11,16 +11,17 @@ let assigned = { job: null, keys: new Map() };
 
 /** Each class's key, by its name. A digit has its own, and any other class keeps the one it has. */
 export function classKeys() {
-  const { key: job, classes } = state.job;
+  const { key: job, classes, class_ids: ids } = state.job;
   const keys = new Map(classes.filter((name) => /^\d$/.test(name)).map((name) => [name, name]));
   const isFree = (key) => ![...keys.values()].includes(key);
-  for (const [name, key] of assigned.job === job ? assigned.keys : []) {
-    if (classes.includes(name) && !keys.has(name) && isFree(key)) keys.set(name, key);
+  for (const [id, key] of assigned.job === job ? assigned.keys : []) {
+    const name = classes[ids.indexOf(id)];
+    if (name !== undefined && !keys.has(name) && isFree(key)) keys.set(name, key);
   }
   for (const name of classes) {
     if (!keys.has(name) && keys.size < KEYS.length) keys.set(name, [...KEYS].find(isFree));
   }
-  assigned = { job, keys };
+  assigned = { job, keys: new Map([...keys].map(([name, key]) => [ids[classes.indexOf(name)], key])) };
   return keys;
 }
 
@@ -30,7 +31,7 @@ export function classOfKey(event) {
   return [...classKeys()].find(([, own]) => own === digit)?.[0];
 }
 
-const send = (path, body) => call(path, { key: state.job.key, tab: tab.name, ...body });
+export const send = (path, body) => call(path, { key: state.job.key, tab: tab.name, ...body });
 const notSaved = (text) => say(`Not saved. ${text}`, "failed");
 
 /**
@@ -56,7 +57,7 @@ export function labelRows({ line, ...body }) {
       return labelRows({ line, ...body, seen: job.revision });
     }
     const rows = line ? `row ${line}` : plural(found.changed, "row");
-    const audit = found.in_audit ? ` Left out: ${plural(found.in_audit, "row")} of the audit, to label one by one.` : "";
+    const audit = found.in_audit ? ` Left out: ${plural(found.in_audit, "row")} that must be labeled one by one, to check the model.` : "";
     say((found.label === null ? `Saved: no label on ${rows}.` : `Saved: ${rows} as ${found.label}.`) + audit, "saved");
     return found;
   }, notSaved);
@@ -73,9 +74,10 @@ export function skipRow({ line, ...body }) {
 export function undo(finding = false) {
   return attempt(async () => {
     const found = await send("undo", { opened: tab.opened, finding });
-    const { undone, changed } = found;
+    const { undone, changed, restored } = found;
     if (undone) say(`Undone: row ${undone.line} ${undone.skipped ? "skipped" : `as ${undone.label ?? "unlabeled"}`}.`);
     else if (changed) say(`Undone: the labels of ${plural(changed, "row")}.`);
+    else if (restored.length) say(`Undone: the class is ${restored[0]} again.`);
     else say("That has been changed since, so there was nothing to undo.");
     return found;
   });

@@ -6,6 +6,7 @@ import { cardCells, markWords, pictureAddress } from "./card.js";
 import { activityBar, button, el, fill, isTyping, key, openDialog, redraw } from "./dom.js";
 import { amount, guessText, percent } from "./format.js";
 import { picker } from "./picker.js";
+import { renameButton } from "./renaming.js";
 import { attempt, call, follow, state, subscribe } from "./server.js";
 
 const WHY = {
@@ -14,12 +15,14 @@ const WHY = {
   review: "To review",
   typical: "Typical of many rows",
   uncertain: "The model is unsure",
+  ahead: "The model is unsure",
   unfamiliar: "Unlike your labeled rows",
   likely: "Among the likeliest",
 };
 const HIDDEN = {
   random: "This row was drawn at random to measure the model, so its guess is hidden.",
   audit: "The audit checks the model against your own judgment, so its guess is hidden.",
+  review: "Your label counts as right, so the model's guess is hidden.",
 };
 
 /** The link to the Table view, with the rows that are most like this one first. */
@@ -40,8 +43,9 @@ export function labeler({ signal, finding = false, only = null, done = null, res
         button(["Skip", key("S")], skip, "plain", { "aria-keyshortcuts": "S" }),
         button(["Undo", key("U")], takeBack, "plain", { "aria-keyshortcuts": "U" }),
       ];
+  const renaming = !single && !state.job.numeric && renameButton();
   const heading = el("h2", { dir: "auto" }, state.job.target);
-  const side = el("section.side", { "aria-label": "Your label" }, heading, guess, choices.node, el("div.actions", actions));
+  const side = el("section.side", { "aria-label": "Your label" }, heading, guess, choices.node, el("div.actions", actions, renaming));
   const work = el("div.labeler", { hidden: true }, row, side);
   const rest = el("div");
   let card = null;
@@ -79,6 +83,7 @@ export function labeler({ signal, finding = false, only = null, done = null, res
 
   function draw() {
     if (!card) return loaded && resting?.(rest, takeBack);
+    if (renaming) renaming.hidden = !state.job.classes.length;
     choices.draw({ guess: card.guess, label: card.label });
     const { estimate, activity, has_model: hasModel } = state.job;
     const waiting = card.guess === null && !hasModel && activity;
@@ -184,7 +189,14 @@ export function labeler({ signal, finding = false, only = null, done = null, res
 
   document.addEventListener("keydown", onKey, { signal });
   subscribe(() => state.job && draw(), signal);
-  follow(() => [state.job.planned, state.job.learned, state.job.error], refresh, signal);
+  // After a rename, the row on the screen has to show the new name.
+  follow(() => state.job.classes, async () => {
+    const before = card;
+    if (!before || [before.guess, before.label].every((name) => name === null || state.job.numeric || state.job.classes.includes(name))) return;
+    const found = await call("card", { row: before.row, why: before.why }, signal);
+    if (card === before) show(found);
+  }, signal);
+  follow(() => [state.job.planned, state.job.ranked, state.job.learned, state.job.error], refresh, signal);
   return el("div", work, rest);
 }
 

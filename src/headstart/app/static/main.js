@@ -49,7 +49,7 @@ function draw() {
         : el("span", { "aria-disabled": "true" }, titled(view)),
     ),
   );
-  redraw(byId("summary"), job && [job.labeled, job.estimate, job.step.action, state.rows], () => job && summary(job));
+  redraw(byId("summary"), job && [job.labeled, job.estimate, job.bound, state.rows], () => job && summary(job));
   // A refit after one label is over too soon to be worth a flicker.
   const activity = !lost && job?.activity && (!job.learned || job.activity.total) ? job.activity : null;
   redraw(byId("activity"), activity, () => activity && [!job.learned && "You can label meanwhile. ", activityBar(activity)]);
@@ -65,15 +65,16 @@ function draw() {
   window.scrollTo(0, 0);
 }
 
-function summary({ labeled, estimate, numeric, step }) {
-  // Once the promise holds, a second figure for the model would only be taken for the file's.
-  const quality = estimate && step.action !== "stop" && (numeric ? ["error about ", el("b", amount(estimate.error))] : ["guesses ", el("b", accuracyRange(estimate)), " right"]);
+function summary({ labeled, estimate, numeric, bound }) {
+  // Once there is a promise, a second figure for the model would only be taken for the file's.
+  const expected = estimate && (numeric ? ["error about ", el("b", amount(estimate.error))] : ["guesses ", el("b", accuracyRange(estimate)), " right"]);
+  const quality = labeled < state.rows && (bound ? ["file at least ", el("b", bound), " right"] : expected);
   return [el("span", el("b", count(labeled)), ` of ${count(state.rows)} labeled`), quality && el("span", quality)];
 }
 
 function banners() {
   const banner = (kind, text, ...actions) => el(`div.banner.${kind}`, el("span", text), actions);
-  const command = (path, done) => () => attempt(() => call(path, {}).then(() => say(done)));
+  const command = (path, done, body = {}) => () => attempt(() => call(path, body).then(() => say(done)));
   if (lost) {
     const cure = "Every label that was shown as saved is safe. Run the same command, and use the address that it prints.";
     return banner("failed", [el("b", lost), " ", cure]);
@@ -81,7 +82,7 @@ function banners() {
   const { job } = state ?? {};
   return [
     state?.outdated &&
-      banner("warn", `${state.file} has been changed or moved since it was read. Your labels will stay with their rows.`,
+      banner("warn", `${state.file} has been changed or moved since it was read. Your labels will stay with the rows that are unchanged.`,
         button("Read it again", command("read-again", "Your file was read again."))),
     job?.error &&
       banner("failed", [el("b", "The model has stopped."), ` ${job.error} You can go on labeling.`],
@@ -89,6 +90,8 @@ function banners() {
     job?.changes.length > 0 &&
       banner("warn", job.changes.join(" "),
         job.unmatched > 0 && button("Show which", showUnmatched),
+        job.changed > 0 &&
+          button(`Keep the ${count(job.changed)} whose rows have changed`, command("read-again", "Those labels count again.", { keep_changed: true })),
         button("Dismiss", command("dismiss", ""))),
   ];
 }

@@ -8,7 +8,7 @@ import { state } from "./server.js";
 // More classes than this are reached by searching.
 const LISTED = 40;
 
-const folded = (text) => text.normalize("NFKC").toLowerCase().trim().replace(/\s+/g, " ");
+export const folded = (text) => text.normalize("NFKC").toLowerCase().trim().replace(/\s+/g, " ");
 
 const [SAME, START, INSIDE, NEAR] = [0, 1, 2, 3];
 

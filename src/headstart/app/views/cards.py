@@ -1,57 +1,55 @@
-"""One row as the page lays it out for reading, with the guess unless it would steer her."""
+"""One row as the page lays it out for reading, with the guess unless it would steer the label."""
 
 from typing import Any
 
-from headstart.app.job import Job
+import numpy as np
+import pandas as pd
+
+from headstart.app.next_row import ask_for
+from headstart.app.open_job import OpenJob
 
 # A cell this long is read as prose, whatever the model makes of its column.
 LONG_CELL = 80
-# More cells than this would take longer to draw than she waits for a row.
+# More cells than this would take longer to draw than anyone waits for a row.
 MOST_CELLS = 300
-# A row's reason in a session, by why it is asked for. Any other was picked by the model.
-_REASONS = {
-    "random": "random",
-    "audit": "random",
-    "typical": "typical",
-    "review": "reviewed",
-    "skipped": "reviewed",
-    "opened": "reviewed",
-}
 
 
-def reason_for(why: str) -> str:
-    return _REASONS.get(why, "suggested")
+def visible_guesses(job: OpenJob, positions: list[int] | np.ndarray) -> pd.DataFrame:
+    """None on a labeled row, and on one that is to check the model."""
+    rows = np.asarray(positions, dtype=np.int64)
+    found = job.guesses(rows)
+    found.loc[(job.hidden | job.record.mask(job.record.labels))[rows]] = np.nan
+    return found
 
 
-def guess_of(job: Job, position: int) -> str | float | None:
-    """None on a labeled row, and on one that the audit waits for."""
-    found = job.learner.predictions
-    if found is None or found.values is None or job.log.labeled[position] or job.in_audit[position]:
-        return None
-    value = found.values.iloc[position]
-    if job.settings.numeric:
-        return float(value)
-    return value if job.log.is_class(value) else None
+def guess_of(job: OpenJob, position: int, why: str = "opened") -> tuple[Any, float | None]:
+    """With its confidence."""
+    [(value, confidence)] = visible_guesses(job, [position]).to_numpy()
+    return (None, None) if why == "random" or pd.isna(value) else (value, float(confidence))
 
 
-def card(job: Job, position: int, why: str) -> dict[str, Any]:
-    why = "audit" if job.in_audit[position] and not job.log.labeled[position] else why
-    found, guess = job.learner.predictions, None if why == "random" else guess_of(job, position)
+def card(job: OpenJob, position: int, why: str) -> dict[str, Any]:
+    label = job.label_of(position)
+    if job.hidden[position]:
+        ask = ask_for(job, position, "audit")
+        why = "audit" if ask.role == "audit" else ask.why
+        label = None  # a label that was given in bulk is checked like a guess
+    guess, confidence = guess_of(job, position, why)
     return {
         "row": job.file.id(position),
         "line": job.file.document.line(position),
         "why": why,
-        "skipped": position in job.log.skipped,
-        "label": job.log.label_of(position),
-        "revision": job.log.revision,
+        "skipped": position in job.record.skipped,
+        "label": label,
+        "revision": job.journal.revision,
         "guess": guess,
-        "confidence": None if found is None or guess is None else float(found.confidence[position]),
+        "confidence": confidence,
         "cells": [_cell(job, position, name) for name in job.shown[:MOST_CELLS]],
         "more_cells": max(len(job.shown) - MOST_CELLS, 0),
     }
 
 
-def _cell(job: Job, position: int, column: str) -> dict[str, Any]:
+def _cell(job: OpenJob, position: int, column: str) -> dict[str, Any]:
     text, kind = job.file.text(position, column), "field"
     if text and column in job.pictures:
         kind = "picture"

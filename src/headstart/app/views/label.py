@@ -4,15 +4,30 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from headstart.app.job import Asked, Job
-from headstart.app.label_log import WouldReplace
 from headstart.app.learning.messages import Question
-from headstart.app.next_row import upcoming
-from headstart.app.views.cards import card, guess_of, reason_for
-from headstart.app.views.routing import answer_of, route
+from headstart.app.next_row import ask_for, toward_accuracy, upcoming
+from headstart.app.open_job import Asked, OpenJob
+from headstart.app.typed_labels import read_label, read_name
+from headstart.app.views.cards import card, guess_of
+from headstart.app.views.routing import Conflict, WouldReplace, answer_of, route
 from headstart.app.views.state import state
 from headstart.app.workspace import Workspace
+from headstart.errors import InputError
+from headstart.files.cells import show
+from headstart.labeling.annotation import Annotation, Ask
 
+Why = Literal[
+    "opened",
+    "skipped",
+    "ahead",
+    "audit",
+    "review",
+    "random",
+    "typical",
+    "uncertain",
+    "unfamiliar",
+    "likely",
+]
 RowId = Annotated[int, Field(ge=0, lt=2**63)]
 # Rows whose pictures the page loads ahead.
 AHEAD = 3
@@ -26,7 +41,7 @@ class Next(BaseModel):
 
 class Row(BaseModel):
     row: RowId
-    why: str = "opened"
+    why: Why = "opened"
 
 
 class Guess(BaseModel):
@@ -48,13 +63,18 @@ class Labeling(Action):
 
     rows: list[RowId]
     label: str | None
-    why: str = "opened"
+    why: Why = "opened"
     seen: int
     existing: Literal["ask", "replace", "keep"] = "ask"
 
 
 class Skipping(Action, Row):
     pass
+
+
+class Renaming(Action):
+    old: str
+    new: str
 
 
 class Undoing(Action):
@@ -87,42 +107,90 @@ def one_card(workspace: Workspace, body: Row) -> dict[str, Any]:
 def label(workspace: Workspace, body: Labeling) -> dict[str, Any]:
     """It answers only once the labels are on disk."""
     with workspace.lock:
-        job, reason = workspace.required_job(body.key), reason_for(body.why)
-        log, positions = job.log, job.file.positions(body.rows)
-        given, waiting = None if body.label is None else log.spelled(body.label), []
-        if len(positions) > 1 and body.why == "opened" and given is not None:
-            # An audit's row that she has not looked at would check nothing.
-            waiting = [x for x in positions if job.in_audit[x] and not log.labeled[x]]
-            others = [x for x in positions if log.label_of(x) not in (None, given)]
+        job = workspace.required_job(body.key)
+        positions, record = job.file.positions(body.rows), job.record
+        given = None if body.label is None else read_label(body.label, job.journal, job.table)
+        name, waiting = None if given is None else show(record.codebook.name_of(given)), []
+        if len(positions) == 1:
+            [row] = positions
+            shown = guess_of(job, row, body.why)[0] is not None
+            annotations = [Annotation(row, given, ask_for(job, row, body.why), guess_shown=shown)]
+        else:
+            # A row that is to check the model has to be read.
+            hidden = job.hidden
+            waiting = [x for x in positions if hidden[x] and given is not None]
+            others = [x for x in positions if given and job.label_of(x) not in (None, name)]
             if others and body.existing == "ask":
                 raise WouldReplace(f"{len(others):,} of these rows have another label already.")
             left_out = {*waiting, *(others if body.existing == "keep" else ())}
-            positions = [x for x in positions if x not in left_out]
-        rows = {x: "random" if job.in_audit[x] else reason for x in positions}
-        job.learn(changes := log.label(rows, body.label, body.tab, body.seen))
-        done = {"changed": len(changes), "label": given, "in_audit": len(waiting)}
+            rows = [x for x in positions if x not in left_out and job.label_of(x) != name]
+            source: Any = "person" if given is None else "bulk"
+            annotations = [Annotation(x, given, Ask("review"), source, True) for x in rows]
+        _check_unseen(job, [x.row for x in annotations if job.label_of(x.row) != name], body)
+        job.annotate(annotations, body.tab)
+        done = {"changed": len(annotations), "label": name, "in_audit": len(waiting)}
         return next_card(workspace, body) | done
+
+
+def _check_unseen(job: OpenJob, rows: list[int], body: Labeling) -> None:
+    """No tab overwrites a label that it has not shown."""
+    latest = ((row, job.journal.latest.get(row)) for row in rows)
+    rows = [
+        row
+        for row, x in latest
+        if x and x.action > body.seen and x.tab != body.tab and not x.skipped
+    ]
+    if len(rows) > 1:
+        raise Conflict(f"Another tab has changed the labels of {len(rows):,} of these rows.")
+    for row in rows:
+        line, name = job.file.document.line(row), job.label_of(row)
+        done = f"labeled row {line} as “{name}”" if name else f"unlabeled row {line}"
+        raise Conflict(f"Another tab has {done}.")
 
 
 def skip(workspace: Workspace, body: Skipping) -> dict[str, Any]:
     with workspace.lock:
         job = workspace.required_job(body.key)
         [row] = job.file.positions([body.row])
-        job.learn(job.log.skip(row, reason_for(body.why), body.tab))
+        if row not in job.record.read:
+            job.annotate(
+                [Annotation(row, None, ask_for(job, row, body.why), skipped=True)], body.tab
+            )
         return next_card(workspace, body)
+
+
+def rename(workspace: Workspace, body: Renaming) -> dict[str, Any]:
+    """To another class's name, it merges the two."""
+    with workspace.lock:
+        job = workspace.required_job(body.key)
+        if body.old not in job.classes:
+            raise InputError(f"There is no class {body.old!r} any more.")
+        class_id = job.record.codebook.id_of(body.old)
+        job.journal.rename(class_id, read_name(body.new, job.table), body.tab)
+        job.learn()
+        return {"name": job.record.codebook.name_of(class_id), "state": state(workspace)}
 
 
 def undo(workspace: Workspace, body: Undoing) -> dict[str, Any]:
     """Where the action was about one row, that row is the next card."""
     with workspace.lock:
         job = workspace.required_job(body.key)
-        changes, undone = job.log.undo(body.tab, body.opened)
-        job.learn(changes)
-        found = next_card(workspace, body) | {"changed": len(changes), "undone": None}
-        if len(changes) == 1:
-            [row], [answer] = changes, undone
-            why = {"reviewed": "opened"}.get(answer.reason, answer.reason)
-            was = {"line": answer.line, "label": answer.label, "skipped": bool(answer.skipped)}
+        before, latest, classes = job.record, job.journal.latest, job.classes
+        action = job.journal.undo(body.tab, body.opened)
+        job.learn()
+        rows = [row for row, x in latest.items() if x.action == action]
+        restored = [name for name in job.classes if name not in classes and not rows]
+        done = {"changed": len(rows), "undone": None, "restored": restored}
+        found = next_card(workspace, body) | done
+        if len(rows) == 1:
+            [row], answer = rows, before.answers.get(rows[0])
+            why = (
+                answer.ask.why
+                if answer and answer.ask.why not in ("chosen", "review")
+                else "opened"
+            )
+            name = before.name_at(row)
+            was = {"line": latest[row].line, "label": name, "skipped": bool(latest[row].skipped)}
             found |= {"card": card(job, row, why), "undone": was}
         return found
 
@@ -131,27 +199,29 @@ def reason(workspace: Workspace, body: Guess) -> dict[str, Any] | None:
     with workspace.lock:
         job = workspace.required_job()
         [row] = job.file.positions([body.row])
-        if guess_of(job, row) is None:
+        if guess_of(job, row)[0] is None:
             return None
         future = job.learner.ask(Question("explanation", (row, body.label)))
     return answer_of(future)
 
 
-def _upcoming(job: Job, *, finding: bool) -> list[Asked]:
-    plan = job.learner.plan if finding else job.plan
+def _upcoming(job: OpenJob, *, finding: bool) -> list[Asked]:
+    if job.accuracy and not finding:
+        return toward_accuracy(job, AHEAD)
+    plan = job.learner.plan
     step = plan.step if plan else None
     if finding:
-        step = plan.search if plan and plan.find == job.settings.find else None
+        step = plan.search if plan and plan.find == job.wanted else None
     if step is None and job.learner.predictions and job.learner.is_behind:
-        return []  # she has just chosen this goal, and its first plan is moments away
+        return []  # this goal has just been chosen, and its first plan is moments away
     if step and step.action == "stop" and job.learner.error:
         step = None
     return upcoming(step, job, AHEAD, job.announced)
 
 
-def _prepare_reason(job: Job, asked: Asked) -> None:
+def _prepare_reason(job: OpenJob, asked: Asked) -> None:
     """So that it is there when the row is."""
-    guess = None if asked.why == "random" else guess_of(job, asked.position)
+    guess, _ = guess_of(job, *asked)
     if guess is not None and not job.learner.error:
         label = None if job.settings.numeric else guess
         job.learner.ask(Question("explanation", (asked.position, label)))
@@ -163,5 +233,6 @@ ROUTES = [
     route("label", label),
     route("skip", skip),
     route("undo", undo),
+    route("rename", rename),
     route("reason", reason),
 ]

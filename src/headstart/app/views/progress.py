@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from headstart.app.job import Job
 from headstart.app.learning.messages import Question
+from headstart.app.open_job import OpenJob
 from headstart.app.views.routing import route
 from headstart.app.workspace import Workspace
 
@@ -18,10 +18,8 @@ FEWEST_POINTS, LABELS_FOR_A_CURVE = 3, 20
 def progress(workspace: Workspace) -> dict[str, Any]:
     with workspace.lock:
         job = workspace.required_job()
-        file, log, found = job.file, job.log, job.learner.assessment
-        slips = {row: x for row, x in found.slips.items() if log.label_of(row) not in (None, x)}
-        # If she mended only the audit's labels that the model doubts, it would pass too easily.
-        slips = {row: likelier for row, likelier in slips.items() if not job.in_audit[row]}
+        file, found = job.file, job.learner.assessment
+        slips = {row: x for row, x in found.slips.items() if job.label_of(row) not in (None, x)}
         curve, growing = _curve(workspace, job)
         return {
             "curve": curve,
@@ -29,18 +27,18 @@ def progress(workspace: Workspace) -> dict[str, Any]:
             "classes": [
                 {
                     "name": name,
-                    "labeled": log.counts[name],
+                    "labeled": job.record.counts[name],
                     "count": found.counts.get(name),
                     "recall": found.recall.get(name),
                 }
-                for name in log.classes
+                for name in job.classes
             ],
             "confused": found.confused,
             "slips": [
                 {
                     "row": file.id(row),
                     "line": file.document.line(row),
-                    "label": log.label_of(row),
+                    "label": job.label_of(row),
                     "likelier": slips[row],
                     "excerpt": excerpt,
                 }
@@ -50,10 +48,10 @@ def progress(workspace: Workspace) -> dict[str, Any]:
         }
 
 
-def _curve(workspace: Workspace, job: Job) -> tuple[list[Any], bool]:
+def _curve(workspace: Workspace, job: OpenJob) -> tuple[list[Any], bool]:
     """Its points, and whether more are on their way."""
-    points = [x for x in workspace.store.estimates(job.target) if x[0] <= job.log.count]
-    short = 0 < len(points) < FEWEST_POINTS and job.log.count >= LABELS_FOR_A_CURVE
+    points = [x for x in workspace.store.estimates(job.target) if x[0] <= len(job.record.labels)]
+    short = 0 < len(points) < FEWEST_POINTS and len(job.record.labels) >= LABELS_FOR_A_CURVE
     if short and not job.learner.error:
         if not (future := job.learner.ask(Question("curve", ()))).done():
             return points, True

@@ -11,12 +11,21 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from headstart.app.label_log import Conflict, WouldReplace
 from headstart.errors import InputError
 
 # A request waits no longer for the learner. The page then asks again, so none of the browser's
 # few connections is held while a label needs it.
 WAIT_SECONDS = 0.7
+
+
+class Conflict(InputError):
+    """Another tab has changed these rows since this one showed them."""
+
+
+class WouldReplace(InputError):
+    """Of many rows, some have another label, and she has not said what is to become of it."""
+
+
 # The refusals that the page turns into a question.
 STATUSES: dict[type, int] = {Conflict: 409, WouldReplace: 428}
 

@@ -5,13 +5,15 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from headstart.app.column_kinds import guess_columns
-from headstart.app.settings import ColumnKind
+from headstart.app.settings import ColumnKind, Settings
 from headstart.app.views.routing import route
 from headstart.app.views.state import state
 from headstart.app.workspace import Workspace
 from headstart.errors import InputError
 from headstart.files.cells import tidy
 from headstart.workflows.reading.column_names import same_name
+from headstart.workflows.store.database import Store
+from headstart.workflows.store.journal import read_codebook
 
 # Enough to see what a column holds.
 PREVIEW_ROWS, PREVIEW_CHARACTERS = 6, 160
@@ -33,6 +35,10 @@ class Choice(BaseModel):
     new: bool = False
 
 
+class Reading(BaseModel):
+    keep_changed: bool = False
+
+
 class Nothing(BaseModel):
     pass
 
@@ -43,14 +49,14 @@ def preview(workspace: Workspace, body: Target) -> dict[str, Any]:
         target = (workspace.target or "") if body.target is None else body.target
         settings, targets = workspace.settings_for(target), workspace.store.targets()
         notices = [*file.document.notices, *(job.notices + job.learner.notices if job else ())]
-        later, trouble = workspace.later_output(), workspace.trouble
+        trouble, names = workspace.trouble, _present_names(workspace.store, settings)
     guesses, rows = guess_columns(file, target), range(min(PREVIEW_ROWS, len(file)))
     labels = file.rows.cells(target).value_counts() if target in file.columns else None
     return {
         "target": target,
         "targets": list(dict.fromkeys([*file.columns, *targets])),
         "task": settings.task,
-        "classes": settings.classes,
+        "classes": names,
         "labeled": 0 if labels is None else int(labels.sum()),
         "distinct": 0 if labels is None else len(labels),
         "labels": [] if labels is None else labels.index[:LISTED_LABELS].tolist(),
@@ -66,10 +72,14 @@ def preview(workspace: Workspace, body: Target) -> dict[str, Any]:
             for name, guess in ((name, guesses.get(name)) for name in file.columns)
         ],
         "notices": [{"text": x.text, "warn": x.warn} for x in dict.fromkeys(notices)],
-        "later": later and later.name,
         "trouble": trouble,
         "store": workspace.store.path.name,
     }
+
+
+def _present_names(store: Store, settings: Settings) -> list[str]:
+    codebook = read_codebook(store, settings.target)
+    return list(dict.fromkeys(map(codebook.name_of, settings.classes)))
 
 
 def start(workspace: Workspace, body: Choice) -> dict[str, Any]:
@@ -90,7 +100,9 @@ def start(workspace: Workspace, body: Choice) -> dict[str, Any]:
         if body.task == "regression":
             settings = settings.changed(classes=[], rules="", accuracy=None, find=None)
         else:
-            settings = settings.changed(classes=[name for name in body.classes if name.strip()])
+            names = [name for name in body.classes if name.strip()]
+            if names != _present_names(workspace.store, settings):
+                settings = settings.changed(classes=names)
         if job is None or settings != job.settings:
             workspace.start(settings)
         return state(workspace)
@@ -100,11 +112,12 @@ def unmatched(workspace: Workspace) -> dict[str, Any]:
     """The page's labels that do not count with her file as it is now."""
     with workspace.lock:
         job = workspace.required_job()
-        stored = job.log.stored
-        answers = [*stored.unmatched, *stored.overruled.values()][:LISTED_UNMATCHED]
+        answers, name = job.opened.unmatched[:LISTED_UNMATCHED], job.record.codebook.name_of
         return {
             "warnings": job.changes,
-            "rows": [{"line": x.line, "label": x.label, "excerpt": x.excerpt} for x in answers],
+            "rows": [
+                {"line": x.line, "label": name(x.label), "excerpt": x.excerpt} for x in answers
+            ],
         }
 
 
@@ -114,9 +127,9 @@ def dismiss(workspace: Workspace, body: Nothing) -> dict[str, Any]:
         return state(workspace)
 
 
-def read_again(workspace: Workspace, body: Nothing) -> dict[str, Any]:
+def read_again(workspace: Workspace, body: Reading) -> dict[str, Any]:
     with workspace.lock:
-        workspace.read_again()
+        workspace.read_again(keep_changed=body.keep_changed)
         return state(workspace)
 
 

@@ -1,17 +1,15 @@
 """What every view shows, which the page asks for twice a second."""
 
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from headstart.app.export import Export
-from headstart.app.job import Job
+from headstart.app.open_job import OpenJob
 from headstart.app.views.routing import route
 from headstart.app.workspace import Workspace
 from headstart.encoding.vectors.pretrained import is_installed
 from headstart.labeling.audit import percent
-from headstart.workflows.advice import promise_lines
-from headstart.workflows.next_round import Round
+from headstart.workflows.advice import NOTHING_LEFT, bound_text, promise_lines
 from headstart.workflows.options import Fitting
 
 # With fewer labels the costs of a promise are too rough to choose by.
@@ -20,33 +18,37 @@ LABELS_BEFORE_CHOOSING = 40
 
 def state(workspace: Workspace) -> dict[str, Any]:
     with workspace.lock:
-        job = workspace.job
+        job = workspace.job and workspace.required_job()
         return {
             "file": workspace.file.name,
             "rows": len(workspace.file),
             "outdated": workspace.is_outdated,
             "job": job and _job(job, workspace.fitting),
-            "export": job and workspace.export and _export(workspace.export, job),
+            "export": job and _export(workspace, job),
         }
 
 
-def _job(job: Job, fitting: Fitting) -> dict[str, Any]:
-    log, learner, settings = job.log, job.learner, job.settings
+def _job(job: OpenJob, fitting: Fitting) -> dict[str, Any]:
+    record, learner, settings, audit = job.record, job.learner, job.settings, job.standing.audit
     plan, predictions = learner.plan, learner.predictions
     return {
         "key": job.key,
         "target": job.target,
         "numeric": settings.numeric,
-        "classes": log.classes,
+        "classes": job.classes,
+        "class_ids": job.journal.classes,
         "tunable": _is_tunable(job, fitting),
-        "labeled": log.count,
-        "skipped": len(log.skipped),
+        "labeled": len(record.labels),
+        "skipped": len(record.skipped),
         "changes": job.changes if job.changes != job.dismissed else [],
-        "unmatched": len(log.stored.unmatched) + len(log.stored.overruled),
+        "unmatched": len(job.opened.unmatched),
+        "changed": job.opened.changed,
         "range": job.range,
-        "revision": log.revision,
-        "accuracy": settings.accuracy,
-        "find": settings.find if settings.find in log.classes else None,
+        "revision": job.journal.revision,
+        "accuracy": job.accuracy,
+        "bound": bound_text(audit.bound) if audit and audit.bound is not None else None,
+        "ranked": job.standing.step is not None,
+        "find": job.wanted if job.wanted in job.classes else None,
         "planned": plan.serial if plan else 0,
         "learned": predictions.serial if predictions else 0,
         "assessed": learner.assessment.serial,
@@ -58,66 +60,64 @@ def _job(job: Job, fitting: Fitting) -> dict[str, Any]:
     }
 
 
-def _is_tunable(job: Job, fitting: Fitting) -> bool:
+def _is_tunable(job: OpenJob, fitting: Fitting) -> bool:
     """Only the default start tunes a pretrained text encoder, and only for classes."""
     pretrained = job.table.kinds["text"] and fitting.encoder != "ngrams" and is_installed("text")
     return bool(pretrained) and fitting.start == "auto" and not job.settings.numeric
 
 
-def _step(job: Job) -> dict[str, Any]:
+def _step(job: OpenJob) -> dict[str, Any]:
     """The one next step: its `action`, its `text`, and the `view` in which it is taken."""
-    log, plan, accuracy = job.log, job.plan, job.settings.accuracy
+    record, accuracy, audit, found = job.standing
 
     def step(action: str, text: str, view: str = "label", **more: Any) -> dict[str, Any]:
         return {"action": action, "text": text, "view": view, "promise": [], **more}
 
-    if log.count == len(job.file):
-        return step("stop", "Every row has your label. Save your file.", "finish")
-    if len(log.counts) < 2:
+    if len(record.read if accuracy else record.labels) == len(record):
+        return step(
+            "stop", "Every row has a label. Save your file.", "finish", promise=[NOTHING_LEFT]
+        )
+    if len(record.counts) < 2:
         if job.settings.numeric:
             return step("teach", "Label a few rows. Once two numbers differ, the model learns.")
         return step("teach", "Label a few rows. Once two classes have a label, the model learns.")
     if accuracy is None:
         predictions = job.learner.predictions
-        if log.count < LABELS_BEFORE_CHOOSING or not (predictions and predictions.estimate):
+        if len(record.labels) < LABELS_BEFORE_CHOOSING or not (
+            predictions and predictions.estimate
+        ):
             return step("teach", "Label more rows. Each one teaches the model.")
         if job.settings.numeric:
             return step("choose", "Label until the error is small enough, then save.", "finish")
         text = "Choose how accurate your file must be, to learn when you may stop."
         return step("choose", text, "finish")
-    if plan is None or plan.stage is None:
-        return step("wait", f"Working out the cheapest way to {percent(accuracy)}.")
-    current, action = plan.serial == job.learner.serial, plan.step.action
-    left = int(np.sum(~log.labeled[plan.step.rows]))
-    if action == "teach":
-        left = plan.stage.until - log.count
-        if left < 1:
-            return step(action, "Teach: go on labeling while the next step is worked out.", left=1)
-        text = f"Teach: label {_rows(left)}. That is likely to be cheaper than an audit now."
-        return step(action, text, left=left)
-    if not (left or (current and action == "stop")):
-        return step("wait", "Working out what is left to do.")
-    if action == "audit":
-        text = f"Audit: label {_rows(left)} drawn at random, to check the model."
-        return step(action, text, left=left, total=int(job.in_audit.sum()))
-    promise = promise_lines(Round(plan.step, decision=plan.decision)) if current else []
-    if action == "review":
-        text = f"Review: label {_rows(left)} that the audit cannot vouch for."
-        return step(action, text, left=left, promise=promise)
-    return step(action, "You may stop. Save your file.", "finish", promise=promise)
-
-
-def _export(export: Export, job: Job) -> dict[str, Any]:
-    summary = export.summary
-    return {
-        "activity": export.activity and export.activity._asdict(),
-        "error": export.error,
-        "behind": export.state != Export.state_of(job),
-        "command": export.command,
-        "files": summary and {name: getattr(summary, name) for name in ("out", "report", "model")},
-        "verdict": summary and summary.verdict,
-        "warnings": export.warnings,
+    if audit is None or found is None:
+        return step("wait", f"Working out the next rows on the way to {percent(accuracy)}.")
+    left, promise = len(found.rows), promise_lines(audit, found, accuracy)
+    if found.action == "stop":
+        return step("stop", "You may stop. Save your file.", "finish", promise=promise)
+    texts = {
+        "teach": "Label the rows that you are shown. Each one teaches the model.",
+        "audit": f"Label {_rows(left)} drawn at random, to check the model.",
+        "review": f"Label {_rows(left)} to finish.",
     }
+    return step(found.action, texts[found.action], left=left, promise=promise)
+
+
+def _export(workspace: Workspace, job: OpenJob) -> dict[str, Any]:
+    """Of this target's files. What they promise is shown only while it is still the job's."""
+    run, saved = workspace.export, workspace.store.get(job.target, "saved")
+    run = run if run and run.target == job.target else None
+    found = {
+        "activity": run and run.activity and run.activity._asdict(),
+        "error": run and run.error,
+    }
+    if not saved or not Path(saved["files"]["out"]).exists():
+        return found
+    behind = saved.pop("state") != Export.state_of(job)
+    return (
+        found | saved | {"behind": behind} | ({"verdict": None, "warnings": []} if behind else {})
+    )
 
 
 def _rows(count: int) -> str:

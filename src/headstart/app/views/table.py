@@ -2,20 +2,20 @@
 
 from typing import Annotated, Any
 
-import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
-from headstart.app.job import Job
 from headstart.app.learning.messages import Question
-from headstart.app.rules import rule_classes
+from headstart.app.open_job import OpenJob
+from headstart.app.rules import by_present_names, coverage, present_text
 from headstart.app.search import Query, as_condition, matching_rows
-from headstart.app.views.cards import guess_of
+from headstart.app.views.cards import visible_guesses
 from headstart.app.views.label import RowId
 from headstart.app.views.routing import answer_of, route
 from headstart.app.views.state import state
 from headstart.app.workspace import Workspace
 from headstart.errors import InputError
+from headstart.rules.parsing import parse
 from headstart.rules.syntax import Condition, Rule
 
 # What a grid has room for. A row's card has more.
@@ -43,7 +43,7 @@ def order(workspace: Workspace, body: Query) -> dict[str, Any]:
         job, future = workspace.required_job(), None
         if body.like is not None:
             future = job.learner.ask(Question("distances", tuple(job.file.positions([body.like]))))
-        answers, revision = _answers(job), job.log.revision
+        answers, revision = _answers(job), job.journal.revision
     positions = matching_rows(body, job.file, answers, answer_of(future) if future else None)
     return {
         "rows": job.file.ids.ids[positions].tolist(),
@@ -59,44 +59,45 @@ def order(workspace: Workspace, body: Query) -> dict[str, Any]:
 def rows(workspace: Workspace, body: Rows) -> list[dict[str, Any]]:
     with workspace.lock:
         job = workspace.required_job()
-        return [_row(job, position) for position in job.file.positions(body.rows)]
+        positions, hidden = job.file.positions(body.rows), job.hidden
+        guesses = visible_guesses(job, positions).itertuples()
+        return [_row(job, *guess, hidden=bool(hidden[guess.Index])) for guess in guesses]
 
 
 def stored_rules(workspace: Workspace) -> dict[str, Any]:
     with workspace.lock:
-        return {"text": workspace.required_job().settings.rules}
+        job = workspace.required_job()
+        return {"text": present_text(job.settings.rules, job.journal)}
 
 
 def try_rules(workspace: Workspace, body: Rules) -> dict[str, Any]:
     """Counts the rows that each rule decides. With `apply`, the model starts again with them."""
     with workspace.lock:
-        current = workspace.required_job().settings
-        settings = current.changed(rules=body.text)
-        if body.apply and settings != current:
-            workspace.start(settings)
-        job = workspace.required_job() if body.apply else workspace.prepare(settings)
-        log = job.log
-        known = {*log.counts, *log.named}
-        new = [
-            name for name in dict.fromkeys(rule_classes(job.rules)) if known and name not in known
-        ]
-        return {"coverage": job.coverage, "new_classes": new, "state": state(workspace)}
+        job, covered, new = workspace.required_job(), [], list[Any]()
+        if body.text.strip():
+            rules = by_present_names(parse(body.text), job.journal)
+            covered = coverage(rules, job.file, job.journal)
+            known = {*job.record.counts, *map(job.record.codebook.name_of, job.settings.classes)}
+            new = list(
+                dict.fromkeys(x.label for x in rules.rules if known and x.label not in known)
+            )
+        if body.apply and body.text != present_text(job.settings.rules, job.journal):
+            workspace.start(job.settings.changed(rules=body.text))
+        return {"coverage": covered, "new_classes": new, "state": state(workspace)}
 
 
 def draft_rule(workspace: Workspace, body: Draft) -> dict[str, str]:
-    """The search and the filters as a rule, and an ending for rules that have none yet."""
+    """The search and the filters as a rule."""
     with workspace.lock:
         job, words = workspace.required_job(), body.query.search.split()
         conditions = [as_condition(condition, job.file) for condition in body.query.filters]
         conditions += [Condition(_column_with(job, word), "contains", (word,)) for word in words]
         if not conditions:
             raise InputError("Search or add a filter first. The rule then says the same.")
-        others = (name for name, _ in job.log.counts.most_common() if name != body.label)
-        usual = next(others, next((x for x in job.log.classes if x != body.label), body.label))
-        return {"rule": str(Rule(tuple(conditions), body.label)), "ending": str(Rule((), usual))}
+        return {"rule": str(Rule(tuple(conditions), body.label))}
 
 
-def _column_with(job: Job, word: str) -> str:
+def _column_with(job: OpenJob, word: str) -> str:
     """The column of words in which this one is found most often."""
     frame = job.file.rows.frame
     names = [name for name in job.shown if frame[name].dtype.kind not in "biufmM"]
@@ -106,43 +107,47 @@ def _column_with(job: Job, word: str) -> str:
     return max(counts, key=counts.__getitem__)
 
 
-def _kind(job: Job, name: str) -> str:
+def _kind(job: OpenJob, name: str) -> str:
     if name in job.pictures:
         return "picture"
     return "text" if name in job.table.kinds["text"] else "number" * (name in job.file.numbers)
 
 
-def _answers(job: Job) -> pd.DataFrame:
+def _answers(job: OpenJob) -> pd.DataFrame:
     """As `matching_rows` takes them. No search or sort gives away a guess that is hidden."""
-    found, log, index = job.learner.predictions, job.log, pd.RangeIndex(len(job.file))
-    answers, confidence = pd.Series(None, index, object), pd.Series(np.nan, index)
-    if found is not None and found.values is not None:
-        answers = found.values.astype(object).mask(job.in_audit)
-        confidence = pd.Series(found.confidence).mask(job.in_audit | log.labeled)
-    labels = job.table_labels().values
-    answers[labels.index] = labels
+    record, index, (_, accuracy, audit, step) = (
+        job.record,
+        pd.RangeIndex(len(job.file)),
+        job.standing,
+    )
+    found, labeled = visible_guesses(job, index.to_numpy()), record.mask(record.labels)
+    found.loc[list(record.labels), "value"] = [record.name_at(row) for row in record.labels]
+    accepted = index[:0].to_numpy()
+    if audit and accuracy and step and step.action in ("review", "stop"):
+        accepted = audit.decide(accuracy).accepted
     return pd.DataFrame(
         {
-            "answer": answers.astype(float if job.settings.numeric else "str"),
-            "confidence": confidence,
-            "labeled": log.labeled,
-            "unlabeled": ~log.labeled,
-            "skipped": index.isin(list(log.skipped)),
-            "unfamiliar": index.isin(job.learner.assessment.unfamiliar) & ~log.labeled,
-            "accepted": index.isin(job.plan.accepted if job.plan else []) & ~log.labeled,
+            "answer": found["value"].mask(job.hidden),
+            "confidence": found["confidence"],
+            "labeled": labeled,
+            "unlabeled": ~labeled,
+            "skipped": record.mask(record.skipped),
+            "unfamiliar": index.isin(job.learner.assessment.unfamiliar) & ~labeled,
+            "accepted": index.isin(accepted),
         }
     )
 
 
-def _row(job: Job, position: int) -> dict[str, Any]:
-    found, guess = job.learner.predictions, guess_of(job, position)
+def _row(
+    job: OpenJob, position: int, guess: Any, confidence: float, *, hidden: bool
+) -> dict[str, Any]:
     return {
         "row": job.file.id(position),
         "line": job.file.document.line(position),
-        "label": job.log.label_of(position),
-        "guess": guess,
-        "confidence": None if found is None or guess is None else float(found.confidence[position]),
-        "in_audit": bool(job.in_audit[position]),
+        "label": None if hidden else job.label_of(position),
+        "guess": None if pd.isna(guess) else guess,
+        "confidence": None if pd.isna(guess) else confidence,
+        "in_audit": hidden,
         "cells": [job.file.text(position, x)[:CELL_CHARACTERS] for x in job.shown[:MOST_COLUMNS]],
     }
 

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
@@ -40,6 +41,10 @@ def choose_output(path: Path, source: Source, n_rows: int, out: Path | None, tag
 
 def free_name(path: Path, tag: str, suffix: str | None = None) -> Path:
     """A name beside `path` that is not taken: ``sales_labeled.csv``, ``sales_labeled_2.csv``."""
+    return next(name for name in numbered_names(path, tag, suffix) if not os.path.lexists(name))
+
+
+def numbered_names(path: Path, tag: str, suffix: str | None = None) -> Iterator[Path]:
     path = path.resolve() if path.name in ("", "..") else path
     packed = path.suffix if path.suffix.lower() == ".gz" else ""
     plain = Path(path.name.removesuffix(packed))
@@ -48,8 +53,7 @@ def free_name(path: Path, tag: str, suffix: str | None = None) -> Path:
     if tagged and (not after or after.removeprefix("_").isdigit()):
         stem = before
     endings = (f"_{number}" if number > 1 else "" for number in count(1))
-    names = (path.with_name(f"{stem}_{tag}{ending}{suffix or own}") for ending in endings)
-    return next(name for name in names if not os.path.lexists(name))
+    return (path.with_name(f"{stem}_{tag}{ending}{suffix or own}") for ending in endings)
 
 
 def check_writable(out: Path, *inputs: Path, option: str = "--out", folder: bool = False) -> None:

@@ -39,7 +39,7 @@ def main_causes(
             quoted = ", ".join(f'"{shortened(word)}"' for word in named)
             cause = f"{quoted} in {shortened(column.name)}"
         else:
-            cause = _cell(column, row[i], setup.first_row.iloc[:, i])
+            cause = _cell(column, row[i], setup.frame.iloc[:1, i])
         # On a doubtful row, the word that weighs most may speak against the prediction.
         strongest = max(alike, key=lambda word: abs(alike[word]), default=None)
         if strongest and alike[strongest] < -least:

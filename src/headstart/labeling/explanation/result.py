@@ -1,6 +1,7 @@
 """An explanation, and its wording."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from heapq import nlargest
 from typing import Any, NamedTuple
 
@@ -48,6 +49,12 @@ class Explanation:
     columns: dict[str, float]
     words: dict[str, float]
     _causes: tuple[str, ...] = field(default=(), repr=False, compare=False)
+
+    def renamed(self, name: Callable[[Any], Any]) -> "Explanation":
+        """With every class passed through ``name``."""
+        neighbors = tuple(Neighbor(row, name(label)) for row, label in self.neighbors)
+        first, second = name(self.prediction), name(self.second_choice)
+        return replace(self, prediction=first, second_choice=second, neighbors=neighbors)
 
     def reason(self) -> str:
         """The main causes and the second choice, in at most 120 characters."""

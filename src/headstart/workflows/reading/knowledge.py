@@ -1,6 +1,6 @@
 """What she knows besides labels, a file of rules or the classes' names, in her table's terms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -37,53 +37,15 @@ def keeping_ruled_columns(columns: Columns, rules: RuleSet, document: Document) 
     return replace(columns, use=[*columns.use, *named])
 
 
-def with_text_labels_for(table: Table, names: Sequence[str], rules: RuleSet | None) -> Table:
-    """Labels such as 1 and 2 are text too, where she names a class such as "other"."""
-    labels = table.labels
-    if labels.values.dtype.kind != "i" or labels.values.empty:
-        return table
-    classes = classes_as_spelled(names, table)
-    classes += (
-        [rule.label for rule in rules_as_spelled(rules, table, classes).rules] if rules else []
-    )
-    if not any(isinstance(name, str) for name in classes):
-        return table
-    return replace(table, labels=replace(labels, values=labels.values.astype(str)))
-
-
-def rules_as_spelled(rules: RuleSet, table: Table, classes: Sequence[Any] = ()) -> RuleSet:
+def rules_as_spelled(rules: RuleSet, table: Table) -> RuleSet:
     """Classes that differ from her labels only in case or spacing are those labels."""
-    known = _spellings([*classes, *table.labels.values.unique().tolist()])
-    return RuleSet(
-        tuple(
-            replace(rule, label=known.get(class_key(category_text(rule.label)), rule.label))
-            for rule in rules.rules
-        )
-    )
+    known = {class_key(category_text(x)): x for x in table.labels.values.unique().tolist()}
+    return rules.renamed(lambda label: known.get(class_key(category_text(label)), label))
 
 
-def classes_as_spelled(names: Sequence[str], table: Table) -> list[Any]:
-    """Each of `names` is one of her labels, or several classes with commas between them."""
-    labels = table.labels.values
-    known = _spellings(labels.unique().tolist())
-    if len(names) > 1:  # given one at a time, so a comma is part of a name
-        names = [name for name in names if name.strip()]
-    elif names and class_key(names[0]) not in known:
-        names = [part for part in names[0].split(",") if part.strip()]
-    typed = _spellings([name.strip() for name in reversed(names)])
-    if labels.dtype == bool and len(labels):
-        known |= {"true": True, "false": False}
-    elif labels.empty or labels.dtype.kind == "i":
-        numbered = all(key.removeprefix("-").isdecimal() and str(int(key)) == key for key in typed)
-        known |= {key: int(key) for key in typed if numbered}
-    return [known.get(key, name) for key, name in reversed(typed.items())]
-
-
-def as_spelled(names: Sequence[str], classes: Sequence[Any]) -> list[Any]:
-    """Each name as the class that it stands for, or as it is if it stands for none."""
-    known = _spellings(classes) | {class_key(str(label)): label for label in classes}
-    return [known.get(class_key(name), name) for name in names]
-
-
-def _spellings(labels: Sequence[Any]) -> dict[str, Any]:
-    return {class_key(category_text(label)): label for label in labels}
+def class_names(options: Sequence[str], labels: Iterable[Any] = ()) -> list[str]:
+    """One option is one of the `labels`, or several names with commas between them."""
+    known = {class_key(category_text(label)) for label in labels}
+    if len(options) == 1 and class_key(options[0]) not in known:
+        options = options[0].split(",")
+    return [name.strip() for name in options if name.strip()]

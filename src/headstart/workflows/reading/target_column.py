@@ -1,19 +1,21 @@
 """Her labels: classes or numbers, however she typed them."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from headstart.errors import InputError
 from headstart.estimators.targets import MAX_CLASSES
 from headstart.files import Document, Notice, Rows
-from headstart.files.cells import is_text
 from headstart.files.source import listing
 from headstart.labeling.setup import why_amounts
 from headstart.workflows.reading.column_names import folded, quoted
-from headstart.workflows.reading.edits import Edits
 from headstart.workflows.reading.missing_labels import doubted_markers, doubted_placeholders
 
 # A label is taken for a typo only of one that is so many times as common.
@@ -35,9 +37,7 @@ class Labels:
     notices: list[Notice]
 
 
-def read_labels(
-    document: Document, rows: Rows, target: str, task: str | None, edits: Edits | None = None
-) -> Labels:
+def read_labels(document: Document, rows: Rows, target: str, task: str | None) -> Labels:
     """`task` is "classification", "regression", or None to tell by the labels."""
     typed = cells = pd.Series(index=rows.index[:0], dtype=str, name=target)
     if target in rows.types:
@@ -54,8 +54,8 @@ def read_labels(
         said = f"{target!r} has {why}, so it is predicted as a number. For classes give "
         notices = [Notice(said + "--task classification.")] if why else []
         values = typed.astype("float64")
-        return Labels(edits.over(values) if edits else values, True, {}, notices + doubts)
-    values, notices = _merge_spellings(edits.over(cells) if edits else cells)
+        return Labels(values, True, {}, notices + doubts)
+    values, notices = _merge_spellings(cells)
     notices += doubts + (doubted_markers(document, target) if len(cells) and not numbers else [])
     if values.nunique() > MAX_CLASSES:
         raise InputError(
@@ -68,11 +68,21 @@ def read_labels(
         places = listing([document.place(row, target) for row in positions[:2]], len(positions))
         text = f"{typo!r} ({places}) may be a typo for {meant!r}. It counts as a class of its own."
         notices.append(Notice(text, warn=True))
-    if values.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
-        values = values.astype("int64")
-    elif is_bool_dtype(typed) and not is_text(rows.raw[target]) and not edits:
-        values = typed.astype(bool)
+    if cast := label_type(rows, target, values.unique().tolist()):
+        values = values.map(cast).astype(np.int64 if cast is int else bool)
     return Labels(values, False, typos, notices)
+
+
+def label_type(rows: Rows, target: str, names: Sequence[str]) -> Callable[[str], Any] | None:
+    """What makes numbers or truth values of these classes, if they are all such."""
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names):
+        return int
+    stored = target in rows.raw and pa.types.is_boolean(rows.raw[target].type)
+    return _truth if stored and set(map(class_key, names)) <= {"true", "false"} else None
+
+
+def _truth(name: str) -> bool:
+    return class_key(name) == "true"
 
 
 def class_key(label: str) -> str:

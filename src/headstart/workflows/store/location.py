@@ -1,19 +1,26 @@
-"""Which store is that of a table."""
+"""Which store is that of a table. A copy that `label` has written shares its original's."""
 
 import glob
-from contextlib import closing
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
 
-from headstart.files import Document
+from headstart.errors import InputError
+from headstart.files import Document, check_writable
 from headstart.files.formats.workbook import Workbook
+from headstart.workflows.added_columns import earlier_output
 from headstart.workflows.store.database import Store
+from headstart.workflows.store.earlier_formats import upgrade
 from headstart.workflows.store.row_ids import RowIds
 
 SUFFIX = ".headstart.db"
-# A sheet of another name is the one that a store was made for if so many of the rows match.
+# A store was made for a table of another name if so many of the rows match.
 LEAST_MATCHED = 0.5
 
 
@@ -21,23 +28,96 @@ def sheet_of(document: Document) -> str | None:
     return document.source.sheet if isinstance(document.source, Workbook) else None
 
 
-def store_path(document: Document) -> Path:
-    """Beside her file. Each sheet has its own, and keeps it when the sheet is renamed."""
-    table = document.path.resolve()
-    plain = table.with_name(table.name + SUFFIX)
+def store_path(document: Document, out: Path | None = None) -> Path:
+    """A new one lies beside the table, or beside `out` if only that folder can be written."""
+    own = _own_path(document)
+    if own.is_file() and (home := _home(own)):
+        return home
+    if found := _shared_path(document):
+        return found
+    if out and not os.access(own.parent, os.W_OK):
+        return _beside(out)
+    return own
+
+
+@contextmanager
+def open_store(path: Path, document: Document) -> Iterator[Store]:
+    """A store that holds no target in the end is not left behind."""
+    check_writable(path, option="The store of your labels,")
+    store = Store(path, like=document.path)
+    try:
+        upgrade(store)
+        if path == _own_path(document):
+            store.put("", sheet=sheet_of(document), home=None)
+        yield store
+    finally:
+        unused = not store.targets()
+        store.close()
+        if unused:
+            path.unlink(missing_ok=True)
+
+
+def lead_to(store: Store, copy: Path) -> None:
+    """Let this copy find the store, through a small one beside it if its folder is another."""
+    store.put("", copies=(store.get("", "copies") or {}) | {copy.name: time.time()})
+    pointer = _beside(copy)
+    if pointer.parent != store.path.parent:
+        with closing(Store(pointer, like=store.path)) as other:
+            if not other.targets():
+                other.put("", home=str(store.path))
+
+
+def _beside(table: Path) -> Path:
+    table = table.resolve()
+    return table.with_name(table.name + SUFFIX)
+
+
+def _home(path: Path) -> Path | None:
+    """The store itself, or the one that it leads to if that is still there."""
+    with closing(Store(path)) as store:
+        home = store.get("", "home")
+    if home is None:
+        return path
+    return Path(home) if Path(home).is_file() else None
+
+
+def _shared_path(document: Document) -> Path | None:
+    """Of the stores in its folder that have its rows, the one that wrote this file last."""
+    table, found = document.path.resolve(), []
+    stem, renamed = re.subn(r"_labeled(_\d+)?(\..*)?$", "", table.name)
+    is_output = bool(earlier_output(document))
+    for beside in table.parent.glob(f"*{SUFFIX}") if renamed or is_output else ():
+        named = bool(renamed) and beside.name.startswith(f"{stem}.")
+        try:
+            if (path := _home(beside)) is None:
+                continue
+            with closing(Store(path)) as store:
+                copies = store.get("", "copies") or {}
+        except InputError:
+            if named:
+                raise
+            continue  # another table's
+        if named or copies:
+            found.append((copies.get(table.name, 0), named, max(copies.values(), default=0), path))
+    return next((x[-1] for x in sorted(found, reverse=True) if _knows(x[-1], document)), None)
+
+
+def _own_path(document: Document) -> Path:
+    """Each sheet has its own, and keeps it when the sheet is renamed."""
+    table, plain = document.path.resolve(), _beside(document.path)
     if not isinstance(source := document.source, Workbook):
         return plain
     sheets = {}
     for path in [plain, *sorted(table.parent.glob(f"{glob.escape(table.name)}.*{SUFFIX}"))]:
-        if path.is_file():
-            with closing(Store(path)) as store:
+        if path.is_file() and (home := _home(path)):
+            with closing(Store(home)) as store:
                 sheets[path] = store.get("", "sheet")
     own = [path for path, sheet in sheets.items() if sheet == source.sheet]
     orphans = (path for path, sheet in sheets.items() if sheet not in source.sheets)
     for path in own or orphans:
         if own or len(source.sheets) == 1 or _knows(path, document):
             return path
-    if not plain.exists():
+    if plain not in sheets:
         return plain
     named = table.with_name(f"{table.name}.{quote(source.sheet, safe=' ')}{SUFFIX}")
     while named.exists():  # its sheet had this name once
@@ -47,8 +127,8 @@ def store_path(document: Document) -> Path:
 
 def _knows(path: Path, document: Document) -> bool:
     with closing(Store(path)) as store:
-        editions, ids = store.editions(), RowIds.of(document, store).ids
-    if not editions:
+        found = RowIds.of(document, store)
+    if not found.known_rows:
         return True
-    matched = np.isin(ids, editions[0].ids).sum()
-    return bool(matched >= LEAST_MATCHED * min(len(ids), len(editions[0].ids)))
+    matched = np.sum(found.ids < found.first_new)
+    return bool(matched >= LEAST_MATCHED * min(len(found.ids), found.known_rows))

@@ -52,11 +52,13 @@ class Roles(NamedTuple):
     labels : those that she is filling in, so that they are expected to change.
     counting : those that run 1, 2, 3, so that she may have numbered the rows anew.
     prose : those of free text. Other texts make another table, whatever else is the same.
+    unused : those whose cells may change without making a row another one to the model.
     """
 
     labels: Collection[str]
     counting: Collection[str]
     prose: Collection[str]
+    unused: Collection[str] = ()
 
 
 def match_rows(old: RowHashes, new: RowHashes, roles: Roles) -> tuple[np.ndarray, np.ndarray]:
@@ -71,7 +73,9 @@ def match_rows(old: RowHashes, new: RowHashes, roles: Roles) -> tuple[np.ndarray
     telling = [name for name in own if names.get(name) not in roles.counting] or own
     if not linkage.is_done:
         _match_changed(linkage, telling, roles.prose)
-    before, after = linkage.keys([name for name in telling if name in names])
+    before, after = linkage.keys(
+        [x for x in telling if x in names and names[x] not in roles.unused]
+    )
     return linkage.found, (linkage.found != UNMATCHED) & (before != after[linkage.found])
 
 
@@ -101,6 +105,8 @@ def match_exactly(
     old: RowHashes, new: RowHashes, ignored: Collection[str], free: np.ndarray
 ) -> np.ndarray:
     """For rows that were missing at the last reading, among the new rows of the mask `free`."""
+    if old.columns == new.columns and free.all() and np.array_equal(old.cells, new.cells):
+        return np.arange(len(old))
     own = [name for name in old.columns if name not in ignored]
     linkage = _Linkage(old, new, {name: name for name in own})
     linkage.free &= free
@@ -151,10 +157,15 @@ class _Linkage:
     ) -> Pairs:
         sides = []
         for keys, mask in ((old, (self.found == UNMATCHED) & olds), (new, self.free & news)):
-            side = pd.DataFrame({"key": keys[mask], "row": np.flatnonzero(mask)})
-            sides.append(side.assign(copy=side.groupby("key").cumcount()))
-        both = sides[0].merge(sides[1], on=["key", "copy"])
-        return both["row_x"].to_numpy(), both["row_y"].to_numpy()
+            rows = np.flatnonzero(mask).astype(np.int32)
+            rows = rows[np.argsort(keys[rows], kind="stable")]
+            sides.append((keys[rows], rows))
+        (before, old_rows), (after, new_rows) = sides
+        # Each row's place among its copies, counted on from where its key begins on the other side.
+        places = np.searchsorted(after, before) - np.searchsorted(before, before)
+        places += np.arange(len(before))
+        paired = places < np.searchsorted(after, before, side="right")
+        return old_rows[paired], new_rows[places[paired]]
 
 
 def _new_names(

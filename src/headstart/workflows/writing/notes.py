@@ -1,23 +1,24 @@
-"""The rows that deserve a look, in the words of her file's notes."""
+"""The rows that deserve a look, in the words of a file's notes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from headstart.files import Notice
-from headstart.files.source import listing
-from headstart.findings import Finding, PossibleSlip
-from headstart.labeling.steps import Step
-from headstart.workflows.added_columns import COUNTED, DRAWN, LIKELY
+import numpy as np
+import pandas as pd
+
+from headstart.estimators import HeadstartClassifier
+from headstart.findings import Finding, PossibleSlip, UnfamiliarRows
+from headstart.labeling.explanation import explain_rows
+from headstart.labeling.goals import Step
+from headstart.labeling.job import Job
+from headstart.labeling.setup import Model
+from headstart.workflows.added_columns import COUNTED, DRAWN, LIKELY, REVIEW
 from headstart.workflows.reading.table import Table
-from headstart.workflows.writing.corrections import may_hide_corrections, typed_corrections
 
 UNFAMILIAR = "Unlike any labeled row."
 UNREAD = "A picture cannot be read."
-AUDITED = "For the audit: label it without looking at its prediction."
-REVIEW = "To review."
-# More edits than this may well be a column that has left its rows.
-MOST_TYPED = 20
-SLIPPED = " If you did not type them, some columns were sorted or shifted without the rest."
+AUDITED = "For the audit."
+# A reason takes up to a quarter of a second, and a round can have hundreds of rows.
+MOST_REASONS = 50
 SUGGESTED = {
     "uncertain": "The model is unsure.",
     "unfamiliar": "Stands for rows that the labels cover poorly.",
@@ -30,64 +31,79 @@ SUGGESTED = {
 
 @dataclass(frozen=True)
 class Notes:
-    """By position in the file."""
+    """By position in the file.
 
-    suggested: dict[int, str]
-    """The rows to label next, the best first."""
+    Attributes
+    ----------
+    asked : the rows to label next, the best first.
+    reasons : why the model gives some of these and of the `doubted` rows their prediction.
+    marks : tell a run that lacks the store which labels an estimate may rest on.
+    unfamiliar, unread : such rows, among those that the job holds.
+    outdated : columns of an earlier release, which are emptied.
+    """
+
+    asked: dict[int, str]
     doubted: dict[int, str]
-    corrected: dict[int, str]
     reasons: dict[int, str]
-    """Why the model gives some of those rows their prediction."""
+    marks: dict[int, str]
+    unfamiliar: list[int]
+    unread: list[int]
+    outdated: list[str]
+    findings: list[Finding]
+
+    @classmethod
+    def of(cls, table: Table, job: Job, step: Step, model: Model | None) -> "Notes":
+        """`model` is given where its predictions are written in place of the job's."""
+        state, findings = job.state, job.findings()
+        setup = state.setup
+        unread = setup.table.encoder.unread_pictures(setup.frame, setup.table.rows).values()
+        slips = {x.row: x.likelier for x in findings if isinstance(x, PossibleSlip)}
+        names = pd.Series(state.values, job.held[state.positions]).astype(str)
+        typos = names.map(table.labels.typos).dropna()
+        return cls(
+            asked=_asked(step, predicted=state.task is not None),
+            doubted={
+                row: f"Possible slip: your other labels point to {x}." for row, x in slips.items()
+            }
+            | {row: f"Possible typo for {label}." for row, label in typos.items()},
+            reasons=_reasons(job, step, slips, model),
+            marks=_marks(job),
+            unfamiliar=next((list(x.rows) for x in findings if isinstance(x, UnfamiliarRows)), []),
+            unread=[int(job.held[row]) for cells in unread for row in cells.index],
+            outdated=[table.added.audit] if table.added.has_audit(table.document) else [],
+            findings=findings,
+        )
 
 
-def suggestion_notes(step: Step, *, predicted: bool) -> dict[int, str]:
+def _asked(step: Step, *, predicted: bool) -> dict[int, str]:
     """No model picks the typical rows, so they count although rules or names have `predicted`."""
     notes = SUGGESTED | ({"typical": f"{SUGGESTED['typical']} {COUNTED}"} if predicted else {})
-    notes |= {"random": f"{AUDITED} {DRAWN}"} if step.action == "audit" else {}
-    return {row: notes[why] for row, why in zip(step.rows.tolist(), step.reasons, strict=True)}
-
-
-def tell_of_an_audit(table: Table) -> bool:
-    """Whether the last run's notes ask for the labels of an audit or a review."""
-    if table.added.note not in table.rows.types:
-        return False
-    notes = table.rows.cells(table.added.note)
-    return any(notes.str.contains(text, regex=False).any() for text in (AUDITED, REVIEW))
-
-
-def doubt_notes(table: Table, findings: Sequence[Finding]) -> dict[int, str]:
-    """On possible slips and likely typos."""
-    meant = table.labels.values.map(table.labels.typos).dropna()
     return {
-        int(table.X.index[slip.row]): f"Possible slip: your other labels point to {slip.likelier}."
-        for slip in findings
-        if isinstance(slip, PossibleSlip)
-    } | {row: f"Possible typo for {label}." for row, label in meant.items()}
-
-
-def correction_notes(table: Table) -> dict[int, str]:
-    return {
-        row: f"You typed {text} over the prediction. Put it in {table.target} to keep it."
-        for row, text in typed_corrections(table).items()
+        row: f"{AUDITED} {DRAWN}" if ask.role == "audit" else notes[ask.why]
+        for row, ask in step.by_row.items()
     }
 
 
-def row_list(table: Table, positions: list[int]) -> str:
-    """``rows 4, 17``, as she finds them in her sheet."""
-    lines = sorted(map(table.document.line, positions))
-    return f"row{'s' * (len(lines) > 1)} {listing(lines, len(lines))}"
+def _marks(job: Job) -> dict[int, str]:
+    state = job.state
+    rows = job.held[state.positions]
+    # Labels that are all alike were picked by their class, and will never stand for the rest.
+    counted = state.representative & (len(pd.unique(state.values)) > 1)
+    marks = dict.fromkeys(rows[counted].tolist(), COUNTED)
+    return marks | dict.fromkeys(rows[state.reasons == "random"].tolist(), DRAWN)
 
 
-def note_warnings(table: Table, notes: Notes) -> list[Notice]:
-    added, texts = table.added, []
-    advice = f"Nothing there is learned from: type corrections into {table.target!r}"
-    if count := len(notes.corrected):
-        texts.append(
-            f"{added.predicted!r} was edited ({row_list(table, list(notes.corrected))}). {advice} "
-            f"to keep them. This run passed over {count:,}." + SLIPPED * (count > MOST_TYPED)
-        )
-    if slips := [row for row in notes.doubted if table.y[row] not in table.labels.typos]:
-        rows = row_list(table, slips)
-        texts.append(f"Check your label in {rows}: your other labels suggest a different one.")
-    unseen = Notice(f"This file cannot show every change to {added.predicted!r}. {advice}.")
-    return [Notice(text, warn=True) for text in texts] + [unseen] * may_hide_corrections(table)
+def _reasons(job: Job, step: Step, slips: dict[int, object], model: Model | None) -> dict[int, str]:
+    """A row that checks the model gets none, since it would steer the label."""
+    state = job.state
+    if state.task is None:
+        return {}
+    asked = np.array([row for row, ask in step.by_row.items() if not ask.checks_model], np.int64)
+    rows, classes = asked[job.in_memory(asked) >= 0][:MOST_REASONS], None
+    if not state.numeric:
+        classes = job.answers(rows)[0].tolist()
+        if isinstance(model, HeadstartClassifier) and len(rows):
+            classes = model.predict(state.setup.frame.iloc[job.in_memory(rows)]).tolist()
+        rows, classes = np.array([*rows, *slips], np.int64), [*classes, *slips.values()]
+    found = explain_rows(state, job.in_memory(rows).tolist(), classes)
+    return {int(job.held[item.row]): item.reason() for item in found}

@@ -1,8 +1,9 @@
 """A model's predictions as the columns that are added to a file."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,11 @@ from headstart.estimators import HeadstartClassifier
 from headstart.labeling.setup import Model
 from headstart.workflows.added_columns import Added
 from headstart.workflows.reading.pictures import with_full_paths
-from headstart.workflows.writing.check_digits import with_check_digits
 
 # Of a probability. A rare class's small ones still tell rows apart.
 DECIMALS = 6
+# A confidence of 1 is kept for the user's own labels.
+CONFIDENCE_DECIMALS, SUREST = 3, 0.999
 
 
 def encoded_parts(
@@ -29,30 +31,34 @@ def encoded_parts(
 
 
 def predicted_columns(
-    model: Model,
-    rows: np.ndarray,
-    index: pd.Index,
-    added: Added,
-    labels: Iterable[object] = (),
-    *,
-    probabilities: bool = False,
+    model: Model, rows: np.ndarray, index: pd.Index, added: Added, probabilities: bool = False
 ) -> pd.DataFrame:
     """For encoded rows, the prediction with its confidence, or for a number its 90% interval.
 
-    `labels` are those that the whole file will show with a confidence of 1. With
-    `probabilities`, each class gets a column too.
+    With `probabilities`, each class gets a column too.
     """
-    if isinstance(model, HeadstartClassifier):
-        chosen, found = model._decide(rows)
-        classes, own = model.classes_[chosen], found[np.arange(len(chosen)), chosen]
-        confidence = with_check_digits(own.astype(np.float64), pd.Series(classes), labels)
-        answers = {added.predicted: classes, added.confidence: confidence}
-        if probabilities:
-            names = map(added.probability, model.classes_.tolist())
-            answers |= zip(names, found.astype(np.float64).round(DECIMALS).T, strict=True)
-        return pd.DataFrame(answers, index)
-    values = model._values(rows)
-    margin = np.nan if model.evaluation_ is None else model.evaluation_.margin
+    if not isinstance(model, HeadstartClassifier):
+        margin = np.nan if model.evaluation_ is None else model.evaluation_.margin
+        return number_columns(model._values(rows), margin, index, added)
+    chosen, found = model._decide(rows)
+    confidence = found[np.arange(len(chosen)), chosen]
+    frame = class_columns(model.classes_[chosen], confidence, index, added)
+    if probabilities:
+        names = [added.probability(label) for label in model.classes_.tolist()]
+        frame = frame.join(pd.DataFrame(found.astype(np.float64).round(DECIMALS), index, names))
+    return frame
+
+
+def class_columns(
+    classes: Any, confidence: np.ndarray, index: pd.Index, added: Added
+) -> pd.DataFrame:
+    rounded = confidence.astype(np.float64).round(CONFIDENCE_DECIMALS).clip(max=SUREST)
+    return pd.DataFrame({added.predicted: classes, added.confidence: rounded}, index)
+
+
+def number_columns(
+    values: np.ndarray, margin: float, index: pd.Index, added: Added
+) -> pd.DataFrame:
     columns = {added.predicted: values, added.low: values - margin, added.high: values + margin}
     frame = pd.DataFrame(columns, index)
     # Digits beyond a thousandth of the interval are noise.

@@ -1,18 +1,14 @@
 // The Finish view: choose an accuracy, keep its promise, and save her file.
 
-import { activityBar, ask, button, el, field, redraw, warning } from "../dom.js";
-import { count, exactPercent, plural } from "../format.js";
+import { activityBar, button, el, field, redraw, warning } from "../dom.js";
+import { exactPercent, plural } from "../format.js";
 import { address, attempt, call, follow, say, state, subscribe } from "../server.js";
 import { nextStep } from "./step.js";
 
-const STAGES = { teach: "Teach", audit: "Audit", review: "Review", stop: "Done" };
-const CHANGING =
-  "The promise has 90% confidence for an accuracy that you choose before the audit. Change it if your needs have changed, " +
-  "but not because another one happens to have come out cheap.";
 const WHY_IT_HOLDS = "Only the surest rows are accepted, so the file can be more accurate than the audit as a whole.";
 
 export function finish(signal) {
-  const [offers, stages, saving] = [el("div"), el("div"), el("div")];
+  const [offers, promise, saving] = [el("div"), el("div"), el("div")];
   const other = el("input", { type: "number", min: 1, max: 100, step: "any", required: true });
   const step = nextStep("finish", signal);
   const tuning = el("input", { type: "checkbox" });
@@ -20,11 +16,7 @@ export function finish(signal) {
   let writing = false;
   let considered = null;
 
-  async function choose(accuracy) {
-    const late = found?.begun && state.job.accuracy !== null;
-    if (late && !(await ask("The audit has begun", CHANGING, `Aim at ${exactPercent(accuracy)}`, "Keep my choice"))) return;
-    await attempt(() => call("accuracy", { accuracy }));
-  }
+  const choose = (accuracy) => attempt(() => call("accuracy", { accuracy }));
 
   async function load() {
     found = await call("costs", { accuracy: considered }, signal);
@@ -36,9 +28,9 @@ export function finish(signal) {
     const { job } = state;
     step.hidden = job.accuracy === null || job.step.action === "stop";
     redraw(offers, [found, job.accuracy], () => (found ? offerList(found.costs, job.accuracy, choose) : activityBar({ title: "Working out the costs" })));
-    redraw(stages, [job.accuracy, job.step, job.labeled], () => stageList(job));
+    redraw(promise, [job.accuracy, job.step], () => promiseSoFar(job));
     redraw(saving, [state.export, job.step.action, job.accuracy], () => savePanel(job, state.export, tuning));
-    if (writing && !state.export?.activity && state.export?.files) {
+    if (writing && !state.export.activity && !state.export.error && state.export.files) {
       say(`Saved ${state.export.files.out}`, "saved");
       saving.querySelector(".saved-files").focus();
     }
@@ -57,19 +49,18 @@ export function finish(signal) {
   return [
     el("section.panel",
       el("h2", "1. Choose how accurate your file must be"),
-      el("p.aside", "You then audit some rows drawn at random, and review those that the audit cannot vouch for. The costs are forecasts, and may be half or twice the real ones."),
+      el("p.aside", "You then label the rows that you are shown until the file is that accurate, and may change your mind at any time. The costs are forecasts, and may be half or twice the real ones."),
       offers,
       el("form.row", { onsubmit: consider }, field("Another accuracy, in percent", other), el("button.plain", "Show its cost")),
     ),
-    el("section.panel", el("h2", "2. Label until the promise holds"), stages, step),
+    el("section.panel", el("h2", "2. Label until the promise holds"), promise, step),
     el("section.panel", el("h2", "3. Save your file"), saving),
   ];
 }
 
 function offerList(costs, chosen, choose) {
-  const offer = ({ accuracy, audit, review, total, teach, total_with_teaching: cheapest }) => {
-    const parts = teach ? `with more teaching first, or ${count(total)} without` : `${count(audit ?? 0)} to audit and ${count(review ?? 0)} to review`;
-    const cost = total === undefined ? [] : [el("span", cheapest ? `about ${plural(cheapest, "more label")}` : "no more labels"), cheapest > 0 && el("span.aside", parts)];
+  const offer = ({ accuracy, total_with_teaching: labels }) => {
+    const cost = labels !== undefined && el("span", labels ? `about ${plural(labels, "more label")}` : "no more labels");
     const content = [el("strong", exactPercent(accuracy)), cost];
     return button(content, () => accuracy !== chosen && choose(accuracy), "offer", { "aria-pressed": String(accuracy === chosen) });
   };
@@ -80,12 +71,10 @@ function offerList(costs, chosen, choose) {
   ];
 }
 
-function stageList({ accuracy, step, labeled }) {
-  if (labeled === state.rows) return el("p", "Every row has your label.");
-  if (accuracy === null) return el("p.aside", "Choose an accuracy first. Without one, you can still save a file with the model's guesses.");
-  const stage = ([action, name]) => el("li", { "aria-current": action === step.action && "step" }, name);
+function promiseSoFar({ accuracy, step }) {
   const [main, ...rest] = step.promise;
-  return [el("ol.stages", Object.entries(STAGES).map(stage)), main && [el("p.promise", main), el("p.aside", rest.join(" "), " ", WHY_IT_HOLDS)]];
+  if (main) return [el("p.promise", main), rest.length > 0 && el("p.aside", rest.join(" "), " ", WHY_IT_HOLDS)];
+  return accuracy === null && el("p.aside", "Choose an accuracy first. Without one, you can still save a file with the model's guesses.");
 }
 
 function savePanel({ step, target, numeric, tunable }, run, tuning) {
@@ -95,7 +84,7 @@ function savePanel({ step, target, numeric, tunable }, run, tuning) {
   const offer = tunable && el("label.aside.check", tuning, "Also try tuning the text encoder, which takes minutes");
   const ready = run?.files && !run.activity;
   return [
-    el("p.aside", meaning, !kept && !numeric && " You may save at any time, but nothing is promised of the file until you are done."),
+    el("p.aside", meaning, !kept && !numeric && " You may save at any time. The file is then as accurate as is promised at that moment."),
     run?.activity
       ? el("p", activityBar(run.activity), el("span.aside", " You can go on labeling."))
       : el("div.actions", button(ready ? "Save again" : "Save my file", save, kept || numeric ? "primary" : "plain"), offer),
@@ -109,7 +98,7 @@ function savedFiles({ files, verdict, warnings, behind, command }) {
     files[name] && el("li", el("div", el("b", title), el("p.aside.path", files[name])), el("a.plain", { href: address(`/saved/${name}`), ...attributes }, text));
   return el("div.saved-files", { role: "region", "aria-label": "Saved files", tabindex: -1 },
     behind && warning("You have changed labels or settings since. Save again to have them in the file."),
-    el("p.promise", verdict[0]),
+    verdict && el("p.promise", verdict),
     el("ul.slips",
       line("out", "Your file", "Download", { download: true }),
       line("report", "The report", "Open", { target: "_blank", rel: "noopener" }),

@@ -188,5 +188,5 @@ export function grid({ signal, sortBy, open, changed }) {
 function answer({ label, guess, in_audit: inAudit }) {
   if (label !== null) return el("span.given", label);
   if (guess !== null) return el("span.guessed", el("span.unseen", "Guess: "), guessText(guess));
-  return inAudit && el("span.aside", "hidden for the audit");
+  return inAudit && el("span.aside", "hidden until you label it");
 }

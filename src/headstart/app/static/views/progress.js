@@ -3,6 +3,7 @@
 import { activityBar, button, el, redraw, table, warning } from "../dom.js";
 import { accuracyRange, amount, count, percent, plural } from "../format.js";
 import { openRow } from "../labeler.js";
+import { renameButton } from "../renaming.js";
 import { call, follow, state, subscribe } from "../server.js";
 import { curve } from "./curve.js";
 import { nextStep } from "./step.js";
@@ -39,7 +40,7 @@ export function progress(signal) {
   return [nextStep("progress", signal), warnings, panels];
 }
 
-const NO_ESTIMATE = "There is no estimate yet. It takes two different labels, and five on rows that the model did not pick.";
+const NO_ESTIMATE = "There is no estimate yet. It takes two different labels, and five on rows that are like the rest, such as those drawn at random.";
 const basis = (labels) => `This rests on the ${count(labels)} labels that the model did not pick, and assumes that their rows are like the rest.`;
 
 function classEstimate(estimate) {
@@ -77,8 +78,9 @@ function countTable(classes) {
   ]);
   return [
     el("h2", "Classes"),
-    el("p.aside", "Likely rows are for the whole file, with a 90% interval. Recall is the share of a class's labeled rows that the model finds without their labels."),
+    el("p.aside", "Likely rows are for the whole file, with a 90% interval. Recall is the share of a class's rows that the model finds, among those that it did not pick."),
     rows.length > 0 && table(["Class", "Labeled", "Likely rows", "Recall"], rows),
+    rows.length > 0 && el("div.actions", renameButton()),
   ];
 }
 

@@ -4,7 +4,7 @@ import { ask, button, el, field, fill, openDialog, select, table, warning } from
 import { count } from "../format.js";
 import { attempt, call, say, state } from "../server.js";
 
-const EXAMPLE = 'if message contains "refund" then "billing"\nif amount >= 500 and country != "US" then "fraud"\nelse "other"';
+const EXAMPLE = 'if message contains "refund" then "billing"\nif amount >= 500 and country != "US" then "fraud"';
 
 /** `query` is the table's, from which a rule can be made. */
 export async function openRules(query) {
@@ -40,15 +40,15 @@ export async function openRules(query) {
   async function add() {
     const found = await attempt(() => call("draft-rule", { query, label: label.value }), refused);
     if (!found) return;
-    const lines = text.value.trim() ? text.value.trim().split("\n") : [found.ending];
+    const lines = text.value.trim() ? text.value.trim().split("\n") : [];
     const ending = lines.findLastIndex((line) => /^\s*else\b/i.test(line));
-    text.value = lines.toSpliced(Math.max(ending, 0), 0, found.rule).join("\n");
+    text.value = lines.toSpliced(ending < 0 ? lines.length : ending, 0, found.rule).join("\n");
     check();
   }
 
   const searching = (query.search.trim() || query.filters.length > 0) && state.job.classes.length > 0;
   const dialog = openDialog("Rules", [
-    el("p.aside", "Rules label no row themselves. They guide the model, and lose weight where your labels contradict them. The first rule that matches decides, and else gives the class of all other rows."),
+    el("p.aside", "Rules label no row themselves. Each one decides the guess on its own rows, until your labels there contradict it. The first rule that matches counts, and the model decides all other rows."),
     searching
       ? el("div.row", field("The rows that you searched for are", label), button("Add that as a rule", add))
       : el("p.aside", "If you search or filter the table first, you can turn that into a rule here."),

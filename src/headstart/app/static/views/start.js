@@ -70,7 +70,6 @@ export function start(signal) {
     fill(preview,
       el("h2", "Your file, as it was read"),
       el("p.aside", `${plural(state.rows, "row")} and ${plural(file.columns.length, "column")}. Correct a column's kind if it is wrong.`),
-      file.later && warning(`${file.later} was saved after this file. If you typed labels there, open that file to keep them.`),
       file.notices.map(({ text, warn }) => (warn ? warning(text) : el("p.aside", text))),
       el("div.scroll", { tabindex: 0, role: "region", "aria-label": "The first rows" }, el("table.preview", el("thead", head), el("tbody", rows))),
       shown < file.columns.length && button(`Show more of the ${count(file.columns.length)} columns`, more),

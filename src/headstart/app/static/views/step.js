@@ -10,10 +10,9 @@ export function nextStep(here, signal) {
   const node = el("div");
   const draw = () =>
     state.job &&
-    redraw(node, state.job.step, ({ action, text, view, left, total }) =>
+    redraw(node, state.job.step, ({ action, text, view }) =>
       el(`div.step.${action}`,
         el("p", here !== "label" && el("b", "Next: "), text),
-        total > 0 && el("progress", { max: total, value: total - left, "aria-label": "The audit so far" }),
         view !== here && el(here === "label" ? "a" : "a.primary", { href: `#${view}` }, GOING_ON[view]),
       ),
     );

@@ -1,0 +1,220 @@
+"""The job that the page has open: its record in the store, and the learner that follows it."""
+
+import secrets
+from collections.abc import Sequence
+from threading import RLock
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from headstart.app.column_kinds import names_pictures
+from headstart.app.learning.messages import Predictions, Ranked, Update
+from headstart.app.learning.proxy import LearnerProxy
+from headstart.app.open_file import OpenFile
+from headstart.app.rules import usable_rules
+from headstart.app.settings import Settings
+from headstart.app.typed_labels import read_name
+from headstart.errors import InputError
+from headstart.files import Notice
+from headstart.files.cells import show
+from headstart.labeling.annotation import Annotation
+from headstart.labeling.audit import Audit
+from headstart.labeling.goals import Accuracy, Step
+from headstart.labeling.record import Record
+from headstart.workflows.opening import JobPlan, knowledge_options, open_journal
+from headstart.workflows.options import Fitting
+from headstart.workflows.reading.knowledge import keeping_ruled_columns
+from headstart.workflows.sessions import table_options
+from headstart.workflows.store.database import Store
+
+
+class Asked(NamedTuple):
+    """`why` is one of a step's reasons, or "audit", "ahead" or "skipped"."""
+
+    position: int
+    why: str
+
+
+class Standing(NamedTuple):
+    """The `step` to the chosen accuracy. It is None while the round's model is being fitted, and
+    `audit` is then that of the last round, if there is one.
+    """
+
+    record: Record
+    accuracy: float | None
+    audit: Audit | None
+    step: Step | None
+
+
+class OpenJob:
+    """Settings that do not suit the file raise, and change nothing. Its callers hold `lock`.
+
+    Attributes
+    ----------
+    key : differs from job to job, which tells a tab that another has changed the settings.
+    columns : the settings as the options of `label`.
+    shown, pictures : the columns that are read, and those of them that are shown as pictures.
+    range : of the numbers that the file has as labels, which shows their unit.
+    changes : what the file's changes mean for the work, and `dismissed` those that were seen.
+    announced : the row that was last shown, and the one after it.
+    """
+
+    def __init__(
+        self, store: Store, file: OpenFile, settings: Settings, fitting: Fitting, lock: RLock
+    ) -> None:
+        self.key, self._store, self._lock = secrets.token_hex(4), store, lock
+        if settings.numeric and (settings.rules.strip() or settings.classes):
+            raise InputError("Rules and names are for classes, and these labels are numbers.")
+        rules, self.rules_trouble = usable_rules(settings.rules, file, settings.target)
+        self.columns = columns = settings.columns(file.numbers)
+        columns = keeping_ruled_columns(columns, rules, file.document) if rules else columns
+        with store.transaction():
+            self.opened = open_journal(
+                file.document, store, file.ids, columns, fitting.seed, whole=True
+            )
+            self.table, self.journal = table, journal = self.opened.table, self.opened.journal
+            names = [read_name(name, table) for name in settings.classes]
+            knowledge = knowledge_options(journal, names, rules)
+            self._plan = JobPlan.of(table, journal.ids, table_options(table, fitting) | knowledge)
+            self.settings = settings.changed(classes=knowledge["classes"])
+            store.put(self.target, settings=self.settings.model_dump())
+        self.file, self.rules = file.with_ids(journal.ids), knowledge["rules"]
+        self.notices = [*table.notices, *self.opened.notices]
+        self.notices += [Notice(self.rules_trouble, warn=True)] if self.rules_trouble else []
+        given = table.labels.values
+        self.range = [given.min(), given.max()] if settings.numeric and len(given) else None
+        self.shown = [name for name in file.columns if name != table.target]
+        unread = (x for x in self.shown if settings.kinds.get(x, "ignore") == "ignore")
+        found = [name for name in unread if names_pictures(file, name)]
+        self.pictures = {*table.kinds["images"], *found}
+        self.announced: list[Asked] = []
+        self.changes = [*self.opened.losses, *filter(None, [self.rules_trouble])]
+        self.dismissed = store.get(self.target, "dismissed")
+        self.learner = LearnerProxy(lock, self._keep)
+        self._learned, self._standing = (
+            Record(journal.record.order),
+            Standing(self.record, 0, None, None),
+        )
+
+    @property
+    def target(self) -> str:
+        return self.table.target
+
+    @property
+    def record(self) -> Record:
+        return self.journal.record
+
+    @property
+    def classes(self) -> list[str]:
+        """Their present names, in the order of their keys."""
+        return [self.record.codebook.name_of(x) for x in self.journal.classes]
+
+    @property
+    def accuracy(self) -> float | None:
+        """The chosen one, or else the one for which the audit was begun."""
+        terms = self.record.terms
+        return self.settings.accuracy or (terms.accuracy if terms else None)
+
+    @property
+    def wanted(self) -> str | None:
+        """The name of the class to find."""
+        return self.settings.find and self.record.codebook.name_of(self.settings.find)
+
+    @property
+    def standing(self) -> Standing:
+        """It takes no model once the learner has ranked the rows for this round."""
+        record, accuracy, known = self.record, self.accuracy, self._standing
+        if known.record is record and known.accuracy == accuracy and known.step:
+            return known
+        audit, step, find = None, None, self.journal.rankings.find
+        if accuracy and (ranking := find(record, record.round)):
+            step = Accuracy(accuracy).step_of(audit := Audit(record, ranking))
+        elif accuracy and (ranking := find(record, record.round - 1)):
+            audit = Audit(record, ranking)
+        self._standing = Standing(record, accuracy, audit, step)
+        return self._standing
+
+    @property
+    def hidden(self) -> np.ndarray:
+        """Marks the rows that wait for a label which is to check the model."""
+        _, _, audit, step = self.standing
+        rows = [row for row, ask in step.by_row.items() if ask.checks_model] if step else []
+        hidden = self.record.mask(rows)
+        if audit:
+            hidden[audit.sample] |= audit.unread[audit.sample]
+        return hidden
+
+    def label_of(self, row: int) -> str | None:
+        return None if (name := self.record.name_at(row)) is None else show(name)
+
+    def guesses(self, rows: np.ndarray) -> pd.DataFrame:
+        """Each row's "value" and "confidence" as they would be saved, and missing without one."""
+        audit, found, name = (
+            self.standing.audit,
+            self.learner.predictions,
+            self.record.codebook.name_of,
+        )
+        values, confidence = np.full(len(rows), None), np.full(len(rows), np.nan)
+        if audit and self.record.terms and audit.ranking.classes:
+            values, confidence = audit.ranking.answers(rows, name), audit.ranking.confidence[rows]
+        elif found and found.values is not None and not self.record.terms:
+            values, confidence = found.values.iloc[rows].astype(object), found.confidence[rows]
+            if not self.settings.numeric:
+                present = {
+                    x: name(x) for x in found.values.cat.categories if self.journal.is_class(x)
+                }
+                values = values.map(present.get)
+        frame = pd.DataFrame({"value": np.asarray(values), "confidence": confidence}, rows)
+        return frame.astype({"value": float if self.settings.numeric else "str"})
+
+    def start(self) -> None:
+        """Begin learning, or begin again after a failure."""
+        self.learner.stop()
+        self.learner = LearnerProxy(self._lock, self._keep)
+        self._learned = Record(self.record.order, lost=self.record.lost)
+        self.learner.start(
+            self._plan, self.target, self._learned, self._store.path, self.file.ids.ids
+        )
+        self.learn()
+
+    def learn(self) -> None:
+        """Tell the learner what has changed."""
+        record, earlier, self._learned = self.record, self._learned, self.record
+        changes = record.since(earlier), record.codebook
+        self.learner.update(Update(0, *changes, self.accuracy, self.wanted))
+
+    def catch_up(self) -> None:
+        """With what a run of `label` has added to the store meanwhile."""
+        if self._store.latest_action() != self.journal.revision:
+            self.journal.load()
+            self.learn()
+
+    def annotate(self, annotations: Sequence[Annotation], tab: str) -> None:
+        record, audit = self.record, self.standing.audit
+        with self._store.transaction():
+            if audit and not record.terms and any(x.ask.role == "audit" for x in annotations):
+                self.journal.rankings.pin(record, record.round, audit.ranking)
+            excerpts = self.file.excerpts([x.row for x in annotations], self.target)
+            self.journal.append(annotations, tab, excerpts)
+        self.learn()
+
+    def aim(self, **goals: Any) -> None:
+        """Change the `accuracy`, or the id of the class to `find`."""
+        if self.settings.numeric:
+            raise InputError("That takes classes, and these labels are numbers.")
+        settings = self.settings.changed(**goals)
+        self._store.put(self.target, settings=settings.model_dump())
+        self.settings, self.announced = settings, []
+        self.learn()
+
+    def dismiss(self) -> None:
+        self._store.put(self.target, dismissed=self.changes)
+        self.dismissed = self.changes
+
+    def _keep(self, message: Ranked | Predictions) -> None:
+        if isinstance(message, Ranked):
+            self.journal.rankings.memory.put(*message)
+        elif found := message.estimate:
+            score = found["r2" if self.settings.numeric else "accuracy"]
+            self._store.add_estimates(self.target, [(message.labels, score, *found["interval"])])

@@ -1,0 +1,53 @@
+"""A label as it is typed on the page."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from headstart.errors import InputError
+from headstart.estimators.targets import MAX_CLASSES
+from headstart.files.cells import MISSING, tidy
+from headstart.files.inference.numbers import parse_numbers, tally_numbers
+from headstart.workflows.reading.table import Table
+from headstart.workflows.store.journal import Journal
+
+# A longer label was pasted by mistake.
+MAX_CHARACTERS = 200
+
+
+def read_label(typed: str, journal: Journal, table: Table) -> Any:
+    """A number, or the id of the class that is meant."""
+    if journal.numeric:
+        return _number(" ".join(tidy(typed).split()))
+    name = read_name(typed, table)
+    label = journal.ids_of([name])[name]
+    if len({*journal.classes, label}) > MAX_CLASSES:
+        raise InputError(f"The limit is {MAX_CLASSES:,} classes.")
+    return label
+
+
+def read_name(typed: str, table: Table) -> str:
+    text, evidence = " ".join(tidy(typed).split()), table.document.survey.evidence.get(table.target)
+    if text in (evidence.missing if evidence else MISSING):
+        raise InputError(
+            f"{text!r} cannot be a class, since in your file it would count as no label."
+        )
+    if len(text) > MAX_CHARACTERS and text not in table.labels.values.tolist():
+        raise InputError(f"A label has at most {MAX_CHARACTERS} characters.")
+    return text
+
+
+def _number(text: str) -> float:
+    """It may be spelled as in a file, with a decimal comma or a percent sign."""
+    cell = pa.array([text])
+    found, spelling = tally_numbers(cell, np.ones(1, dtype=np.int64))
+    if spelling["1,234"]:
+        raise InputError(
+            f"The comma in {text} may mark thousands or decimals. Use a point or none."
+        )
+    number = parse_numbers(cell, "," if spelling[","] else ".", whole=False)[0].as_py()
+    if not found[0] or not math.isfinite(number):
+        raise InputError(f"{text!r} is not a number, and these labels are numbers.")
+    return number

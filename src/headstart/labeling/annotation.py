@@ -1,0 +1,63 @@
+"""One answer about one row, with why and how the row was shown."""
+
+from typing import Any, Literal, NamedTuple
+
+Reason = Literal["chosen", "typical", "random", "suggested", "reviewed"]
+
+_REASONS: dict[str, Reason] = {
+    "chosen": "chosen",
+    "typical": "typical",
+    "random": "random",
+    "review": "reviewed",
+}
+
+
+class Ask(NamedTuple):
+    """Why a row is shown.
+
+    Attributes
+    ----------
+    why : as in a step's ``reasons``, or "chosen" or "review" for a row that the user picked,
+        before or after seeing its prediction.
+    role : a "lesson" teaches the model that the audit checks. The others are held out from it
+        until a lesson ``passes`` them: the audit's rows, and those that are labeled "aside".
+    round : of the way to an accuracy, from 1. It is 0 for a row that is off that way.
+    passes : the held-out rows that the model would have asked for next, had they no label.
+    accuracy, planned, reach : for a row of the audit, the goal for which it was drawn, the size
+        that the audit was to have, and how far into the random order that draw went.
+    """
+
+    why: str = "chosen"
+    role: Literal["lesson", "audit", "aside"] = "lesson"
+    round: int = 0
+    passes: tuple[int, ...] = ()
+    accuracy: float = 0.0
+    planned: int = 0
+    reach: int = 0
+
+    @property
+    def reason(self) -> Reason:
+        """In the terms of ``Session.labels``."""
+        return _REASONS.get(self.why, "suggested")
+
+    @property
+    def checks_model(self) -> bool:
+        """Whether the row is to be labeled without sight of the guess."""
+        return self.why == "random" or (self.why == "review" and self.round > 0)
+
+
+class Annotation(NamedTuple):
+    """Annotations are only ever appended, and a row's latest counts.
+
+    Attributes
+    ----------
+    label : a class's id, or a number. None takes the row's label back, unless it is ``skipped``.
+    source : a "person" who read the row, or a "bulk" action on many rows.
+    """
+
+    row: int
+    label: Any
+    ask: Ask = Ask()
+    source: Literal["person", "bulk"] = "person"
+    guess_shown: bool = False
+    skipped: bool = False

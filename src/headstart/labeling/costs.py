@@ -1,0 +1,70 @@
+"""About how many more labels an accuracy would take."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from headstart.evaluation.audit_cost import cheapest_audit, mistake_chances
+from headstart.evaluation.promise import allowed_mistakes, looks, risks
+from headstart.labeling.audit import LONGEST, Audit, planned_size
+from headstart.labeling.counts import calibrated
+from headstart.labeling.record import LEAST_ROUND
+
+if TYPE_CHECKING:
+    from headstart.labeling.job import Job
+
+# The accuracies whose cost is shown before one is chosen.
+ACCURACIES = (0.9, 0.95, 0.99)
+# The lessons that are tried first, as shares of those so far.
+MORE_LESSONS = (0.25, 0.5, 1, 2, 4, 8)
+# The chance of a mistake is taken to fall as this power of the number of lessons.
+LEARNING_EXPONENT = 0.25
+
+
+def costs(job: "Job", accuracies: Sequence[float]) -> pd.DataFrame:
+    """By accuracy, the rows to label from here: without teaching, and with it."""
+    lines = []
+    for accuracy in accuracies:
+        if job.record.terms:
+            plans = [(0, *_going_on(job.audit, accuracy))]
+        else:
+            lessons = max(len(job.record.labels), LEAST_ROUND)
+            more = [round(share * lessons) for share in (0, *MORE_LESSONS)]
+            plans = [(taught, *_after_teaching(job, accuracy, taught)) for taught in more]
+        (_, audit, review), best = plans[0], min(plans, key=sum)
+        lines.append((audit, review, audit + review, best[0], sum(best)))
+    columns = ["audit", "review", "total", "teach", "total_with_teaching"]
+    return pd.DataFrame(lines, pd.Index(accuracies, name="accuracy"), columns)
+
+
+def _going_on(audit: Audit, accuracy: float) -> tuple[int, int]:
+    review, option = len(audit.review(accuracy)), audit.lengthening(accuracy)
+    if option is None or option[0].total >= review:
+        return 0, review
+    return option[0].audit, option[0].review
+
+
+def _after_teaching(job: "Job", accuracy: float, taught: int) -> tuple[int, int]:
+    """The rows that are taught are the least sure, which a review would have taken too."""
+    state, lessons = job.state, max(len(job.record.read), 1)
+    allowed = allowed_mistakes(accuracy, len(job.record))
+    untaught = len(job.record) - len(job.record.read)
+    if (rows := untaught - taught) <= allowed:
+        return 0, 0
+    found = calibrated(state, state.probabilities).max(axis=1)
+    if (unread := ~np.isin(job.held[state.positions], list(job.record.read))).any():
+        columns = pd.Index(state.classes).get_indexer(state.values[unread])
+        found[state.positions[unread]] = state.held_out[unread, columns]
+    # Of a long file, the rows in memory stand for the others.
+    found = np.sort(np.delete(found, state.positions[~unread]))[::-1]
+    confidence = found[np.arange(rows) * len(found) // untaught]
+    learned = (lessons / (lessons + taught)) ** LEARNING_EXPONENT
+    chances, (_, risk) = learned * mistake_chances(confidence, found[:0], 0), risks(accuracy, 0)[0]
+    planned = planned_size(len(job.record), rows, allowed, risk)
+    boundary = looks(rows, allowed, planned, risk, LONGEST * planned)
+    cost = cheapest_audit(chances, np.ones(rows, dtype=bool), found[:0], boundary, 0, rows)
+    if cost is None or cost.total >= rows - allowed:
+        return 0, rows - allowed
+    return cost.audit, cost.review

@@ -1,0 +1,257 @@
+"""One job: a table, a record and a seed, from which everything else is derived."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from headstart.encoding import category_text
+from headstart.evaluation.prevalence import Sample
+from headstart.findings import Finding, PossibleSlip, UnfamiliarRows
+from headstart.labeling.annotation import Annotation
+from headstart.labeling.audit import Audit
+from headstart.labeling.counts import (
+    calibrated,
+    random_sample,
+    spread_over_classes,
+    unlabeled_counts,
+)
+from headstart.labeling.ranking import Ranking, Scores, own_scores, rank
+from headstart.labeling.record import Record
+from headstart.labeling.review import review
+from headstart.labeling.setup import Setup
+from headstart.labeling.state import Label, LabelState
+from headstart.starts.scoring import Scorer
+
+# Enough to undo into an earlier round, or to go back on a correction.
+KEPT_RANKINGS = 8
+# What a row of the audit is worth to a count, since the job stops when those rows look good.
+AUDIT_WORTH = 0.6
+# With fewer of them, the counts rest on the other random labels too.
+LEAST_COUNTED = 20
+
+
+class Rankings(Protocol):
+    """Rankings that were computed before. The same record gives the same ones without them."""
+
+    def find(self, record: Record, number: int) -> Ranking | None: ...
+
+    def keep(self, record: Record, number: int, ranking: Ranking) -> None: ...
+
+
+@dataclass
+class RankingsInMemory:
+    by_key: dict[str, Ranking] = field(default_factory=dict)
+    most: int = KEPT_RANKINGS
+
+    def find(self, record: Record, number: int) -> Ranking | None:
+        return self.by_key.get(record.key(number))
+
+    def keep(self, record: Record, number: int, ranking: Ranking) -> None:
+        self.put(record.key(number), ranking)
+
+    def put(self, key: str, ranking: Ranking) -> None:
+        self.by_key[key] = ranking
+        self.by_key = dict(list(self.by_key.items())[-self.most :])
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """It never changes, and fits a model only when it is asked something that takes one.
+
+    Attributes
+    ----------
+    held : the rows that ``setup`` holds, in its order. They are all, unless the file is too long.
+    scores : how a model answers for all rows.
+    earlier : the scorer of other labels, which saves work.
+    """
+
+    setup: Setup
+    record: Record
+    held: np.ndarray
+    scores: Scores = own_scores
+    rankings: Rankings = field(default_factory=RankingsInMemory)
+    earlier: Scorer | None = None
+    _round_states: dict[str, LabelState] = field(default_factory=dict)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Job, (self.setup, self.record, self.held, self.scores, self.rankings)
+
+    def adding(self, annotations: Iterable[Annotation]) -> "Job":
+        return self.with_record(self.record.adding(annotations))
+
+    def renamed(self, old: Any, new: Any) -> "Job":
+        record = self.record
+        unedited = [] if record.codebook.is_edited else self.unscreened.classes.tolist()
+        codebook = record.codebook.including(
+            [*unedited, *(x.label for x in record.labels.values())]
+        )
+        codebook = codebook.renamed(record.renaming(codebook.id_of(old), new))
+        return self.with_record(replace(record, codebook=codebook))
+
+    def with_record(self, record: Record) -> "Job":
+        """Labels that cannot be learned from are refused here."""
+        job = replace(self, record=record, earlier=self.latest_scorer())
+        job.unscreened  # noqa: B018
+        return job
+
+    def in_memory(self, rows: Any) -> np.ndarray:
+        """These rows' positions in ``setup``, or -1 for one that it does not hold."""
+        return pd.Index(self.held).get_indexer(rows)
+
+    @cached_property
+    def unscreened(self) -> LabelState:
+        """All labels by their present names, before any column is found to give them away."""
+        return self._state(self.record.labels, self.record.codebook.name_of)
+
+    @cached_property
+    def state(self) -> LabelState:
+        """The model that has all labels. The estimate, the findings and a saved model are its."""
+        return self.unscreened.without_leaks()
+
+    def round_state(self, number: int) -> LabelState:
+        """A round's model. It knows the classes by their ids, so that no rename can change it."""
+        record, key = self.record, self.record.key(number)
+        if key not in self._round_states:
+            lessons = record.lessons(number)
+            state = self._state(lessons, lambda x: record.codebook.standing(x, number), exact=True)
+            if len(self._round_states) > 1:
+                self._round_states.pop(next(iter(self._round_states)))
+            self._round_states[key] = state.without_leaks()
+        return self._round_states[key]
+
+    def ranking(self, number: int) -> Ranking:
+        record = self.record
+        found = self.rankings.find(record, number)
+        # A class that was only named may have been dropped since.
+        if (
+            found is None
+            or np.isin(found.codes, np.flatnonzero(self._columns(found.classes) < 0)).any()
+        ):
+            begun = record.terms is not None and record.terms.round < number
+            checked = self.ranking(number - 1) if begun else None
+            found = rank(record, number, self.round_state(number), self.held, self.scores, checked)
+            self.rankings.keep(record, number, found)
+        return found
+
+    @cached_property
+    def audit(self) -> Audit:
+        return Audit(self.record, self.ranking(self.record.round))
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether the rows' answers are those that the audit checks."""
+        return self.record.terms is not None and bool(self.audit.ranking.classes)
+
+    @property
+    def bound(self) -> float | None:
+        return self.audit.bound if self.record.terms else None
+
+    def answers(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's label or else its prediction, and the chance that it is right.
+
+        Until there is an audit, the rows must be among those that are held.
+        """
+        state = self.unscreened
+        if not self.is_checked:
+            state, at = self.state, self.in_memory(rows)
+            if state.numeric or state.task is None:
+                return state.predictions[at], np.where(state.labeled[at], 1, np.nan)
+            chosen = state.probabilities[at].argmax(axis=1)
+            confidence = calibrated(state, state.probabilities[at])[np.arange(len(at)), chosen]
+            return state.classes[chosen], confidence
+        ranking = self.audit.ranking
+        chosen, confidence = (
+            self._columns(ranking.classes)[ranking.codes],
+            ranking.confidence.copy(),
+        )
+        chosen[self.held[state.positions]] = pd.Index(state.classes).get_indexer(state.values)
+        confidence[self.held[state.positions]] = 1
+        return state.classes[chosen[rows]], confidence[rows]
+
+    def probabilities(self) -> np.ndarray:
+        """(held rows, classes), from the model whose answers these are."""
+        if not self.is_checked:
+            return self.state.probabilities
+        state, source = self.unscreened, self.round_state(self.audit.ranking.first_round)
+        own = source.probabilities
+        found = own @ np.eye(len(state.classes), dtype=own.dtype)[self._columns(source.classes)]
+        # Two merged classes may outweigh the answer that was checked, which has to stay ahead.
+        chosen = pd.Index(state.classes).get_indexer(self.answers(self.held)[0])
+        found[state.positions], rows = 0, np.flatnonzero(found.argmax(axis=1) != chosen)
+        found[rows, chosen[rows]] = 1.01 * found[rows].max(axis=1)
+        found[state.positions, chosen[state.positions]] = 1
+        found[rows] /= found[rows].sum(axis=1, keepdims=True)
+        return found
+
+    @property
+    def can_count(self) -> bool:
+        """Whether random labels correct the counts, or no row is left to guess."""
+        if self.unscreened.numeric:
+            return False
+        return bool(self.unscreened.labeled.all() or self._checked or random_sample(self.state))
+
+    def counts(self, *, unlabeled: bool = False) -> pd.DataFrame:
+        state, rows = self.unscreened, len(self.record) - len(self.record.labels)
+        found = unlabeled_counts(state if self._checked else self.state, rows, self._checked)
+        labeled = pd.Series(state.values).value_counts().reindex(found.index, fill_value=0)
+        return found if unlabeled else found.add(labeled, axis=0)
+
+    def findings(self) -> list[Finding]:
+        """No row of the audit is doubted: mending only those would let the model pass."""
+        found: list[Finding] = []
+        for finding in review(self.state, spared=np.isin(self.held, list(self.record.audited))):
+            if isinstance(finding, PossibleSlip):
+                finding = replace(finding, row=int(self.held[finding.row]))
+            elif isinstance(finding, UnfamiliarRows):
+                finding = replace(finding, rows=tuple(self.held[list(finding.rows)].tolist()))
+            found.append(finding)
+        return found
+
+    @cached_property
+    def _checked(self) -> tuple[np.ndarray, Sample] | None:
+        """The unlabeled rows' probabilities and the audit's sample, once that is large enough."""
+        if not self.is_checked or len(drawn := self.audit.like_the_rest) < LEAST_COUNTED:
+            return None
+        state, ranking = self.unscreened, self.audit.ranking
+        rows, classes = np.r_[drawn, self.held[~state.labeled]], pd.Index(state.classes)
+        chosen = self._columns(ranking.classes)[ranking.codes[rows]]
+        found = spread_over_classes(chosen, ranking.confidence[rows], len(classes))
+        labels = pd.Series(state.values, self.held[state.positions])[drawn]
+        weights = np.full(len(drawn), AUDIT_WORTH)
+        sample = Sample(found[: len(drawn)], classes.get_indexer(labels), weights)
+        return found[len(drawn) :], sample
+
+    def _columns(self, class_ids: Iterable[Any]) -> np.ndarray:
+        """Where these classes are among the present ones, or -1."""
+        present = {category_text(x): i for i, x in enumerate(self.unscreened.classes.tolist())}
+        names = (self.record.codebook.name_of(x) for x in class_ids)
+        return np.array([present.get(category_text(name), -1) for name in names], dtype=np.int16)
+
+    def _state(
+        self, labels: Mapping[int, Annotation], name: Callable[[Any], Any], *, exact: bool = False
+    ) -> LabelState:
+        """``name`` gives what the model is to call each class, from its id."""
+        setup, codebook = self.setup, self.record.codebook
+        names = {x: name(x) for x in {*(x.label for x in labels.values()), *codebook.classes}}
+        if codebook.is_edited:
+            # One class that was renamed to a word makes words of the numbered ones.
+            if any(isinstance(x, str) for x in names.values()):
+                names = {x: category_text(found) for x, found in names.items()}
+            by_text = {category_text(x): found for x, found in names.items()}
+            setup = setup.renamed(lambda x: by_text.get(category_text(x), x))
+        positions = self.in_memory(list(labels)).tolist()
+        typed = [Label(names[x.label], x.ask.reason) for x in labels.values()]
+        by_position = dict(zip(positions, typed, strict=True))
+        return LabelState(setup, by_position, self.latest_scorer, exact=exact)
+
+    def latest_scorer(self) -> Scorer | None:
+        """The one whose members are likeliest to be of further use. Asking for it fits nothing."""
+        if "state" in vars(self) and self.state.is_fitted:
+            return self.state.scorer
+        fitted = [x.scorer for x in self._round_states.values() if x.is_fitted]
+        fitted += [self.earlier] if self.earlier else []
+        return max(fitted, key=lambda scorer: len(scorer.task.y), default=None)

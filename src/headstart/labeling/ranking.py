@@ -1,0 +1,130 @@
+"""What a round's model makes of the rows that it has not been taught."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from headstart.labeling.counts import calibrated
+from headstart.labeling.record import Record
+from headstart.labeling.state import LabelState
+from headstart.labeling.suggesting import is_exploring, least_sure, suggestions
+
+NO_ANSWER = -1
+# A later model's answers replace the checked ones once they are expected to spare so many times
+# the mistakes that the goal allows. They get little of the risk, so a small gain would not pay.
+TAKEOVER_GAIN = 1.0
+
+Scored = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Rows, their predictions as positions in a state's ``classes``, and their probabilities."""
+Scores = Callable[[LabelState], Iterator[Scored]]
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """
+    Attributes
+    ----------
+    queue : the rows that are no lessons yet, in the order in which they would be asked for.
+    whys : the reasons of its first rows. The others come by rising confidence.
+    codes : (all rows,) each answer's position in ``classes``, which are ids, or ``NO_ANSWER``.
+    confidence : (all rows,) the chance that this round's model gives that answer.
+    exploring : whether the model has too few lessons to be worth an audit.
+    first_round : whose model gave the answers. Later ones have only put the rows in order.
+    earlier_checks : how many sets of answers the audit has checked before these.
+    """
+
+    queue: np.ndarray
+    whys: tuple[str, ...]
+    classes: tuple[Any, ...]
+    codes: np.ndarray
+    confidence: np.ndarray
+    exploring: bool
+    first_round: int
+    earlier_checks: int = 0
+
+    def answers(self, rows: Any, through: Callable[[Any], Any]) -> np.ndarray:
+        """These rows' answers as objects, each class passed ``through``, or None without one."""
+        return np.array([*map(through, self.classes), None], dtype=object)[self.codes[rows]]
+
+
+def own_scores(state: LabelState) -> Iterator[Scored]:
+    """The `Scores` of a job whose rows are all in memory."""
+    found = state.probabilities
+    yield np.arange(len(found)), found.argmax(axis=1), calibrated(state, found)
+
+
+def rank(
+    record: Record,
+    number: int,
+    state: LabelState,
+    held: np.ndarray,
+    scores: Scores,
+    checked: Ranking | None,
+) -> Ranking:
+    """The ranking of the round ``number``, whose model is that of ``state``.
+
+    ``held`` are the rows that the state holds, and ``checked`` is the last round's ranking if the
+    audit had begun by then. Nothing here may depend on a held-out label.
+    """
+    waiting = ~record.mask(record.taught(number))
+    checked = checked if checked and checked.classes else None
+    found = _with_answers(record, number, state, held, scores, checked, waiting)
+    size = record.round_size(number)
+    if found.exploring or (state.lacks_representative_labels and checked is None):
+        picks = suggestions(state, size)
+    else:
+        picks = least_sure(state, ~waiting[held], found.confidence[held], size)
+    head = held[[row for row, _ in picks]]
+    waiting[head] = False
+    # Ties fall at random, but alike however the file is sorted.
+    rest = (held[waiting[held]] if len(held) == len(record) else np.flatnonzero(waiting)).astype(
+        "i4"
+    )
+    np.random.default_rng(state.setup.table.seed).shuffle(rest)
+    rest = rest[np.argsort(found.confidence[rest], kind="stable")]
+    queue = np.concatenate([head.astype(np.int32), rest])
+    return replace(found, queue=queue, whys=tuple(why for _, why in picks))
+
+
+def _with_answers(
+    record: Record,
+    number: int,
+    state: LabelState,
+    held: np.ndarray,
+    scores: Scores,
+    checked: Ranking | None,
+    waiting: np.ndarray,
+) -> Ranking:
+    """The model's own answers, or the checked ones while these are nearly as good."""
+    codes, confidence = np.full(len(record), NO_ANSWER, np.int16), np.zeros(len(record), np.float32)
+    classes = pd.Index(state.classes.tolist() if state.task else [], dtype=object)
+    own = Ranking(held[:0], (), tuple(classes), codes, confidence, is_exploring(state), number)
+    if state.task is None:
+        return own
+    old = [record.codebook.standing(x, number) for x in checked.classes] if checked else []
+    columns, kept = np.append(classes.get_indexer(old), NO_ANSWER), confidence.copy()
+    for rows, chosen, probabilities in _with_bulk_labels(state, held, waiting, scores):
+        each = np.arange(len(rows))
+        codes[rows], confidence[rows] = chosen, probabilities[each, chosen]
+        if checked:
+            chosen = columns[checked.codes[rows]]
+            kept[rows] = np.where(chosen == NO_ANSWER, 0, probabilities[each, chosen])
+    if checked is None or record.terms is None:
+        return own
+    allowed = (1 - record.terms.accuracy) * len(record)
+    if (confidence - kept)[waiting].sum() > TAKEOVER_GAIN * allowed:
+        return replace(own, earlier_checks=checked.earlier_checks + 1)
+    return replace(checked, confidence=kept, exploring=own.exploring)
+
+
+def _with_bulk_labels(
+    state: LabelState, held: np.ndarray, waiting: np.ndarray, scores: Scores
+) -> Iterator[Scored]:
+    """A label that nobody has read is its row's answer, as sure as the model is without it."""
+    yield from scores(state)
+    if (unread := waiting[held[state.positions]]).any():
+        chosen = pd.Index(state.classes).get_indexer(state.values[unread])
+        yield held[state.positions[unread]], chosen, calibrated(state, state.held_out[unread])

@@ -1,0 +1,178 @@
+"""A job's codebook and annotations, and all that follows from them without a model."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from headstart.encoding import category_text
+from headstart.labeling.annotation import Annotation, Ask
+from headstart.labeling.codebook import Codebook, Renaming
+
+# A round adds this share to the lessons, or so many rows if that is more.
+ROUND_GROWTH, LEAST_ROUND = 0.25, 20
+
+
+def random_keys(seed: int, count: int) -> np.ndarray:
+    """A key for each of the first row ids. The audit takes the rows by rising key."""
+    return np.random.default_rng([seed, *b"audit"]).random(count)
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """It never changes, and does not depend on the order in which different rows were annotated.
+
+    Attributes
+    ----------
+    order : all rows, in the audit's random order.
+    answers : by row, a person's latest label or skip.
+    bulk : by row, the label that it got along with many others. An answer stands above it.
+    lost : rows of the audit that were deleted unlabeled, or with a mistake of the model's.
+    """
+
+    order: np.ndarray
+    codebook: Codebook = field(default_factory=Codebook)
+    answers: Mapping[int, Annotation] = field(default_factory=dict)
+    bulk: Mapping[int, Annotation] = field(default_factory=dict)
+    lost: int = 0
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    def adding(self, annotations: Iterable[Annotation]) -> "Record":
+        answers, bulk = dict(self.answers), dict(self.bulk)
+        for annotation in annotations:
+            answers.pop(annotation.row, None)
+            if annotation.source == "bulk":
+                bulk[annotation.row] = annotation
+            elif annotation.label is not None or annotation.skipped:
+                answers[annotation.row] = annotation
+            else:
+                bulk.pop(annotation.row, None)
+        return replace(self, answers=answers, bulk=bulk)
+
+    def since(self, earlier: "Record") -> list[Annotation]:
+        """What ``earlier`` has to add to have these annotations."""
+        pairs = ((self.bulk, earlier.bulk), (self.answers, earlier.answers))
+        rows = {
+            x for new, old in pairs for x in new.keys() | old.keys() if new.get(x) != old.get(x)
+        }
+        standing = [x for new, _ in pairs for row, x in new.items() if row in rows]
+        return [*(Annotation(row, None) for row in rows), *standing]
+
+    def placed(self, annotation: Annotation) -> Annotation:
+        """A new annotation as it is to be added. Its row may have been asked for long ago."""
+        row, ask = annotation.row, annotation.ask
+        if row in self.read and annotation.source == "person":
+            ask = self.read[row].ask  # mending a label does not change why it was given
+        elif ask.role == "lesson" and ask.round < max(self._latest_round, 1):
+            # Once there is an audit, a row may be picked because of it, and so must not teach.
+            ask = Ask(ask.why, "aside" if self.terms else "lesson")
+        return annotation._replace(ask=ask)
+
+    def renaming(self, class_id: Any, name: Any) -> Renaming:
+        return Renaming(class_id, name, self.round if self.terms else 0)
+
+    @cached_property
+    def read(self) -> dict[int, Annotation]:
+        """The labels that a person gave one by one."""
+        return {row: x for row, x in self.answers.items() if x.label is not None}
+
+    @cached_property
+    def labels(self) -> dict[int, Annotation]:
+        return {**self.bulk, **self.read}
+
+    @cached_property
+    def skipped(self) -> list[int]:
+        """In the order of skipping."""
+        return [row for row, x in self.answers.items() if x.skipped]
+
+    @cached_property
+    def counts(self) -> Counter[Any]:
+        """The number of labels of each class, by its present name."""
+        found = Counter[Any]()
+        for class_id, count in Counter(x.label for x in self.labels.values()).items():
+            found[self.codebook.name_of(class_id)] += count
+        return found
+
+    def name_at(self, row: int) -> Any:
+        """A row's label by its present name, or None."""
+        return self.codebook.name_of(self.labels[row].label) if row in self.labels else None
+
+    def mask(self, rows: Iterable[int]) -> np.ndarray:
+        marked = np.zeros(len(self), dtype=bool)
+        marked[list(rows)] = True
+        return marked
+
+    @cached_property
+    def audited(self) -> dict[int, Annotation]:
+        """The rows that were labeled or skipped for the audit."""
+        return {row: x for row, x in self.answers.items() if x.ask.role == "audit"}
+
+    @cached_property
+    def terms(self) -> Ask | None:
+        """The audit's first draw, which was chosen before any of its outcomes. None until then."""
+        asks = (x.ask for x in self.audited.values())
+        return min(asks, key=lambda ask: (ask.round, ask.reach, ask.accuracy), default=None)
+
+    @cached_property
+    def round(self) -> int:
+        """The one that is under way, whose model has the lessons of all earlier ones."""
+        latest = max(self._latest_round, 1)
+        return latest + (self.left_in(latest) <= 0)
+
+    def round_size(self, number: int) -> int:
+        return max(LEAST_ROUND, round(ROUND_GROWTH * len(self.taught(number))))
+
+    def left_in(self, number: int) -> int:
+        return self.round_size(number) - len(self.taught(number + 1)) + len(self.taught(number))
+
+    def taught(self, before_round: int) -> list[int]:
+        """The rows that a person has read, and that are lessons of the earlier rounds."""
+        return [row for row, number in self._lesson_rounds.items() if number < before_round]
+
+    def lessons(self, before_round: int) -> dict[int, Annotation]:
+        """All labels that a round's model learns from."""
+        bulk = {row: x for row, x in self.bulk.items() if x.ask.role == "lesson"}
+        own = {row: self.read[row] for row in self.taught(before_round)}
+        # A row that was passed is like one that was asked for, and so tells nothing of the draw.
+        passed = {
+            row: x._replace(ask=Ask("uncertain"))
+            for row, x in own.items()
+            if x.ask.role != "lesson"
+        }
+        return bulk | own | passed
+
+    def key(self, number: int, ids: np.ndarray | None = None) -> str:
+        """Equal for records that give a round the same ranking. ``ids`` stand in for the rows."""
+        terms = self.terms if self.terms and self.terms.round < number else None
+        lessons = sorted(
+            (
+                row if ids is None else int(ids[row]),
+                category_text(x.label),
+                x.source,
+                self._lesson_rounds.get(row, 0) if terms else 0,
+            )
+            for row, x in self.lessons(number).items()
+        )
+        merges = sorted(
+            (category_text(own), category_text(x.merged_into), x.merged_in_round)
+            for own, x in self.codebook.classes.items()
+            if x.merged_into is not None and x.merged_in_round < number
+        )
+        whole = number, terms and (terms.round, terms.accuracy), lessons, merges
+        return hashlib.sha256(ascii(whole).encode()).hexdigest()
+
+    @cached_property
+    def _latest_round(self) -> int:
+        return max((x.ask.round for x in self.answers.values()), default=0)
+
+    @cached_property
+    def _lesson_rounds(self) -> dict[int, int]:
+        own = [x for x in self.read.values() if x.ask.role == "lesson"]
+        passed = {row: x.ask.round for x in own for row in x.ask.passes if row in self.read}
+        return passed | {x.row: x.ask.round for x in own}

@@ -1,0 +1,70 @@
+"""The rows that a model asks for, to learn from or to find a class."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from headstart.estimators.suggestions import (
+    RANDOM_SHARE,
+    Suggestion,
+    least_sure_rows,
+    likeliest_rows,
+    suggest_rows,
+    typical_rows,
+)
+from headstart.labeling.state import LabelState
+from headstart.representation.distances import nearest_distances
+
+# With fewer labels, in all or for each class, a model may be sure and wrong about whole clusters.
+EXPLORING_LABELS, EXPLORING_CLASS_LABELS = 60, 6
+
+
+def suggestions(state: LabelState, n: int) -> list[Suggestion]:
+    table = state.setup.table
+    if not _labels_differ(state):
+        return typical_rows(table, state.labeled, n)
+    if state.lacks_representative_labels:
+        return suggest_rows(table, state.labeled, n, n)
+    probabilities = None if state.numeric else state.scorer.predictions
+    return suggest_rows(table, state.labeled, n, random_rows(state, n), probabilities)
+
+
+def likeliest(state: LabelState, n: int, label: Any, n_random: int = 0) -> list[Suggestion]:
+    """Without a model that knows the class, its labeled rows' neighbors or else the usual rows."""
+    table, own = state.setup.table, state.positions[state.values == label]
+    if state.task is not None and label in np.asarray(state.task.classes).tolist():
+        scores = state.probabilities[:, list(state.classes).index(label)]
+    elif len(own):
+        features = table.geometry.features
+        scores = -nearest_distances(features[np.arange(len(table.rows))], features[own])
+    else:
+        return suggestions(state, n)
+    return likeliest_rows(table, state.labeled, n, n_random, scores)
+
+
+def is_exploring(state: LabelState) -> bool:
+    """Whether the labels are still too few to go by the model's confidence."""
+    enough = max(EXPLORING_LABELS, EXPLORING_CLASS_LABELS * len(state.classes))
+    return len(state.labels) < enough or not _labels_differ(state)
+
+
+def least_sure(
+    state: LabelState, taught: np.ndarray, confidence: np.ndarray, n: int
+) -> list[Suggestion]:
+    """Rows outside the mask ``taught``, by the ``confidence`` of their answers, lowest first."""
+    second, first = np.sort(state.probabilities, axis=1)[:, -2:].T
+    # An answer that is not the model's own has that one as its rival.
+    rival = np.minimum(np.where(confidence > (first + second) / 2, second, first), 1 - confidence)
+    rows = least_sure_rows(state.setup.table, taught, n, state.probabilities, confidence - rival)
+    return sorted(rows, key=lambda row: confidence[row.position])
+
+
+def random_rows(state: LabelState, n: int) -> int:
+    """Their share holds over many calls, even for one row at a time."""
+    period, count = round(1 / RANDOM_SHARE), len(state.labels)
+    return (count + n) // period - count // period
+
+
+def _labels_differ(state: LabelState) -> bool:
+    return len(pd.unique(state.values)) > 1

@@ -1,0 +1,227 @@
+"""A file and its store as one job, in the same way for `label` and for the page."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from headstart.encoding import category_text
+from headstart.estimators import HeadstartClassifier
+from headstart.files import Document, Notice
+from headstart.files.source import listing
+from headstart.labeling.job import Job, Rankings
+from headstart.labeling.ranking import Scored
+from headstart.labeling.record import Record
+from headstart.labeling.setup import read_setup, why_amounts
+from headstart.labeling.state import LabelState
+from headstart.rules.syntax import RuleSet
+from headstart.workflows.options import Columns
+from headstart.workflows.reading.column_names import quoted, same_name
+from headstart.workflows.reading.missing_labels import declare_missing
+from headstart.workflows.reading.table import Table, find_target, prepare_table
+from headstart.workflows.store.copies import Typed, read_typed
+from headstart.workflows.store.database import FROM_FILE, Store, StoredAnnotation
+from headstart.workflows.store.earlier_formats import adopt_audit, corrections_by_check_digits
+from headstart.workflows.store.intake import cells_before, following_cells, take_in
+from headstart.workflows.store.journal import Journal
+from headstart.workflows.store.matching import UNMATCHED
+from headstart.workflows.store.row_ids import RowIds
+from headstart.workflows.writing.predictions import encoded_parts
+
+WITHOUT_STORE = (
+    "The store that goes with this file was not found. The labels in {target!r} are kept. It lacks "
+    "any audit, any labels given since it was written, and a way to tell what you typed into "
+    "{predicted!r}. To have those, put the .headstart.db file in its folder."
+)
+
+
+@dataclass(frozen=True)
+class Opened:
+    """`notices` are what reading the file has shown, beyond the table's own."""
+
+    table: Table
+    journal: Journal
+    notices: list[Notice]
+
+    @property
+    def unmatched(self) -> list[StoredAnnotation]:
+        """The labels whose rows the file lacks, but for those that were deleted with their row."""
+        document = self.table.document
+        own = FROM_FILE + ("" if self.table.is_copy else document.path.resolve().name)
+        return [x for x in self.journal.unmatched if not x.tab.startswith(own)]
+
+    @property
+    def changed(self) -> int:
+        """How many of those are of rows that the file has with other cells."""
+        ids = self.journal.ids
+        rows = ids.positions([ids.successors.get(x.row, x.row) for x in self.unmatched])
+        return sum(row != UNMATCHED and row not in self.journal.latest for row in rows.tolist())
+
+    @property
+    def losses(self) -> list[str]:
+        texts = []
+        if count := len(self.unmatched):
+            lines = listing(sorted(x.line for x in self.unmatched), count)
+            texts.append(
+                f"{count:,} of your labels could not be matched, since their rows were deleted or "
+                f"changed (formerly {'rows' if count > 1 else 'row'} {lines}). They are kept, and "
+                "count again if those rows come back."
+            )
+        if self.journal.record.terms and (lost := self.journal.record.lost):
+            texts.append(f"Deleted rows of the audit that count as mistakes: {lost:,}.")
+        return texts
+
+
+def resolve_target(name: str, document: Document, store: Store) -> str:
+    """The column that is meant, or a new one. The store follows a header's change of case."""
+    stored = same_name(" ".join(name.split()), store.targets())
+    if stored is None:
+        return find_target(name, document)
+    if (column := same_name(stored, document.columns) or stored) not in store.targets():
+        store.rename_target(stored, column)
+    return column
+
+
+def open_journal(
+    document: Document,
+    store: Store,
+    ids: RowIds,
+    columns: Columns,
+    seed: int,
+    *,
+    accuracy: float | None = None,
+    text: bool = True,
+    whole: bool = False,
+) -> Opened:
+    """Reads the table, and takes what is new in its labels into the store.
+
+    `columns.target` is spelled as the file or the store has it. After an error the store is as
+    it was.
+    """
+    target = columns.target
+    labeled = ids.positions([x.row for x in store.annotations(target)])
+    labeled = labeled[labeled != UNMATCHED]
+    kept_task = (
+        store.get(target, "settings").get("task") if len(labeled) and not columns.task else None
+    )
+    columns = replace(columns, task=columns.task or kept_task)
+    declared = declare_missing(document, target, columns.missing_label)
+    typed = read_typed(store, target, declared, ids, numeric=columns.task == "regression")
+    if not typed.source:
+        typed = replace(typed, corrections=corrections_by_check_digits(declared, target))
+    also = [*labeled.tolist(), *typed.corrections]
+    table = prepare_table(document, columns, seed, exact=True, text=text, whole=whole, also=also)
+    table.added.check_free(table.document)
+    notices = _copy_notices(table, typed, is_known=target in store.targets(), warn=bool(accuracy))
+    before = cells_before(store, target, document, typed)
+    ids = following_cells(ids, table, typed, before)
+    with store.transaction():
+        ids.save(store)
+        settings = store.get(target, "settings") or {"target": target}
+        store.put(target, order=store.get(target, "order") or {"seed": seed})
+        journal = Journal(store, target, table.document, ids)
+        notices += map(Notice, take_in(journal, table, typed, before))
+        if table.labels.numeric:
+            journal.as_numbers()
+        else:
+            notices += adopt_audit(journal, table, settings.get("accuracy") or accuracy)
+        if journal.record.labels:
+            settings["task"] = "regression" if table.labels.numeric else "classification"
+        store.put(target, settings=settings)
+    values = table.labels.values
+    if kept_task == "classification" and values.dtype.kind == "i" and (why := why_amounts(values)):
+        said = f"{target!r} now has {why}, which are still classes. Or give --task regression."
+        notices.append(Notice(said))
+    return Opened(table, journal, notices + _other_targets(journal))
+
+
+def _copy_notices(table: Table, typed: Typed, *, is_known: bool, warn: bool) -> list[Notice]:
+    predicted, notices = table.added.predicted, []
+    if table.is_copy and not is_known and not table.added.has_audit(table.document):
+        notices.append(Notice(WITHOUT_STORE.format(target=table.target, predicted=predicted), warn))
+    if rows := sorted(map(table.document.line, typed.corrections)):
+        where = f"{'rows' if len(rows) > 1 else 'row'} {listing(rows, len(rows))}"
+        notices.append(Notice(f"What you typed into {predicted!r} is your label, in {where}."))
+    if typed.too_many or (typed.source and not typed.is_whole and predicted in table.rows.types):
+        text = (
+            f"So much of {predicted!r} has changed, perhaps by a sort without the other columns, "
+            f"that none of it was taken for a label. Type your labels into {table.target!r}."
+        )
+        notices.append(Notice(text, warn=True))
+    return notices
+
+
+def _other_targets(journal: Journal) -> list[Notice]:
+    """Labels under a name that is no column may be those of a column that has been renamed."""
+    store, known = journal.store, (journal.target, *journal.document.columns)
+
+    def from_the_page(target: str) -> bool:
+        return any(x.label and not x.tab.startswith(FROM_FILE) for x in store.annotations(target))
+
+    absent = [name for name in store.targets() if name not in known and from_the_page(name)]
+    if not absent or from_the_page(journal.target):
+        return []
+    text = (
+        f"The page has labels under the name {quoted(absent)}, and none under "
+        f"{journal.target!r}. To use them, make that name the target."
+    )
+    return [Notice(text, warn=True)]
+
+
+def knowledge_options(
+    journal: Journal, names: Sequence[str], rules: RuleSet | None
+) -> dict[str, Any]:
+    """Declares the named classes and those of the rules, and gives both in terms of their ids."""
+    classes = journal.declare(names)
+    if rules:
+        texts = [category_text(rule.label) for rule in rules.rules]
+        journal.declare(texts)
+        ids = journal.ids_of(texts)
+        rules = rules.renamed(lambda label: ids[category_text(label)])
+    return {"classes": classes, "rules": rules}
+
+
+@dataclass(frozen=True)
+class JobPlan:
+    """All that it takes to set up a job, in this process or in another.
+
+    `held` are the positions of the rows of `X`. They are in the order of their ids, so that no
+    sort of the file changes a model.
+    """
+
+    X: Any
+    held: np.ndarray
+    options: dict[str, Any]
+
+    @classmethod
+    def of(cls, table: Table, ids: RowIds, options: dict[str, Any]) -> "JobPlan":
+        order = np.argsort(ids.ids[table.X.index])
+        groups = None if table.groups is None else table.groups.to_numpy()[order]
+        X = table.X.iloc[order].reset_index(drop=True)
+        return cls(X, table.X.index.to_numpy()[order], options | {"groups": groups})
+
+    def job(self, target: str, record: Record, rankings: Rankings) -> Job:
+        options = dict(self.options)
+        own = {
+            name: options.pop(name, None) for name in ("classes", "rules", "groups", "task", "use")
+        }
+        setup, _ = read_setup(self.X, None, **own, options=options, screened=True)
+        job = Job(replace(setup, target_name=target), record, self.held, rankings=rankings)
+        return job.with_record(record)
+
+
+def with_whole_file(job: Job, table: Table) -> Job:
+    """A job that holds only a sample scores all rows from the file, a block at a time."""
+    return job if table.is_whole else replace(job, scores=partial(_file_scores, table))
+
+
+def _file_scores(table: Table, state: LabelState) -> Iterator[Scored]:
+    model = state.model()
+    assert isinstance(model, HeadstartClassifier)
+    columns = np.searchsorted(state.classes, model.classes_)
+    for rows in filter(len, table.document.in_blocks()):
+        for part, encoded in encoded_parts(model, rows.frame[list(table.X)], table.document.path):
+            chosen, probabilities = model._decide(encoded)
+            yield part.index.to_numpy(), columns[chosen], state.by_class(probabilities, 0)
