@@ -41,11 +41,15 @@ fuzz: .venv/.fuzz
 			-max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit; \
 	done
 
-lint: .venv/.dev
+lint: .venv/.dev node_modules/.package-lock.json
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/eslint src/headstart/app/static
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --no-audit --no-fund
 
 bench: .venv/.bench
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.suite
