@@ -57,20 +57,29 @@ def cheapest_audit(
     rows : how many there were to draw from.
     spare : rows below the cut that need no review.
     """
+    if not (ahead := [look for look in looks if look[0] > drawn]):
+        return None
+    sizes, passing = np.array(ahead).T
     cuts = np.unique(np.linspace(0, len(chances), CUTS).round().astype(np.int64))
     expected, above = (
         np.r_[0, np.add.reduceat(x, cuts[:-1], dtype=np.float64).cumsum()]
         for x in (chances, unlabeled)
     )
-    known, costs = np.searchsorted(np.sort(found), cuts), []
-    for size, passing in looks:
-        if size <= drawn:
-            continue
-        share = (size - drawn) / (rows - drawn)
-        more = share * expected
-        outcomes = (np.maximum.accumulate(known + more + luck * np.sqrt(more)) for luck in LUCK)
-        ends = [np.interp(passing + MEDIAN_EXCESS, mistakes, cuts) for mistakes in outcomes]
-        below = (1 - share) * (above[-1] - np.interp(ends, cuts, above))
-        review = round(np.mean((below - spare).clip(0)))
-        costs.append(Cost(size, round(share * above[-1]), review, round(np.median(ends))))
-    return min(costs, key=lambda cost: cost.total, default=None)
+    shares = (sizes - drawn) / (rows - drawn)
+    # The axes are the look, its luck and the cut.
+    more, luck = shares[:, None, None] * expected, np.array(LUCK)[:, None]
+    known = np.searchsorted(np.sort(found), cuts)
+    mistakes = np.maximum.accumulate(known + more + luck * np.sqrt(more), axis=2)
+    levels = passing + MEDIAN_EXCESS
+    ends = np.array(
+        [
+            [np.interp(level, x, cuts) for x in own]
+            for level, own in zip(levels, mistakes, strict=True)
+        ]
+    )
+    below = (1 - shares[:, None]) * (above[-1] - np.interp(ends, cuts, above))
+    audits, reviews = (shares * above[-1]).round(), (below - spare).clip(0).mean(axis=1).round()
+    best = np.argmin(audits + reviews)
+    return Cost(
+        int(sizes[best]), int(audits[best]), int(reviews[best]), round(np.median(ends[best]))
+    )

@@ -19,10 +19,12 @@ import numpy as np
 
 CONFIDENCE = 0.9
 # Of the chance of a broken promise, the first answers get this share for the goal that the audit
-# was begun for, and this one for all other goals.
-FIRST_SHARE, OTHER_GOALS_SHARE = 0.95, 0.02
+# was begun for, and this one for their other checks.
+FIRST_SHARE, OTHERS_SHARE = 0.95, 0.02
 # Each later set of answers gets this share of what is left, and spends so much on that first goal.
 LATER_SHARE, LATER_GOAL_SHARE = 0.8, 0.8
+# Of the other checks' risk, this share is for cuts that the path has not come to.
+AHEAD_SHARE = 0.2
 # The other goals that are checked, with their parts. Any goal is served by the next one above it.
 OTHER_GOALS = dict.fromkeys((0.9, 0.95, 0.99), 0.24) | dict.fromkeys(
     (0.7, 0.8, 0.85, 0.97, 0.98, 0.995, 0.999), 0.04
@@ -42,12 +44,22 @@ def allowed_mistakes(accuracy: float, rows: int) -> int:
 
 def risks(goal: float, earlier_checks: int) -> list[tuple[float, float]]:
     """The accuracies at which one set of answers is checked, ``goal`` first, with their risks."""
-    own, others = FIRST_SHARE, OTHER_GOALS_SHARE
+    own, others = _own_and_other_risk(earlier_checks)
+    others *= 1 - AHEAD_SHARE
+    return [(goal, own), *((x, others * part) for x, part in OTHER_GOALS.items() if x != goal)]
+
+
+def risk_ahead(earlier_checks: int, earlier_orders: int) -> float:
+    """For the cuts in one round's order that lie beyond that round, which no other order shares."""
+    return _own_and_other_risk(earlier_checks)[1] * AHEAD_SHARE / 2 ** (earlier_orders + 1)
+
+
+def _own_and_other_risk(earlier_checks: int) -> tuple[float, float]:
+    own, others = FIRST_SHARE, OTHERS_SHARE
     if earlier_checks:
         share = (1 - own - others) * LATER_SHARE * (1 - LATER_SHARE) ** (earlier_checks - 1)
         own, others = share * LATER_GOAL_SHARE, share * (1 - LATER_GOAL_SHARE)
-    shares = [(goal, own), *((x, others * part) for x, part in OTHER_GOALS.items() if x != goal)]
-    return [(accuracy, (1 - CONFIDENCE) * share) for accuracy, share in shares]
+    return (1 - CONFIDENCE) * own, (1 - CONFIDENCE) * others
 
 
 def certified_cut(

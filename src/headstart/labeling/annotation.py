@@ -20,20 +20,24 @@ class Ask(NamedTuple):
     why : as in a step's ``reasons``, or "chosen" or "review" for a row that the user picked,
         before or after seeing its prediction.
     role : a "lesson" teaches the model that the audit checks. The others are held out from it
-        until a lesson ``passes`` them: the audit's rows, and those that are labeled "aside".
+        until a lesson ``passes`` them: the audit's rows, those that are labeled "aside", and
+        the "extra" ones that fill a step beyond its round, which ends with the first of them.
     round : of the way to an accuracy, from 1. It is 0 for a row that is off that way.
     passes : the held-out rows that the model would have asked for next, had they no label.
     accuracy, planned, reach : for a row of the audit, the goal for which it was drawn, the size
-        that the audit was to have, and how far into the random order that draw went.
+        that the audit was to have, and how far into the random order that draw went. Only the
+        first draw is ``planned``.
+    reorders : for a row of the audit, whether later rounds may put the rows in another order.
     """
 
     why: str = "chosen"
-    role: Literal["lesson", "audit", "aside"] = "lesson"
+    role: Literal["lesson", "audit", "aside", "extra"] = "lesson"
     round: int = 0
     passes: tuple[int, ...] = ()
     accuracy: float = 0.0
     planned: int = 0
     reach: int = 0
+    reorders: bool = False
 
     @property
     def reason(self) -> Reason:

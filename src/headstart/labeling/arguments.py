@@ -85,6 +85,14 @@ def read_class_names(classes: Any) -> list[Any]:
     return names
 
 
+def read_class_name(name: str, value: Any) -> Any:
+    """A name that a class can have."""
+    is_label = is_scalar(value) and read_target([value], 1, None)[0].all()
+    if not is_label or (isinstance(value, float | np.floating) and value % 1):
+        raise InputError(f"{name} must be a text or a whole number; got {value!r}")
+    return value
+
+
 def read_class(name: str, value: Any, classes: np.ndarray) -> Any:
     """One of ``classes``, in their own type."""
     known = classes.tolist()

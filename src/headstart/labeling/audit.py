@@ -12,11 +12,12 @@ from headstart.evaluation.promise import (
     allowed_mistakes,
     certified_cut,
     looks,
+    risk_ahead,
     risks,
     size_passing,
 )
 from headstart.labeling.ranking import Ranking
-from headstart.labeling.record import Record
+from headstart.labeling.record import Record, round_size
 
 # An audit is planned to pass one mistake, and more by this power of the lessons that it took to
 # get there, since each mistake that it lets through then spares more of the review.
@@ -66,6 +67,17 @@ class Check(NamedTuple):
     risk: float
 
 
+class Outcome(NamedTuple):
+    """Of a check: the mistakes that it allows, and the rows that it does not vouch for.
+
+    One that does not yet ``hold`` is only a forecast.
+    """
+
+    allowed: int
+    review: np.ndarray
+    holds: bool = True
+
+
 @dataclass(frozen=True, eq=False)
 class Audit:
     """It needs no model. Ranks count the ranking's queue backward, from 0 for the surest row.
@@ -111,13 +123,20 @@ class Audit:
         """The accuracy that can be promised now. Rows that wait for a review count as wrong."""
         if self.record.terms is None:
             return None
-        return 1 - min(allowed + len(rows) for allowed, rows in self._reviews) / len(self.record)
+        wrong = min(x.allowed + len(x.review) for x in self._outcomes if x.holds)
+        return (len(self.record) - wrong) / len(self.record)
 
     def review(self, accuracy: float) -> np.ndarray:
         """The fewest rows whose labels would bring the bound up to this accuracy."""
         goal = allowed_mistakes(accuracy, len(self.record))
-        needed = (x[: max(len(x) - goal + n, 0)] for n, x in self._reviews if n <= goal)
-        return min(needed, key=len)
+        usable = (x for x in self._outcomes if x.holds and x.allowed <= goal)
+        return min((rows[: max(len(rows) - goal + n, 0)] for n, rows, _ in usable), key=len)
+
+    def likely_review(self, accuracy: float) -> int:
+        """How many rows it would take if they are labeled round by round."""
+        goal = allowed_mistakes(accuracy, len(self.record))
+        ahead = [len(x.review) for x in self._outcomes if x.allowed <= goal]
+        return min(len(self.review(accuracy)), *ahead)
 
     def decide(self, accuracy: float) -> Decision:
         review, surest = self.review(accuracy), self.ranking.queue[::-1]
@@ -143,7 +162,7 @@ class Audit:
         return mistake_chances(confidence[queue[::-1]], confidence[self.sample[telling]], mistakes)
 
     def checks(self, goal: float) -> list[Check]:
-        """All that share the risk. ``goal`` counts only until the audit has begun."""
+        """Those of the path's cuts. ``goal`` counts only until the audit has begun."""
         terms, earlier, found = self.record.terms, self.ranking.earlier_checks, []
         for accuracy, risk in risks(terms.accuracy if terms else goal, earlier):
             allowed = allowed_mistakes(accuracy, len(self.record))
@@ -187,8 +206,7 @@ class Audit:
         return ranks[self.sample]
 
     @cached_property
-    def _reviews(self) -> list[tuple[int, np.ndarray]]:
-        """For each check, the mistakes that it allows and the rows that it does not vouch for."""
+    def _outcomes(self) -> list[Outcome]:
         record, queue = self.record, self.ranking.queue
         # A row of the sample has to be labeled, and a bulk label was checked only as the answer.
         bulk = np.array(list(record.bulk), dtype=np.int64)
@@ -196,15 +214,31 @@ class Audit:
         first = np.array(list(dict.fromkeys(first[self.unread[first]].tolist())), dtype=np.int32)
         later = (self.unread & ~record.mask(first))[queue]
         in_turn, before = np.concatenate([first, queue[later]]), np.r_[0, later.cumsum(dtype="i4")]
-        found = [(0, in_turn)]
-        if record.terms is None or not self.ranking.classes:
+        found, terms = [Outcome(0, in_turn)], record.terms
+        if terms is None or not self.ranking.classes:
             return found
         ranks = np.r_[np.zeros(record.lost, dtype=np.int32), self._ranks]
         wrong = np.r_[np.ones(record.lost, dtype=bool), self.wrong]
-        for check in self.checks(record.terms.accuracy):
+        # One test covers nested cuts only, and the next round may put other rows below a cut.
+        depth = self._round_end if terms.reorders else len(queue)
+        checks = [(check, depth) for check in self.checks(terms.accuracy)]
+        if terms.reorders:
+            risk = risk_ahead(self.ranking.earlier_checks, record.round - self.ranking.first_round)
+            checks.append((checks[0][0]._replace(risk=risk), len(queue)))
+        for check, deepest in checks:
             cut = certified_cut(ranks, wrong, len(self.places) + record.lost, *check)
-            found.append((check.allowed, in_turn[: len(first) + before[max(len(queue) - cut, 0)]]))
+            below = max(len(queue) - cut, 0)
+            review = in_turn[: len(first) + before[below]]
+            found.append(Outcome(check.allowed, review, holds=below <= deepest))
         return found
+
+    @property
+    def _round_end(self) -> int:
+        """How far into the queue the ranking's round goes. It steps over skipped rows."""
+        queue = self.ranking.queue
+        asked = np.flatnonzero(~self.record.mask(self.record.skipped)[queue])
+        size = round_size(len(self.record) - len(queue))
+        return int(asked[size]) if size < len(asked) else len(queue)
 
     def _differ(self, rows: np.ndarray) -> np.ndarray:
         names = [self.record.name_at(row) for row in rows.tolist()]

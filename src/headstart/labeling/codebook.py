@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from headstart.encoding import category_text
+
 
 class Renaming(NamedTuple):
     """Gives the class ``id`` a ``name``. Where another class has that name, the two are merged.
@@ -67,6 +69,7 @@ class Codebook:
 
     def standing(self, class_id: Any, before_round: float = float("inf")) -> Any:
         """The id of the class that this one is part of, by the merges before that round."""
+        class_id = self._ids_by_text.get(class_id, class_id)
         while (found := self.classes.get(class_id)) and found.merged_into is not None:
             if found.merged_in_round >= before_round:
                 break
@@ -82,6 +85,11 @@ class Codebook:
         """A present name goes before another class's earlier one."""
         earlier = {name: own for own, found in self.classes.items() for name in found.names}
         return earlier | self._present_names
+
+    @cached_property
+    def _ids_by_text(self) -> dict[Any, Any]:
+        """A model knows numbered classes as text once one class is a word."""
+        return {category_text(x): x for x in self.classes if category_text(x) not in self.classes}
 
     @cached_property
     def _present_names(self) -> dict[Any, Any]:

@@ -40,7 +40,7 @@ def costs(job: "Job", accuracies: Sequence[float]) -> pd.DataFrame:
 
 
 def _going_on(audit: Audit, accuracy: float) -> tuple[int, int]:
-    review, option = len(audit.review(accuracy)), audit.lengthening(accuracy)
+    review, option = audit.likely_review(accuracy), audit.lengthening(accuracy)
     if option is None or option[0].total >= review:
         return 0, review
     return option[0].audit, option[0].review

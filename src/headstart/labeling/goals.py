@@ -98,7 +98,8 @@ class Find:
     with_random_rows: bool = True
 
     def step(self, job: "Job", n: int | None = None) -> Step:
-        found, state = job.record.counts[self.name], job.state
+        state = job.state
+        found = np.sum(state.values == self.name)
         if self.with_random_rows and found >= RECALL * (found + self.unfound(job)[2]):
             return Step.of("stop", bound=job.bound)
         n = LEAST_ROUND if n is None else n
@@ -127,7 +128,7 @@ class Accuracy:
         record, review = audit.record, audit.review(self.accuracy)
         if not len(review) and (audit.ranking.classes or not audit.unread.any()):
             return Step.of("stop", bound=audit.bound or len(record.read) / len(record))
-        if drawn := self._unfinished_draw(audit) or self._new_draw(audit, len(review)):
+        if drawn := self._unfinished_draw(audit) or self._new_draw(audit):
             return Step.of("audit", drawn, audit.bound)
         if not audit.ranking.classes or not _ends_in_this_round(audit, review):
             return teaching_step(audit, n)
@@ -137,19 +138,20 @@ class Accuracy:
 
     def _draws(self, audit: Audit) -> dict[int, Ask]:
         """The drawn rows that have no label: all that were passed over, and this goal's others."""
-        asks = [x.ask for x in audit.record.audited.values()]
-        if not asks:
+        if (terms := audit.record.terms) is None:
             return {}
+        asks = [x.ask for x in audit.record.audited.values()]
         furthest = max(asks, key=lambda ask: ask.reach)._replace(round=audit.record.round)
         reach = max((ask.reach for ask in asks if ask.accuracy == self.accuracy), default=0)
         rows = max(audit.sample, audit.rows_within(reach), key=len)
-        return dict.fromkeys(rows[audit.unread[rows]].tolist(), furthest)
+        first = audit.record.mask(audit.rows_within(terms.reach))
+        return {row: terms if first[row] else furthest for row in rows[audit.unread[rows]].tolist()}
 
     def _unfinished_draw(self, audit: Audit) -> list[tuple[int, Ask]]:
         skipped = set(audit.record.skipped)
         return [pair for pair in self._draws(audit).items() if pair[0] not in skipped]
 
-    def _new_draw(self, audit: Audit, review: int) -> list[tuple[int, Ask]]:
+    def _new_draw(self, audit: Audit) -> list[tuple[int, Ask]]:
         """The rows that lengthen the audit, where that is likely to spare more than it takes."""
         record, queue = audit.record, audit.ranking.queue
         if audit.ranking.exploring and not record.terms:
@@ -160,14 +162,15 @@ class Accuracy:
         if (option := audit.lengthening(self.accuracy)) is None:
             return []
         cost, enough = option
-        if cost.total >= review or (record.terms and len(queue) - cost.cut > ROUNDS_AHEAD * size):
+        is_early = record.terms and len(queue) - cost.cut > ROUNDS_AHEAD * size
+        if is_early or cost.total >= audit.likely_review(self.accuracy):
             return []
         planned = audit.checks(self.accuracy)[0].planned
         for drawn in (enough, cost.size):
             reach = int(audit.places[drawn - 1]) + 1
             rows = audit.rows_within(reach)[len(audit.sample) :]
             if len(rows := rows[audit.unread[rows]]):
-                ask = Ask("random", "audit", record.round, (), self.accuracy, planned, reach)
+                ask = Ask("random", "audit", record.round, (), self.accuracy, planned, reach, True)
                 return [(row, ask) for row in rows.tolist()]
         return []
 
@@ -195,11 +198,13 @@ def teaching_step(audit: Audit, n: int | None) -> Step:
         elif latest in passes:
             passes[latest].append(row)
     whys = dict(zip(ranking.queue[: len(ranking.whys)].tolist(), ranking.whys, strict=True))
-    asks = (
-        (row, Ask(whys.get(row, "uncertain"), "lesson", record.round, tuple(passes[row])))
-        for row in rows
-    )
-    return Step.of("teach", asks, audit.bound)
+    # Were they lessons, the next model would depend on which rows the audit has taken.
+    extra = ~record.mask(queue[:left])
+    asks = {}
+    for row, passed in passes.items():
+        ask = Ask(whys.get(row, "uncertain"), "lesson", record.round, tuple(passed))
+        asks[row] = ask._replace(role="extra") if record.terms and extra[row] else ask
+    return Step.of("teach", asks.items(), audit.bound)
 
 
 def _untaught(audit: Audit) -> np.ndarray:

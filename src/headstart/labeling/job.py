@@ -225,6 +225,11 @@ class Job:
         sample = Sample(found[: len(drawn)], classes.get_indexer(labels), weights)
         return found[len(drawn) :], sample
 
+    def class_of(self, class_id: Any) -> Any:
+        """Its present name, in the type that the classes have."""
+        [column] = self._columns([class_id])
+        return self.unscreened.classes[column] if column >= 0 else class_id
+
     def _columns(self, class_ids: Iterable[Any]) -> np.ndarray:
         """Where these classes are among the present ones, or -1."""
         present = {category_text(x): i for i, x in enumerate(self.unscreened.classes.tolist())}

@@ -72,6 +72,8 @@ def rank(
     waiting = ~record.mask(record.taught(number))
     checked = checked if checked and checked.classes else None
     found = _with_answers(record, number, state, held, scores, checked, waiting)
+    if record.terms and not record.terms.reorders and checked and found.first_round < number:
+        return replace(checked, queue=checked.queue[waiting[checked.queue]], whys=())
     size = record.round_size(number)
     if found.exploring or (state.lacks_representative_labels and checked is None):
         picks = suggestions(state, size)
@@ -100,7 +102,8 @@ def _with_answers(
 ) -> Ranking:
     """The model's own answers, or the checked ones while these are nearly as good."""
     codes, confidence = np.full(len(record), NO_ANSWER, np.int16), np.zeros(len(record), np.float32)
-    classes = pd.Index(state.classes.tolist() if state.task else [], dtype=object)
+    known = state.classes.tolist() if state.task else []
+    classes = pd.Index([record.codebook.standing(x, number) for x in known], dtype=object)
     own = Ranking(held[:0], (), tuple(classes), codes, confidence, is_exploring(state), number)
     if state.task is None:
         return own

@@ -17,6 +17,11 @@ from headstart.labeling.codebook import Codebook, Renaming
 ROUND_GROWTH, LEAST_ROUND = 0.25, 20
 
 
+def round_size(lessons: int) -> int:
+    """Of the round that follows so many lessons."""
+    return max(LEAST_ROUND, round(ROUND_GROWTH * lessons))
+
+
 def random_keys(seed: int, count: int) -> np.ndarray:
     """A key for each of the first row ids. The audit takes the rows by rising key."""
     return np.random.default_rng([seed, *b"audit"]).random(count)
@@ -72,6 +77,8 @@ class Record:
         elif ask.role == "lesson" and ask.round < max(self._latest_round, 1):
             # Once there is an audit, a row may be picked because of it, and so must not teach.
             ask = Ask(ask.why, "aside" if self.terms else "lesson")
+        elif ask.role == "audit" and self.terms not in (None, ask):
+            ask = ask._replace(planned=0)  # a draw that follows an outcome cannot set the terms
         return annotation._replace(ask=ask)
 
     def renaming(self, class_id: Any, name: Any) -> Renaming:
@@ -117,16 +124,17 @@ class Record:
     def terms(self) -> Ask | None:
         """The audit's first draw, which was chosen before any of its outcomes. None until then."""
         asks = (x.ask for x in self.audited.values())
-        return min(asks, key=lambda ask: (ask.round, ask.reach, ask.accuracy), default=None)
+        return min(asks, key=lambda x: (not x.planned, x.round, x.reach, x.accuracy), default=None)
 
     @cached_property
     def round(self) -> int:
         """The one that is under way, whose model has the lessons of all earlier ones."""
         latest = max(self._latest_round, 1)
-        return latest + (self.left_in(latest) <= 0)
+        is_left = any(x.ask.role == "extra" and x.ask.round == latest for x in self.read.values())
+        return latest + (is_left or self.left_in(latest) <= 0)
 
     def round_size(self, number: int) -> int:
-        return max(LEAST_ROUND, round(ROUND_GROWTH * len(self.taught(number))))
+        return round_size(len(self.taught(number)))
 
     def left_in(self, number: int) -> int:
         return self.round_size(number) - len(self.taught(number + 1)) + len(self.taught(number))
@@ -140,12 +148,13 @@ class Record:
         bulk = {row: x for row, x in self.bulk.items() if x.ask.role == "lesson"}
         own = {row: self.read[row] for row in self.taught(before_round)}
         # A row that was passed is like one that was asked for, and so tells nothing of the draw.
-        passed = {
+        begun = self.terms.round if self.terms else before_round
+        alike = {
             row: x._replace(ask=Ask("uncertain"))
             for row, x in own.items()
-            if x.ask.role != "lesson"
+            if x.ask.role != "lesson" or x.ask.round >= begun
         }
-        return bulk | own | passed
+        return bulk | own | alike
 
     def key(self, number: int, ids: np.ndarray | None = None) -> str:
         """Equal for records that give a round the same ranking. ``ids`` stand in for the rows."""
@@ -155,6 +164,7 @@ class Record:
                 row if ids is None else int(ids[row]),
                 category_text(x.label),
                 x.source,
+                x.ask.reason,
                 self._lesson_rounds.get(row, 0) if terms else 0,
             )
             for row, x in self.lessons(number).items()
@@ -164,7 +174,7 @@ class Record:
             for own, x in self.codebook.classes.items()
             if x.merged_into is not None and x.merged_in_round < number
         )
-        whole = number, terms and (terms.round, terms.accuracy), lessons, merges
+        whole = number, terms and (terms.round, terms.accuracy, terms.reorders), lessons, merges
         return hashlib.sha256(ascii(whole).encode()).hexdigest()
 
     @cached_property
@@ -173,6 +183,6 @@ class Record:
 
     @cached_property
     def _lesson_rounds(self) -> dict[int, int]:
-        own = [x for x in self.read.values() if x.ask.role == "lesson"]
-        passed = {row: x.ask.round for x in own for row in x.ask.passes if row in self.read}
-        return passed | {x.row: x.ask.round for x in own}
+        read = self.read.values()
+        passed = {row: x.ask.round for x in read for row in x.ask.passes if row in self.read}
+        return passed | {x.row: x.ask.round for x in read if x.ask.role == "lesson"}

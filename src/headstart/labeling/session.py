@@ -18,7 +18,7 @@ from headstart.labeling import display
 from headstart.labeling.annotation import Annotation, Ask
 from headstart.labeling.arguments import (
     read_class,
-    read_class_names,
+    read_class_name,
     read_new_labels,
     read_positions,
     read_reasons,
@@ -35,7 +35,7 @@ from headstart.rules.syntax import RuleSet
 
 # The accuracy that is aimed at where none is named.
 ACCURACY = 0.95
-_ASKS = {"reviewed": Ask("review"), "suggested": Ask("uncertain")}
+_WHYS = {"reviewed": "review", "suggested": "uncertain"}
 
 
 class Session:
@@ -85,6 +85,8 @@ class Session:
         self._job = Job(setup, Record(np.argsort(keys)), np.arange(len(keys)))
         # What has been shown, which is no part of the job until it gets an answer.
         self._asked: dict[int, Ask] = {}
+        # Why rows were labeled whose label was taken back, until the user moves on to new rows.
+        self._undone: dict[int, Ask] = {}
         self._guesses_shown = False
         self._add(labels, {})
 
@@ -167,8 +169,8 @@ class Session:
 
         Labels, rules and the promise follow, and the old name still leads to the class.
         """
-        job, old, [new] = self._job, self._class("old", old), read_class_names([new])
-        self._job = job.renamed(self._typed(old), self._typed(new))
+        old, new = self._class("old", old), read_class_name("new", new)
+        self._job = self._job.renamed(self._typed(old), self._typed(new))
 
     def predict(self) -> np.ndarray:
         """(rows,) your label where you gave one, else the prediction.
@@ -196,7 +198,7 @@ class Session:
         if not job.is_checked or position in job.record.labels:
             return explain_rows(job.state, [position])[0]
         [found] = explain_rows(job.round_state(job.audit.ranking.first_round), [position])
-        return found.renamed(job.record.codebook.name_of)
+        return found.renamed(job.class_of)
 
     def counts(self, *, unlabeled: bool = False) -> pd.DataFrame:
         """By class, its likely ``count`` of rows and a 90% interval from ``low`` to ``high``.
@@ -224,15 +226,16 @@ class Session:
         """The next ``n`` unlabeled rows of the audit, a random sample that checks the predictions.
 
         Label all these rows, and then call :meth:`accept`. The first rows that you label settle
-        the ``accuracy`` for which the audit is sharpest. With ``restart`` the model first learns
-        the lessons of the round that is under way.
+        the ``accuracy`` for which the audit is sharpest. With ``restart``, an audit that has no
+        label yet checks a model that has also learned the lessons of the round that is under way.
         """
         check_count("n", n)
         self._check_promise(accuracy)
         self._require_model()
-        job, number = self._job, self._job.record.round + bool(restart)
+        job, record = self._job, self._job.record
+        number = record.round + 1 if restart and not record.terms else record.round
         audit = replace(job.audit, ranking=job.ranking(number))
-        rows = job.record.order[audit.places]
+        rows = record.order[audit.places]
         waiting = len(audit.sample) + np.flatnonzero(audit.unread[rows[len(audit.sample) :]])[:n]
         if not len(waiting):
             return waiting
@@ -295,23 +298,27 @@ class Session:
         if not record.labels:
             given = [value for value in labels.values() if value is not None]
             job = replace(job, setup=job.setup.begun_with(given))
+        is_new = any(row not in record.read and row not in self._undone for row in labels)
+        undone = {} if is_new else self._undone
         for row, value in labels.items():
             ask = self._asked.get(row, Ask("review" if self._guesses_shown else "chosen"))
             label = None if value is None else record.codebook.id_of(self._typed(value))
             annotation = record.placed(Annotation(row, label, ask))
-            if (reason := reasons.get(row)) and reason != annotation.ask.reason:
-                ask = record.placed(Annotation(-1, label, _ASKS.get(reason, Ask(reason)))).ask
-                annotation = annotation._replace(ask=ask)
-            annotations.append(annotation)
+            ask = undone.get(row, annotation.ask)
+            if (reason := reasons.get(row)) and reason != ask.reason:
+                ask = ask._replace(why=_WHYS.get(reason, reason))
+            annotations.append(annotation._replace(ask=ask))
         self._job = job.adding(annotations)
-        # A label that is taken back and given again is the same annotation.
-        self._asked |= {row: record.read[row].ask for row in labels if row in record.read}
+        asks = undone | {row: record.read[row].ask for row in labels if row in record.read}
+        self._undone = {row: ask for row, ask in asks.items() if row not in self._job.record.read}
 
     def _typed(self, name: Any) -> Any:
         """A numbered class is shown as text once another has been renamed to a word."""
         book = self._job.record.codebook
         if not book.is_edited:
             return name
+        if any(isinstance(x, str) for x in self.classes.tolist()):
+            name = category_text(name)
         return {category_text(x): x for x in book.ids_by_name}.get(category_text(name), name)
 
     def _class(self, argument: str, name: Any) -> Any:
