@@ -95,15 +95,17 @@ def measure(case: Case, labels: int, seed: int) -> dict[str, Any]:
     rng, numeric = np.random.default_rng(seed), case.cause == "number"
     X, y = plant(case, rng)
     known = y[:labels].reindex(y.index)
-    session = Session(X, known, random_state=seed, text_encoder=case.encoder, verbose=False)
+    # The planted cause may tell every label, and would then be left out as a leak.
+    options = {"use": [case.column], "text_encoder": case.encoder, "verbose": False}
+    session = Session(X, known, random_state=seed, **options)
     session.predict()
     count = EXPLAINED if case.encoder == "ngrams" else EXPLAINED_WITH_ENCODER
     others = y[labels:]
     rows = (others.head(count) if numeric else others.groupby(others).head(count // 2)).index
-    first = timed(lambda: explain_rows(session._state, [0]))[1]
+    first = timed(lambda: explain_rows(session._job.state, [0]))[1]
     # An empty cache, so that the encoder reads every edited text.
     with TemporaryDirectory() as folder, patch.dict(os.environ, HEADSTART_CACHE=folder):
-        found, seconds = timed(lambda: explain_rows(session._state, rows))
+        found, seconds = timed(lambda: explain_rows(session._job.state, rows))
     named = np.array([names_cause(x, case, y[x.row]) for x in found])
     right = np.array([x.prediction == y[x.row] for x in found])
     return {

@@ -2,16 +2,17 @@ import numpy as np
 import pytest
 from scipy.stats import beta
 
-from headstart.evaluation.audit_cost import Forecast, cheapest_audit
+from headstart.evaluation.audit_cost import cheapest_audit
 from headstart.evaluation.promise import (
     allowed_mistakes,
-    audit_risk,
     certified_cut,
-    efficient_sizes,
     looks,
+    risk_ahead,
+    risks,
+    size_passing,
 )
 
-ROWS, ALLOWED, RISK = 2000, 100, audit_risk(0)
+ROWS, ALLOWED, RISK = 2000, 100, risks(0.95, 0)[0][1]
 MODELS = {
     "calibrated": lambda rng: rng.random(ROWS) < np.linspace(0, 0.6, ROWS) ** 2,
     "guessing": lambda rng: rng.random(ROWS) < 0.5,
@@ -30,7 +31,7 @@ def is_broken(wrong, draws, cut):
 
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("planned", [20, 200])
-def test_the_promise_holds_for_her_who_audits_until_it_breaks(model, planned):
+def test_the_promise_holds_for_a_user_who_audits_until_it_breaks(model, planned):
     rng, broken = np.random.default_rng(0), []
     wrong, sizes = (
         MODELS[model](rng),
@@ -60,8 +61,11 @@ def test_the_boundary_spends_what_a_simulation_of_the_hits_shows(planned):
     assert RISK - 0.012 < crossed < RISK + 0.005
 
 
-def test_all_audits_together_keep_within_the_risk():
-    assert 0.099 < sum(map(audit_risk, range(50))) <= 0.1 + 1e-12
+@pytest.mark.parametrize("goal", [0.95, 0.93, 1])
+def test_all_checks_together_keep_within_the_risk(goal):
+    on_the_path = sum(risk for earlier in range(50) for _, risk in risks(goal, earlier))
+    ahead = sum(risk_ahead(earlier, orders) for earlier in range(50) for orders in range(50))
+    assert 0.099 < on_the_path + ahead <= 0.1 + 1e-12
 
 
 def test_it_accepts_more_than_clopper_and_pearson_at_the_usual_size():
@@ -83,18 +87,18 @@ def test_skipping_never_accepts_more_and_auditing_more_never_fewer():
 
 
 def test_a_flawless_audit_passes_everything_from_the_size_that_theory_gives():
-    [size] = efficient_sizes(ROWS, ALLOWED, RISK, 60)
+    size = size_passing(0, ROWS, ALLOWED, RISK)
     clean = np.prod(1 - (ALLOWED + 1) / (ROWS - np.arange(size)))
     assert clean <= 0.85 * RISK < clean / (1 - (ALLOWED + 1) / (ROWS - size + 1))
     flawless = np.zeros(ROWS, dtype=bool)
     assert cut_of(flawless, np.arange(size), size) == ROWS
-    assert cut_of(flawless, np.arange(size - 1), size) == ALLOWED
+    assert cut_of(flawless, np.arange(size - 1), size) == 0
 
 
-@pytest.mark.parametrize("rows", [0, 1, 5, 6])
-def test_a_few_rows_need_no_audit_or_a_whole_one(rows):
+@pytest.mark.parametrize(("rows", "allowed"), [(1, 0), (6, 5), (30, 0), (30, 1)])
+def test_a_flawless_audit_of_every_row_passes_them_all(rows, allowed):
     draws = np.arange(rows)
-    assert certified_cut(draws, draws < 0, rows, 5, rows, RISK) == rows
+    assert certified_cut(draws, draws < 0, rows, allowed, rows, RISK) == rows
 
 
 @pytest.mark.parametrize(("accuracy", "rows", "most"), [(0.9, 10, 1), (0.95, 1019, 50), (1, 9, 0)])
@@ -104,9 +108,9 @@ def test_the_allowed_mistakes_do_not_suffer_from_rounding(accuracy, rows, most):
 
 def test_the_forecast_is_near_what_audits_of_a_calibrated_model_cost():
     rng, doubt = np.random.default_rng(0), np.linspace(0.05, 0.7, ROWS) ** 2
-    sizes = efficient_sizes(ROWS, ALLOWED, RISK, 600)
-    forecast = Forecast(np.log(doubt / (1 - doubt)), np.ones(ROWS, dtype=bool))
-    cost = cheapest_audit(forecast, ALLOWED, ALLOWED, [(n, i) for i, n in enumerate(sizes)])
+    sizes = [size_passing(mistakes, ROWS, ALLOWED, RISK) for mistakes in range(22)]
+    options = [(size, mistakes) for mistakes, size in enumerate(sizes)]
+    cost = cheapest_audit(doubt, np.ones(ROWS, dtype=bool), doubt[:0], options, 0, ROWS)
 
     def labels(size):
         draws = rng.permutation(ROWS)[:size]
@@ -116,5 +120,5 @@ def test_the_forecast_is_near_what_audits_of_a_calibrated_model_cost():
     chosen, least, most = (
         np.mean([labels(n) for _ in range(400)]) for n in (cost.audit, sizes[0], sizes[-1])
     )
-    assert sum(cost) == pytest.approx(chosen, rel=0.08)
+    assert cost.total == pytest.approx(chosen, rel=0.08)
     assert chosen < min(least, most)

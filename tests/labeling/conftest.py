@@ -10,6 +10,14 @@ def small_forests(monkeypatch):
 
 
 @pytest.fixture
+def payments(no_pretraining):
+    """Labels that a line gets right on about 88% of the rows."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(2000, 3)), columns=["amount", "age", "hour"])
+    return X, np.where(X["amount"] + rng.logistic(0, 0.25, 2000) > 0.3, "fraud", "fine")
+
+
+@pytest.fixture
 def orchard():
     """Three kinds of fruit that a length and a weight nearly tell apart, with every label."""
     rng = np.random.default_rng(0)

@@ -1,7 +1,9 @@
 """Whatever the order of labeling and taking back, only the labels at the end matter."""
 
+import pickle
+
 import numpy as np
-from hypothesis import settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -12,6 +14,9 @@ from hypothesis.stateful import (
 )
 
 from headstart import Session
+from headstart.labeling.job import Job
+from headstart.labeling.record import Record
+from tests.labeling.jobs import QUICK, tickets, verdict
 
 RNG = np.random.default_rng(0)
 KIND = RNG.integers(3, size=120)
@@ -54,7 +59,7 @@ class Labeling(RuleBasedStateMachine):
             self.give(rows[rank % len(rows)], None)
 
     @invariant()
-    def her_labels_stand(self):
+    def the_labels_stand(self):
         given = self.labels.astype(bool)
         assert self.session.classes.tolist() == sorted(set(self.labels[given]))
         assert (self.session.predict()[given] == self.labels[given]).all()
@@ -67,3 +72,57 @@ class Labeling(RuleBasedStateMachine):
 
 def test_any_order_ends_close_to_a_new_session_with_the_same_labels():
     run_state_machine_as_test(Labeling, settings=settings(max_examples=8, stateful_step_count=10))
+
+
+TICKETS, KINDS = tickets(rows=400, seed=1)
+DETOURS = st.tuples(
+    st.sampled_from(["mislabel", "take back", "rename", "other goal", "pickle", "rebuild"]),
+    st.integers(0, 10_000),
+)
+
+
+def take_detour(session, kind, pick, names):
+    """Each ends in the annotations that it began with. ``names`` are the classes' present ones."""
+    rows = session.labels.index.to_numpy()[pick % len(session.labels) :][: 1 + pick % 3]
+    if kind in ("mislabel", "take back"):
+        session.label(rows, "typo" if kind == "mislabel" else None)
+        session.next_step(0.9)
+        for row in rows[::-1]:
+            session.label(row, names[KINDS[row]])
+    elif kind == "rename":
+        first = sorted(names)[pick % 3]
+        session.rename(names[first], new := f"{pick} {first}")
+        names[first] = new
+    elif kind == "other goal":
+        session.next_step([0.5, 0.93, 0.99, 1][pick % 4])
+    elif kind == "pickle":
+        return pickle.loads(pickle.dumps(session))
+    else:
+        job = session._job
+        standing = list(job.record.answers.values())
+        np.random.default_rng(pick).shuffle(order := np.arange(len(standing)))
+        record = Record(job.record.order, job.record.codebook).adding(standing[i] for i in order)
+        session._job = Job(job.setup, record, job.held)
+    return session
+
+
+def test_the_same_annotations_give_the_same_verdict_whatever_came_between(no_pretraining):
+    direct, path = Session(TICKETS, **QUICK), []
+    while len(rows := direct.next_step(0.95).rows):
+        direct.label(rows, KINDS[rows])
+        path.append((rows.tolist(), verdict(direct), direct.predict().tolist()))
+    assert sum(bound is not None for _, (*_, bound), _ in path) >= 3
+
+    @settings(max_examples=12)
+    @given(st.lists(st.lists(DETOURS, max_size=3), min_size=len(path), max_size=len(path)))
+    def check(detours):
+        session, names = Session(TICKETS, **QUICK), {x: x for x in KINDS.tolist()}
+        session.next_step(0.95)
+        for (rows, expected, predicted), between in zip(path, detours, strict=True):
+            session.label(rows, [names[x] for x in KINDS[rows]])
+            for kind, pick in between:
+                session = take_detour(session, kind, pick, names)
+            assert verdict(session) == expected
+            assert session.predict().tolist() == [names[x] for x in predicted]
+
+    check()

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from headstart import HeadstartClassifier, Session
-from headstart.findings import MissedClasses, PossibleLeak, Shift, SkewedShares
+from headstart.findings import LabeledBlock, MissedClasses, PossibleLeak, Shift, SkewedShares
 
 QUICK = {"start": "logistic", "epochs": 0, "random_state": 0}
-FIRST = np.arange(60)
+PICKED = np.arange(0, 1200, 20)
 
 
 def table(share=0.5, signal=0.0, seed=0):
@@ -19,8 +19,8 @@ def table(share=0.5, signal=0.0, seed=0):
 
 
 def leaked(y):
-    """The labels on the first rows, and other rows' labels on the rest."""
-    return y.where(y.index.isin(FIRST), np.random.default_rng(1).permutation(y))
+    """The labels on the picked rows, and other rows' labels on the rest."""
+    return y.where(y.index.isin(PICKED), np.random.default_rng(1).permutation(y))
 
 
 def session_of(X, y, rows, **options):
@@ -47,7 +47,7 @@ def covers(session, y):
 )
 def test_a_copy_of_the_labels_gives_no_estimate_until_random_rows_expose_it(coding):
     X, y = table()
-    session = session_of(X.assign(status=leaked(y).map(coding)), y, FIRST)
+    session = session_of(X.assign(status=leaked(y).map(coding)), y, PICKED)
     assert found(session, PossibleLeak) == [PossibleLeak("status", confirmed=False)]
     assert session.evaluation is None and session.model().evaluation_ is None
     assert not session.labels["representative"].any()
@@ -58,7 +58,7 @@ def test_a_copy_of_the_labels_gives_no_estimate_until_random_rows_expose_it(codi
 
 def test_random_rows_clear_a_column_that_is_honestly_perfect():
     X, y = table()
-    session = session_of(X.assign(status=y == "yes"), y, FIRST)
+    session = session_of(X.assign(status=y == "yes"), y, PICKED)
     label_random_rows(session, y, 20)
     assert not found(session, PossibleLeak) and not session.left_out
     assert session.model().evaluation_.n_labels == 80 and covers(session, y)
@@ -67,9 +67,9 @@ def test_random_rows_clear_a_column_that_is_honestly_perfect():
 def test_a_near_copy_is_suspect_only_where_it_loses_its_relation_to_the_other_columns():
     X, y = table(signal=1)
     noise = np.random.default_rng(2).normal(0, 0.2, len(y))
-    leaky = session_of(X.assign(score=(leaked(y) == "yes") + noise), y, FIRST)
+    leaky = session_of(X.assign(score=(leaked(y) == "yes") + noise), y, PICKED)
     assert found(leaky, PossibleLeak) == [PossibleLeak("score", confirmed=False)]
-    assert session_of(X.assign(score=(y == "yes") + noise), y, FIRST).evaluation.n_labels == 60
+    assert session_of(X.assign(score=(y == "yes") + noise), y, PICKED).evaluation.n_labels == 60
 
 
 def test_random_rows_do_not_condemn_an_honest_column_for_a_rare_class():
@@ -77,18 +77,19 @@ def test_random_rows_do_not_condemn_an_honest_column_for_a_rare_class():
         X, y = table(share=0.08, signal=3.3, seed=seed)
         session = session_of(X[["x0"]], y, np.arange(300))
         session.label(range(300, 340), y[300:340], reason="random")
-        assert session._state.leak is None
+        assert session._job.state.leak is None
 
 
 def test_a_copy_of_a_number_in_other_units_gives_no_estimate():
     X, _ = table()
     y = X.pop("x0")
-    session = session_of(X.assign(cents=100 * leaked(y)), y, FIRST, start="least_squares")
+    session = session_of(X.assign(cents=100 * leaked(y)), y, PICKED, start="least_squares")
     assert found(session, PossibleLeak) == [PossibleLeak("cents", confirmed=False)]
     assert session.evaluation is None
 
 
 def enriched(y, yes=45, no=25):
+    y = y[:1100].sample(frac=1, random_state=0)
     return np.r_[y.index[y == "yes"][:yes], y.index[y == "no"][:no]]
 
 
@@ -113,13 +114,15 @@ def test_a_quota_is_noted_and_counts_only_where_the_start_corrects_for_it():
     X, y = table(share=0.06, signal=1)
     for start, counts in (("auto", True), ("logistic", False)):
         session = session_of(X, y, enriched(y, 30, 30), start=start)
-        assert session._state.skew == SkewedShares("yes", 0.5)
+        assert session._job.state.skew == SkewedShares("yes", 0.5)
         assert (session.labels["representative"] == counts).all()
 
 
 def test_random_labels_seldom_raise_an_alarm():
     tables = [table(0.3, signal, seed) for signal in (0, 0.5, 2) for seed in range(20)]
-    assert sum(session_of(X, y, FIRST)._state.bias is not None for X, y in tables) <= 3
+    order = np.arange(1200).reshape(20, 60).T.ravel()  # which spreads the first 60 rows evenly
+    tables = [[part.iloc[order].reset_index(drop=True) for part in pair] for pair in tables]
+    assert sum(session_of(X, y, PICKED)._job.state.bias is not None for X, y in tables) <= 3
 
 
 def test_an_estimator_warns_and_gives_an_estimate_only_from_marked_rows():
@@ -130,9 +133,9 @@ def test_an_estimator_warns_and_gives_an_estimate_only_from_marked_rows():
     X, y = table()
     X = X.assign(status=leaked(y))
     with pytest.warns(UserWarning, match="'status' gives away"):
-        assert model.fit(X, y[FIRST].reindex(y.index)).evaluation_ is None
-    model.fit(X, y.where(y.index.isin(FIRST) | drawn), representative=drawn)
-    assert model.evaluation_.interval[0] < model.score(X[60:1160], y[60:1160]) < 0.6
+        assert model.fit(X, y[PICKED].reindex(y.index)).evaluation_ is None
+    model.fit(X, y.where(y.index.isin(PICKED) | drawn), representative=drawn)
+    assert model.evaluation_.interval[0] < model.score(X[1:1160:2], y[1:1160:2]) < 0.6
 
 
 def test_the_only_label_of_a_class_counts_in_the_baseline_and_is_missed_unless_it_stands_apart():
@@ -148,7 +151,58 @@ def test_the_axes_of_a_text_have_no_range_to_lie_outside():
     words = np.array([f"{a}{b}{c}" for a in "bdfgklm" for b in "aeiou" for c in "nprst"])
     X = pd.DataFrame({"note": [" ".join(rng.choice(words, 12)) for _ in range(300)]})
     session = Session(X, text_features=["note"], text_encoder="ngrams", **QUICK)
-    table = session._state.setup.table
+    table = session._job.state.setup.table
     central = np.argsort(np.abs(table.rows[:, table.encoder.spans[0].start]))[:30]
     session.label(central, np.arange(30) % 2, reason="typical")
     assert not [shift for shift in found(session, Shift) if shift.column]
+
+
+def test_a_column_that_gives_the_labels_away_is_left_out_until_it_is_named_in_use():
+    X, y = table(signal=1)
+    X = X.assign(status=leaked(y))
+    session = session_of(X, y, PICKED)
+    assert session.left_out == {"status": "gives the labels away"}
+    assert np.mean(session.predict() == y) > 0.75 and session.model().score(X, y) > 0.75
+    kept = session_of(X, y, PICKED, use=["status"])
+    assert not kept.left_out and np.mean(kept.predict() == y) < 0.65
+
+
+@pytest.mark.parametrize("slips", [0, 1, 3])
+def test_labels_in_one_block_give_no_figure_before_random_rows_have_checked_them(slips):
+    """Whoever labeled the top of the table also mended a column there, and nowhere else."""
+    X, y = table()
+    status = y.where(y.index < 60, np.random.default_rng(1).permutation(y))
+    status[:slips] = status[:slips].map({"yes": "no", "no": "yes"})
+    session = session_of(X.assign(status=status), y, np.arange(60))
+    assert session.evaluation is None and found(session, PossibleLeak | LabeledBlock)
+    label_random_rows(session, y, 30)
+    assert session.evaluation.n_labels == 30 and covers(session, y)
+    assert session.evaluation.interval[1] < 0.8
+
+
+def test_a_block_that_random_rows_bear_out_counts_again():
+    X, y = table(signal=1)
+    session = session_of(X, y, np.arange(60))
+    assert found(session, LabeledBlock) and session.evaluation is None
+    label_random_rows(session, y, 20)
+    assert not found(session, LabeledBlock) and session.evaluation.n_labels == 80
+
+
+def test_recall_rests_on_the_rows_that_no_model_picked():
+    X, y = table(signal=1)
+    session = session_of(X, y, PICKED)
+    hard = np.abs(X.sum(axis=1) - 2).drop(PICKED).nsmallest(150).index
+    session.label(hard, y[hard], reason="suggested")
+    evaluation, labels = session.evaluation, session.labels
+    right = pd.Series(session.classes[evaluation.held_out.argmax(axis=1)] == labels["label"])
+    assert evaluation.recall == pytest.approx(right[PICKED].groupby(y).mean().to_dict())
+    assert np.mean([*evaluation.recall.values()]) > right.mean() + 0.1
+
+
+def test_corrections_of_the_predictions_do_not_count_toward_the_estimate():
+    X, y = table(signal=1)
+    session = session_of(X, y, PICKED)
+    wrong = np.flatnonzero(session.predict() != y)[::4]
+    session.label(wrong, y[wrong])
+    assert set(session.labels["reason"][wrong]) == {"reviewed"}
+    assert session.evaluation.n_labels == len(PICKED)

@@ -23,13 +23,13 @@ def first(y, count):
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
 def test_the_counts_add_up_and_hold_the_truth(payments, class_weight):
     X, y = payments
-    session = Session(X, first(y, 300), class_weight=class_weight, **QUICK)
+    session = Session(X, pd.Series(y).where(X.index % 7 == 0), class_weight=class_weight, **QUICK)
     counts, true = session.counts(), pd.Series(y).value_counts()
     assert list(counts) == ["count", "low", "high"] and counts["count"].sum() == len(X)
     assert true.between(counts["low"], counts["high"]).all()
     assert counts.loc["fraud", "high"] < 2 * true["fraud"]
     labeled = counts - session.counts(unlabeled=True)
-    assert set(labeled.loc["fraud"]) == {np.sum(y[:300] == "fraud")}
+    assert set(labeled.loc["fraud"]) == {np.sum(y[::7] == "fraud")}
 
 
 def test_without_representative_labels_any_count_is_possible(payments):

@@ -54,7 +54,7 @@ def claims():
 
 def test_a_threshold_is_named_first_on_both_sides(claims):
     _, _, session = claims
-    found = explain_rows(session._state, range(50, 110))
+    found = explain_rows(session._job.state, range(50, 110))
     assert {x.prediction for x in found} == {"check", "pay"}
     assert {first(x.columns) for x in found} == {"amount"}
     assert all(list(x.columns.values()) == sorted(x.columns.values())[::-1] for x in found)
@@ -63,14 +63,14 @@ def test_a_threshold_is_named_first_on_both_sides(claims):
 def test_a_category_is_named_with_its_level():
     X = noise(150, 5).assign(region=np.resize(["north", "south", "east", "west"], 150))
     session = labeled(X, X["region"].map({"north": 1, "south": 2}).fillna(3), 40)
-    for found in explain_rows(session._state, range(40, 52)):
+    for found in explain_rows(session._job.state, range(40, 52)):
         assert found.reason().startswith(f"Points to {found.prediction:.0f}: region ")
         assert X["region"][found.row] in found.reason()
 
 
 def test_the_choices_are_those_of_the_session(orchard):
     session = labeled(*orchard, 30, classes=["cherry"])
-    for found in explain_rows(session._state, range(30, 50)):
+    for found in explain_rows(session._job.state, range(30, 50)):
         chances = pd.Series(session.predict_proba()[found.row], session.classes).nlargest(2)
         assert found.prediction == session.predict()[found.row]
         assert [found.prediction, found.second_choice] == chances.index.tolist()
@@ -78,13 +78,13 @@ def test_the_choices_are_those_of_the_session(orchard):
 
 
 def test_the_surrogate_gives_the_probabilities_of_the_committee(orchard):
-    state = labeled(*orchard, 30, class_weight="balanced")._state
+    state = labeled(*orchard, 30, class_weight="balanced")._job.state
     imitated = surrogate(state.scorer)(state.setup.table.rows[30:])
     assert np.abs(imitated - state.probabilities[30:]).mean() < 0.01
 
 
 def test_effects_are_shapley_values_where_columns_interact_in_pairs(claims):
-    encoder = claims[2]._state.setup.table.encoder
+    encoder = claims[2]._job.state.setup.table.encoder
 
     def score(rows):
         return 3 * rows[:, 0] + rows[:, 1] * rows[:, 2]
@@ -102,7 +102,7 @@ def test_a_column_that_is_left_out_never_appears(claims):
 def test_neighbors_are_near_in_the_column_that_matters(claims):
     X, y, session = claims
     amounts, gaps = X["amount"].to_numpy(), []
-    for found in explain_rows(session._state, range(30, 70)):
+    for found in explain_rows(session._job.state, range(30, 70)):
         rows, labels = map(list, zip(*found.neighbors, strict=True))
         assert len(set(rows) - {found.row}) == 5
         assert max(rows) < 50
@@ -123,7 +123,7 @@ def test_a_labeled_row_gets_the_answer_of_the_model():
 def test_a_row_has_one_explanation_in_any_batch_and_after_pickling(claims):
     session = claims[2]
     alone = session.explain(70)
-    assert explain_rows(session._state, [3, 70, 0])[1] == alone
+    assert explain_rows(session._job.state, [3, 70, 0])[1] == alone
     copy = pickle.loads(pickle.dumps(session)).explain(70)
     assert copy.columns == pytest.approx(alone.columns, abs=1e-3)
     assert pickle.loads(pickle.dumps(alone)).reason() == alone.reason()
@@ -133,7 +133,7 @@ def test_explanations_follow_the_labels_and_keep_no_old_state():
     X = noise(60, 2)
     session = labeled(X, np.where(X["noise0"] > 0, "a", "b"), 30, start="logistic")
     assert first(session.explain(40).columns) == "noise0"
-    old = weakref.ref(session._state)
+    old = weakref.ref(session._job.state)
     session.label(range(30), np.where(X["noise1"][:30] > 0, "a", "b"))
     assert first(session.explain(40).columns) == "noise1"
     gc.collect()
@@ -143,10 +143,10 @@ def test_explanations_follow_the_labels_and_keep_no_old_state():
 def test_a_number_has_effects_in_its_own_units():
     X = noise(150, 4)
     y = 5000 - 100 * X["noise2"]
-    session = labeled(X, y, 40)
+    session = labeled(X, y, 40, use=["noise2"])
     session.predict()
     session.label(top := int(y[40:].idxmax()), y[top])  # most members now lag behind
-    state, rows = session._state, np.setdiff1d(np.arange(40, 70), top)
+    state, rows = session._job.state, np.setdiff1d(np.arange(40, 70), top)
     values = surrogate(state.scorer)(state.setup.table.rows[rows])[:, 0]
     assert values == pytest.approx(session.predict()[rows], abs=0.01)
     for found in explain_rows(state, rows):
@@ -161,7 +161,7 @@ def test_a_number_has_effects_in_its_own_units():
 
 def test_a_wide_table_is_searched_for_its_cause():
     session = Session(noise(60, 700), start=Rules("if noise433 > 0 then up\nelse down"))
-    for found in explain_rows(session._state, range(4)):
+    for found in explain_rows(session._job.state, range(4)):
         assert first(found.columns) == "noise433"
         assert len(found.columns) <= MOST_COLUMNS
 
@@ -171,7 +171,7 @@ def test_a_word_is_named_as_she_spelled_it_and_its_column_leads_without_it():
     X = noise(160, 3).assign(message=messages)
     session = labeled(X, y, 60)
     X["message"] = "edited later"
-    for found in explain_rows(session._state, range(60, 80)):
+    for found in explain_rows(session._job.state, range(60, 80)):
         assert first(found.columns) == "message"
         assert all(word in messages[found.row] for word in found.words)
         if found.row % 2:
@@ -184,7 +184,7 @@ def test_a_word_is_found_in_a_long_text():
     vocabulary = ["".join(rng.choice(list("bcdfgaeiou"), 5)) for _ in range(150)]
     texts, y = with_word([" ".join(rng.choice(vocabulary, 200)) for _ in range(140)], "lawyer")
     session = labeled(pd.DataFrame({"letter": texts}), y, 120)
-    for found in explain_rows(session._state, [121, 123, 125]):
+    for found in explain_rows(session._job.state, [121, 123, 125]):
         assert len(found.words) == words.MOST_WORDS
         assert max(found.words, key=lambda word: abs(found.words[word])) == "lawyer"
 
@@ -193,7 +193,7 @@ def test_a_chinese_word_is_named_whole():
     rng, parts = np.random.default_rng(0), ["味道", "不错", "送餐", "很快", "包装", "米饭", "太咸"]
     texts, y = with_word([" ".join(rng.choice(parts, 5)) for _ in range(120)], "优惠券")
     X = pd.DataFrame({"review": [text.replace(" ", "") for text in texts]})
-    found = explain_rows(labeled(X, y, 60)._state, range(61, 81, 2))
+    found = explain_rows(labeled(X, y, 60)._job.state, range(61, 81, 2))
     assert {first(x.words) for x in found} == {"优惠券"}
 
 
@@ -224,7 +224,7 @@ def test_a_pretrained_encoder_reads_a_bounded_amount(encoder_folder, embedded):
 def test_names_of_classes_are_explained_without_labels(tickets):
     classes = ["invoice", "password", "network"]
     session = Session(tickets[["message"]], classes=classes, text_encoder="ngrams", random_state=0)
-    found = explain_rows(session._state, range(30))
+    found = explain_rows(session._job.state, range(30))
     assert np.mean([first(x.words) == x.prediction for x in found]) > 0.7
     assert found[0].neighbors == ()
 
@@ -235,9 +235,9 @@ def test_the_word_of_a_rule_is_named_and_empty_texts_have_none(tickets):
     X.loc[7, "message"] = "".join(f"item{i} " for i in range(100)) + "Password"
     rules = 'if message contains "password" then login\nelse other'
     session = Session(X, rules=rules, text_encoder="ngrams", random_state=0)
-    for found in explain_rows(session._state, [1, 4, 7]):
+    for found in explain_rows(session._job.state, [1, 4, 7]):
         assert first(found.words).lower() == "password"
-    for found in explain_rows(session._state, [0, 3]):
+    for found in explain_rows(session._job.state, [0, 3]):
         assert found.words == {}
         assert "message is empty" in found.reason()
 
@@ -302,7 +302,7 @@ def test_the_wording():
 
 
 def test_a_reason_names_a_word_that_outweighs_those_for_the_prediction(tickets):
-    setup = Session(tickets[["message"]], text_encoder="ngrams")._state.setup
+    setup = Session(tickets[["message"]], text_encoder="ngrams")._job.state.setup
 
     def causes(**effects):
         return main_causes(setup, setup.table.rows[0], {0: 0.4}, {0: effects}, None)

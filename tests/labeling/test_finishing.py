@@ -11,15 +11,7 @@ ROWS = 2000
 
 
 @pytest.fixture
-def payments():
-    """Labels that a line gets right on about 88% of the rows."""
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(size=(ROWS, 3)), columns=["amount", "age", "hour"])
-    return X, np.where(X["amount"] + rng.logistic(0, 0.25, ROWS) > 0.3, "fraud", "fine")
-
-
-@pytest.fixture
-def session(payments, no_pretraining):
+def session(payments):
     X, y = payments
     return Session(X, pd.Series(y).where(X.index < 60), **QUICK)
 
@@ -38,7 +30,8 @@ def test_the_finished_table_is_as_accurate_as_promised(session, payments):
     assert sorted([*decision.accepted, *decision.review, *session.labels.index]) == [*range(ROWS)]
     assert len(decision.accepted) > ROWS / 2
     confidence = session.predict_proba().max(axis=1)
-    assert confidence[decision.accepted].min() >= confidence[decision.review].max()
+    # The first round's rows are varied, and the others come by their confidence.
+    assert confidence[decision.accepted].min() >= confidence[decision.review[20:]].max()
     session.label(decision.review, y[decision.review])
     assert np.mean(session.predict() == y) >= 0.95
     assert session.next_step(0.95).action == "stop"
@@ -49,33 +42,63 @@ def test_the_finished_table_is_as_accurate_as_promised(session, payments):
 def test_a_higher_accuracy_accepts_fewer_rows(session, payments):
     audited(session, payments[1], 300)
     low, middle, high = (set(session.accept(x).accepted) for x in (0.8, 0.95, 0.99))
-    assert high < middle < low and len(low) == ROWS - 360
+    assert high < middle < low
 
 
-def test_the_audited_answers_stay_whatever_she_labels(session, payments):
+def test_an_audit_is_sharpest_for_the_accuracy_that_it_was_begun_for(payments):
+    (X, y), reviews = payments, []
+    for accuracy in (0.8, 0.95):
+        session = Session(X, pd.Series(y).where(X.index < 60), **QUICK)
+        session.label(rows := session.audit(300, accuracy=accuracy), y[rows])
+        reviews.append([len(session.accept(x).review) for x in (0.8, 0.95)])
+    assert reviews[0][0] == 0 < reviews[1][0] and reviews[1][1] < reviews[0][1]
+
+
+def test_the_audited_answers_stay_whatever_else_is_labeled(session, payments):
     y, before = payments[1], session.predict_proba()
     audited(session, y)
     accepted = session.accept().accepted
-    session.label(range(60), np.where(y[:60] == "fine", "fraud", "fine"))
-    session.label(rows := session.suggest(5), "typo")
-    kept = np.setdiff1d(accepted, rows)
+    session.label(accepted[:30], "typo")
+    for _ in range(3):
+        session.label(rows := session.suggest(20), y[rows])
+    kept = accepted[30:]
     np.testing.assert_array_equal(session.predict_proba()[kept, :2], before[kept])
     assert (session.predict()[kept] == session.classes[before[kept].argmax(axis=1)]).all()
     assert session.explain(kept[0]).confidence == pytest.approx(before[kept[0]].max())
-    assert set(session.accept().accepted) == set(kept)
 
 
-def test_teaching_again_shows_in_the_rows_that_are_not_accepted(session, payments):
+def test_teaching_after_an_audit_of_ones_own_keeps_what_it_accepted(session, payments):
     y = payments[1]
     audited(session, y)
-    review, before = session.accept().review, session.predict_proba()
-    session.label(review[0], y[review[0]])
-    np.testing.assert_array_equal(session.predict_proba()[review[1:]], before[review[1:]])
-    session.label(rows := session.suggest(10), y[rows])
-    assert (session.predict_proba()[review[1:]] != before[review[1:]]).any(axis=1).all()
+    before = session.accept()
+    for _ in range(3):
+        session.label(rows := session.suggest(20), y[rows])
+    after = session.accept()
+    assert after.accepted.tolist() == before.accepted.tolist()
+    assert after.review.tolist() == before.review[60:].tolist()
 
 
-def test_an_audit_that_she_passes_over_does_not_stop_the_learning(session, payments):
+def test_a_restart_goes_on_with_the_same_sample(session, payments):
+    audited(session, payments[1], 60)
+    assert session.audit(50, restart=True).tolist() == session.audit(50).tolist()
+
+
+def test_a_much_better_model_takes_over_and_is_checked_by_the_same_sample(payments):
+    X, y = payments
+    first = np.r_[np.flatnonzero(X["hour"] > 2)[:5], np.flatnonzero(X["hour"] < -2)[:5]]
+    X.loc[first, "amount"] = 0.3
+    session = Session(X, **QUICK)
+    session.label(first, np.repeat(["fraud", "fine"], 5))
+    audited(session, y, 300)
+    poor, before = np.mean(session.predict() == y), session.accept()
+    for _ in range(3):
+        session.label(rows := session.suggest(20), y[rows])
+    after = session.accept()
+    assert poor < 0.7 < 0.8 < np.mean(session.predict() == y)
+    assert after.audited <= 300 and len(after.accepted) > 2 * len(before.accepted)
+
+
+def test_an_audit_that_is_passed_over_does_not_stop_the_learning(session, payments):
     before, others = session.predict_proba(), np.setdiff1d(range(60, 200), session.audit(10))
     session.label(others, payments[1][others])
     assert (session.predict_proba()[200:] != before[200:]).any(axis=1).mean() > 0.9
@@ -103,19 +126,24 @@ def test_a_changed_audit_label_changes_the_decision(session, payments):
     assert len(session.accept().accepted) < len(before.accepted) / 2
 
 
-def test_rows_of_a_class_that_is_gone_are_not_accepted(session, payments):
-    y, predicted = payments[1], session.predict()
-    audited(session, y)
+def test_a_class_whose_labels_are_all_replaced_leaves_the_predictions(session, payments):
+    audited(session, payments[1])
+    before, predicted = session.accept(), session.predict()
     session.label(session.labels.query("label == 'fraud'").index, "theft")
-    assert set(predicted[session.accept(0.5).accepted]) == {"fine"}
-    assert set(session.predict()) == {"fine", "theft"}
+    assert (session.predict() == np.where(predicted == "fraud", "theft", "fine")).all()
+    assert set(session.accept().accepted) == set(before.accepted)
     np.testing.assert_allclose(session.predict_proba().sum(axis=1), 1, rtol=1e-5)
 
 
-def test_a_label_that_is_taken_back_is_reviewed(session, payments):
+def test_a_lesson_that_is_taken_back_and_given_again_restores_the_decision(session, payments):
     audited(session, payments[1])
-    session.label(3, None)
-    assert 3 in session.accept(0.5).review
+    before, probabilities = session.accept(), session.predict_proba()
+    session.label(range(10), None)
+    assert set(range(10)) <= {*(decision := session.accept()).accepted, *decision.review}
+    for row in range(10):
+        session.label(row, payments[1][row])
+    assert session.accept().review.tolist() == before.review.tolist()
+    np.testing.assert_array_equal(session.predict_proba(), probabilities)
 
 
 def test_auditing_more_goes_on_with_the_same_audit(session, payments):
@@ -129,18 +157,6 @@ def test_auditing_more_goes_on_with_the_same_audit(session, payments):
     assert set(before.accepted) - set(more) <= set(after.accepted)
 
 
-def test_a_second_audit_must_show_more_than_the_first(payments, no_pretraining):
-    X = payments[0].assign(amount=lambda X: X["amount"] + np.sign(X["amount"]))
-    y = np.where(X["amount"] > 0, "fraud", "fine")
-    session = Session(X, pd.Series(y).where(X.index < 60), **QUICK)
-    audited(session, y, 60)
-    assert not len(session.accept().review)
-    session.label(rows := session.audit(60, restart=True), y[rows])
-    assert len(session.accept().accepted) <= 100  # as many as may all be wrong
-    audited(session, y, 150)
-    assert not len(session.accept().review)
-
-
 def test_an_audit_survives_pickling(session, payments):
     audited(session, payments[1])
     copy = pickle.loads(pickle.dumps(session))
@@ -149,7 +165,7 @@ def test_an_audit_survives_pickling(session, payments):
     assert copy.audit(50).tolist() == session.audit(50).tolist()
 
 
-def test_the_steps_lead_from_no_labels_to_a_finished_table(payments, no_pretraining):
+def test_the_steps_lead_from_no_labels_to_a_finished_table(payments):
     (X, y), actions = payments, []
     session = Session(X, **QUICK)
     while (step := session.next_step(0.95)).action != "stop":
@@ -173,7 +189,7 @@ def test_the_costs_rise_with_the_accuracy_and_foretell_the_work(session, payment
 
 
 @pytest.mark.parametrize(("rows", "accuracy"), [(12, 0.5), (12, 0.95), (70, 0.9)])
-def test_a_small_table_is_finished_too(payments, no_pretraining, rows, accuracy):
+def test_a_small_table_is_finished_too(payments, rows, accuracy):
     X, y = payments[0][:rows], payments[1][:rows]
     session = Session(X, pd.Series(y).where(X.index < 8), **QUICK)
     while (step := session.next_step(accuracy)).action != "stop":

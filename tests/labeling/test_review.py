@@ -28,6 +28,16 @@ def test_a_slip_is_found_with_the_likelier_class(orchard):
     assert found(session, PossibleSlip)[0] == PossibleSlip(row, "pear")
 
 
+def test_a_label_of_the_audit_is_never_called_a_slip(orchard):
+    X, y = orchard
+    session = Session(X, y[::4].reindex(y.index), **QUICK)
+    rows = session.audit(30)
+    session.label(rows, y[rows])
+    longest = [int(X["length"][among].idxmax()) for among in (rows, y.index[::4])]
+    session.label(longest, "apple")
+    assert [slip.row for slip in found(session, PossibleSlip) if slip.row in longest] == longest[1:]
+
+
 def test_the_rows_of_a_class_without_labels_are_unfamiliar(orchard):
     X, y = orchard
     [finding] = found(

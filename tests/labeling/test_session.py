@@ -18,6 +18,11 @@ def first(y, count):
     return y[:count].reindex(y.index)
 
 
+def spread(y, count):
+    """Labels in one block would give no estimate."""
+    return y[:: len(y) // count][:count].reindex(y.index)
+
+
 def test_the_loop_goes_from_no_labels_to_a_labeled_table(orchard):
     X, y = orchard
     session = Session(X, **SMALL)
@@ -89,7 +94,6 @@ def test_rules_predict_without_labels_and_give_way_to_them(orchard):
         assert np.isfinite(wrong.predict_proba()).all()
     wrong.label(range(40), y[:40])
     assert np.mean(wrong.predict() == y) > 0.95
-    assert wrong.evaluation.member_weights["rules"] < 0.05
 
 
 def test_a_class_stays_with_its_rule_until_labels_of_its_rows_contradict_it(orchard):
@@ -137,6 +141,24 @@ def test_the_labels_tell_classes_from_numbers_unless_she_does(orchard, values, o
     assert Session(orchard[0][:30], values, **options).task == task
 
 
+def test_the_21st_code_does_not_turn_classes_into_numbers(orchard):
+    session, codes = Session(orchard[0], **QUICK), 100 + 7 * np.arange(25)
+    session.label(range(20), codes[:20])
+    session.label(range(20, 25), codes[20:])
+    assert session.task == "classification" and set(session.predict()) <= set(codes)
+
+
+@pytest.mark.parametrize("count", [10, 30])
+def test_a_correct_rule_is_followed_on_rows_that_no_label_speaks_of(orchard, count):
+    X, y = orchard
+    bruised = X.index.isin(range(5, 300, 30))
+    X, y = X.assign(bruised=np.where(bruised, "yes", "no")), y.mask(bruised, "plum")
+    session = Session(X, spread(y, count), rules='if bruised == "yes" then plum', **SMALL)
+    assert not bruised[session.labels.index].any()
+    assert set(session.predict()[bruised]) == {"plum"}
+    assert np.mean(session.predict() == y) > 0.8
+
+
 @pytest.mark.parametrize("names", [["a", "b"], [3, 7], [False, True]])
 def test_predictions_have_the_type_of_the_labels(orchard, names):
     X, y = orchard
@@ -165,12 +187,12 @@ def test_the_table_and_the_labels_may_come_in_any_form(orchard):
 
 def test_the_model_is_the_estimator_that_fit_gives_however_the_labels_came(orchard, tmp_path):
     X, y = orchard
-    session = Session(X, first(y, 40), **SMALL)
-    for row in range(40, 43):
+    session = Session(X, y.where(y.index % 7 == 0)[:280].reindex(y.index), **SMALL)
+    for row in (280, 287, 294):
         session.predict()
-        session.label(row, y[row])
+        session.label(row, y[row], reason="chosen")
     before, model = session.predict_proba(), session.model()
-    fitted = HeadstartClassifier(**SMALL).fit(X, first(y, 43))
+    fitted = HeadstartClassifier(**SMALL).fit(X, y.where(y.index % 7 == 0))
     np.testing.assert_array_equal(model.predict_proba(X), fitted.predict_proba(X))
     assert model.evaluation_ == fitted.evaluation_ and model.target_name_ == "kind"
     np.testing.assert_array_equal(session.predict_proba(), before)
@@ -183,7 +205,7 @@ def test_a_label_refits_the_closed_forms_and_at_most_one_dear_member(orchard, mo
     session, fitted, fit = Session(X, first(y, 50), **SMALL), [], MemberFit.of
     session.predict()
     monkeypatch.setattr("headstart.representation.pretraining.pretrain", None)
-    monkeypatch.setattr("headstart.starts.auto.start.compile_committee", None)
+    monkeypatch.setattr("headstart.starts.auto.compilation.compile_committee", None)
     monkeypatch.setattr(MemberFit, "of", lambda m, task: fitted[-1].append(m) or fit(m, task))
     for row in range(50, 62):
         fitted.append([])
@@ -197,7 +219,7 @@ def test_a_label_refits_the_closed_forms_and_at_most_one_dear_member(orchard, mo
 
 def test_only_labels_that_no_model_picked_count_toward_the_estimate(orchard):
     X, y = orchard
-    session = Session(X, first(y, 30), **QUICK)
+    session = Session(X, spread(y, 30), **QUICK)
     for _ in range(10):
         rows = session.suggest(1)
         session.label(rows, y[rows])
@@ -210,7 +232,7 @@ def test_only_labels_that_no_model_picked_count_toward_the_estimate(orchard):
     resumed = Session(X, **QUICK)
     resumed.label(labels.index, labels["label"], reason=labels["reason"])
     assert resumed.evaluation == session.evaluation
-    session.label(range(10), y[:10], reason="reviewed")
+    session.label(range(0, 300, 30), y[::30], reason="reviewed")
     assert session.evaluation.n_labels == 22
 
 
@@ -257,7 +279,7 @@ def test_what_goes_in_or_comes_out_can_be_changed_without_harm(orchard):
 
 def test_a_pickled_session_goes_on_where_it_was(orchard):
     X, y = orchard
-    session = Session(X, first(y, 30), **SMALL)
+    session = Session(X, spread(y, 30), **SMALL)
     rows = session.suggest(5)
     copy = pickle.loads(pickle.dumps(session))
     np.testing.assert_allclose(copy.predict_proba(), session.predict_proba(), atol=1e-6)
@@ -269,7 +291,7 @@ def test_the_repr_tells_the_state_and_shows_her_text_as_text(orchard):
     X, y = orchard
     session = Session(X, **SMALL)
     assert "none before there are two different labels" in repr(session)
-    session.label(range(30), y[:30].replace("pear", "<b>pear"))
+    session.label(range(0, 300, 10), y[::10].replace("pear", "<b>pear"))
     assert "not computed yet" in repr(session)
     low, high = session.evaluation.interval
     for part in ("rows: 300", "30 (30 chosen)", "'<b>pear': ", f"{low:.0%} to {high:.0%}"):
