@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,7 @@ def test_codes_lead_back_to_the_text_also_through_json(cells):
     table = pd.DataFrame({"text": pd.Series(cells, dtype=object)})
     encoder = Encoder(
         tuple(
-            Column.from_json(json.loads(json.dumps(column.to_json())))
+            Column.from_json(json.loads(json.dumps(asdict(column))))
             for column in Encoder.fit(table).columns
         )
     )

@@ -1,7 +1,7 @@
 """One source column: what kind it is, and its values as numbers."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -75,9 +75,6 @@ class Column:
         return cls(
             column["name"], column["kind"], categories, column.get("complete", True), phrases
         )
-
-    def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value or key != "phrases"}
 
     @property
     def has_vectors(self) -> bool:

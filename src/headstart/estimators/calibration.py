@@ -5,18 +5,12 @@ subtracting log w from its logits undoes them.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 from torch import Tensor, from_numpy
 
-from headstart.errors import InputError
-from headstart.estimators.targets import class_weights
-from headstart.networks.affine import Affine
-from headstart.networks.containers import Chain, Mixture
-from headstart.networks.layer import Layer
 from headstart.starts.auto.committee import Committee
 from headstart.starts.scoring import Scorer
 
@@ -58,21 +52,6 @@ def fit_calibration(scorer: Scorer) -> Calibration | None:
     return _fit_to_held_out(held_out.predictions[held], task.outputs[held], weights[held], shift)
 
 
-def recover_calibration(model: Any) -> Calibration | None:
-    """For a classifier whose file holds none, from what that file tells of the weights."""
-    if model.class_weight is None:
-        return None
-    if (factors := _committee_log_factors(model.network_)) is not None:
-        return Calibration(1.0, -factors)
-    counts = np.ones(len(model.classes_))
-    if model.evaluation_ is not None:
-        counts = np.sum(model.evaluation_.confusion, axis=1).clip(1)
-    try:
-        return Calibration(1.0, -np.log(class_weights(model.class_weight, model.classes_, counts)))
-    except InputError:  # the option was changed after the fit
-        return None
-
-
 def _fit_to_held_out(
     probabilities: np.ndarray, outputs: np.ndarray, weights: np.ndarray, shift: np.ndarray
 ) -> Calibration:
@@ -91,13 +70,3 @@ def _fit_to_held_out(
 
     gain, share = minimize(loss, np.ones(2), bounds=[GAINS, (0, None)]).x
     return Calibration(float(gain), share * shift)
-
-
-def _committee_log_factors(network: Layer) -> np.ndarray | None:
-    """A compiled committee ends in a layer that adds them."""
-    # A tuned encoder is mixed in after the committee.
-    first = network.branches[0] if isinstance(network, Mixture) else network
-    mixed = any(isinstance(layer, Mixture) for layer in first.modules())
-    if mixed and isinstance(first, Chain) and isinstance(last := first.layers[-1], Affine):
-        return last.shift.double().numpy()
-    return None

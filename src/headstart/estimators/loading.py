@@ -7,8 +7,9 @@ import numpy as np
 
 from headstart.encoding import Encoder
 from headstart.encoding.vectors.ngrams import NGrams
-from headstart.estimators.calibration import Calibration, recover_calibration
+from headstart.estimators.calibration import Calibration
 from headstart.estimators.classifier import HeadstartClassifier
+from headstart.estimators.earlier_files import summaries
 from headstart.estimators.embedder import Embedder
 from headstart.estimators.model_file import SavedModel, read_model, refusing_damage
 from headstart.estimators.regressor import HeadstartRegressor
@@ -36,15 +37,13 @@ def load(path: str | PathLike[str]) -> Any:
 
 
 def _restore_summaries(model: Any, saved: SavedModel) -> None:
-    """A file without a profile is an earlier release's, and gets what its network tells."""
-    model._profile = saved.profile or Profile.of_network(saved.encoder, saved.network)
+    model._profile, calibration = summaries(model, saved)
     if model._profile:
         _check_profile(model._profile, model.n_features_in_)
     if isinstance(model, HeadstartClassifier):
-        current = saved.profile or saved.calibration
-        model._calibration = saved.calibration if current else recover_calibration(model)
-        if model._calibration:
-            _check_calibration(model._calibration, len(model.classes_))
+        model._calibration = calibration
+        if calibration:
+            _check_calibration(calibration, len(model.classes_))
 
 
 def _is_array(value: Any, shape: tuple[int, ...], dtype: type = np.float64) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -32,15 +32,6 @@ from headstart.starts.base import Start
 from headstart.starts.registry import STARTS, name_of
 
 FORMAT_VERSION = 2
-# The options that format 1 lacks. A file names one only where it differs from this default.
-LATER_OPTIONS = {
-    "text_features": "auto",
-    "text_encoder": "auto",
-    "image_features": None,
-    "image_encoder": "auto",
-    "classes": None,
-    "tune_encoder": True,
-}
 HEADER_KEY = "headstart"
 # The only classes that a file can ask for, besides starts, layers and vectorizers.
 ESTIMATOR_NAMES = ("Embedder", "HeadstartClassifier", "HeadstartRegressor")
@@ -67,16 +58,14 @@ def write_model(model: BaseEstimator, path: str | PathLike[str]) -> None:
     encoder, network = prune_categories(model._encoder, model.network_)
     ancestors = (kind.__name__ for kind in type(model).__mro__)
     header = {
-        "format_version": 1,
+        "format_version": FORMAT_VERSION,
         "estimator": next(name for name in ancestors if name in ESTIMATOR_NAMES),
-        "parameters": _pack_options(model),
+        "parameters": _pack_all(model.get_params(deep=False)),
         "attributes": _pack_all(_fitted(vars(model))),
-        "columns": [column.to_json() for column in encoder.columns],
+        "columns": [asdict(column) for column in encoder.columns],
         "network": describe(network, tensors),
+        "blocks": [_pack_block(block, tensors) for block in encoder.blocks],
     }
-    if _needs_format_2(model):
-        header |= {"format_version": 2, "blocks": [_pack_block(x, tensors) for x in encoder.blocks]}
-    # Earlier releases pass over keys that they do not know, so these need no format of their own.
     for key in ("profile", "calibration"):
         if summary := getattr(model, f"_{key}", None):
             header[key] = _pack_summary(summary, tensors)
@@ -91,7 +80,7 @@ def read_model(path: str | PathLike[str]) -> SavedModel:
         header = json.loads(file.metadata()[HEADER_KEY])
         tensors = {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118
         if header["format_version"] <= FORMAT_VERSION:
-            # Older files of this format have no checksum.
+            # Not every file of format 1 has a checksum.
             if "checksum" in header and header.pop("checksum") != checksum(header, tensors):
                 raise ValueError("The checksum does not match the contents")
             return SavedModel(
@@ -135,13 +124,6 @@ def _fitted(attributes: dict[str, Any]) -> dict[str, Any]:
         for name, value in attributes.items()
         if name.endswith("_") and not name.startswith("_") and name != "network_"
     }
-
-
-def _needs_format_2(model: BaseEstimator) -> bool:
-    start = getattr(model, "start", None)
-    options = {*_pack_options(model), *(_pack_options(start) if isinstance(start, Start) else ())}
-    extended = any(column.has_vectors or column.phrases for column in model._encoder.columns)
-    return extended or not options.isdisjoint(LATER_OPTIONS)
 
 
 def _pack_block(block: Block, tensors: dict[str, torch.Tensor]) -> dict[str, Any]:
@@ -188,12 +170,6 @@ def _unpack_summary(kind: type, packed: Any, tensors: dict[str, torch.Tensor]) -
     return kind(**{x.name: unpacked(x.name, packed[x.name]) for x in fields(kind)})
 
 
-def _pack_options(estimator: BaseEstimator) -> dict[str, Any]:
-    """Without the defaults that format 1 lacks, so that a model needs format 2 only if it must."""
-    options = _pack_all(estimator.get_params(deep=False))
-    return {name: x for name, x in options.items() if (name, x) not in LATER_OPTIONS.items()}
-
-
 def _pack_all(values: dict[str, Any]) -> dict[str, Any]:
     return {name: _pack(value) for name, value in values.items()}
 
@@ -218,7 +194,7 @@ def _pack(value: Any) -> Any:
         case RuleSet():
             return {"rules": str(value)}
         case Start():
-            return {"start": name_of(value), "options": _pack_options(value)}
+            return {"start": name_of(value), "options": _pack_all(value.get_params(deep=False))}
         case BaseEstimator() | np.random.RandomState():
             return None  # only pickle could hold them, and their work is done: it is the network
         case torch.device() | PathLike():
