@@ -32,7 +32,7 @@ def test_similarities_are_those_of_scikit_learn_s_tf_idf():
         return [x[i : i + n] for x in padded for n in (3, 4, 5) for i in range(len(x) - n + 1)]
 
     parts = [
-        TfidfVectorizer(analyzer=x, sublinear_tf=True).fit_transform(texts)
+        TfidfVectorizer(analyzer=x, sublinear_tf=True, min_df=2).fit_transform(texts)
         for x in (words, characters)
     ]
     found = vectors(NGrams.fit(texts), texts)

@@ -129,7 +129,7 @@ def test_a_download_that_was_cut_short_is_finished_and_not_used(monkeypatch, tmp
     (snapshot := tmp_path / "models--some--encoder" / "snapshots" / revision).mkdir(parents=True)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
 
-    def construct(name, revision, local_files_only=False):
+    def construct(name, revision, trust_remote_code, local_files_only=False):
         asked.append(local_files_only)
         return torch.nn.Identity()
 

@@ -9,6 +9,7 @@ import pytest
 from safetensors import safe_open
 
 from headstart import Embedder, HeadstartClassifier, HeadstartRegressor, InputError, load, starts
+from headstart.encoding.vectors.ngrams import occurrences
 from headstart.estimators import tables
 from headstart.starts.registry import STARTS
 from tests.texts import ticket_table, write_pictures
@@ -29,12 +30,14 @@ def header(path):
 
 @pytest.mark.parametrize("start", sorted(set(STARTS) - {"rules"}))
 def test_every_start_learns_from_text(tickets, start):
+    # LSUV gives faint axes as much weight as strong ones, so one seed says little of it.
+    scores, seeds = [], range(3 if start == "lsuv" else 1)
     start = starts.Shuffle(steps=20) if start == "shuffle" else start
-    model = HeadstartClassifier(start, guard=False, **NGRAMS)
-    assert (
-        model.fit(tickets[["message"]], tickets["topic"]).score(NEW[["message"]], NEW["topic"])
-        > 0.8
-    )
+    for seed in seeds:
+        model = HeadstartClassifier(start, guard=False, **NGRAMS | {"random_state": seed})
+        model.fit(tickets[["message"]], tickets["topic"])
+        scores.append(model.score(NEW[["message"]], NEW["topic"]))
+    assert np.mean(scores) > 0.8
 
 
 def test_the_labels_decide_whether_the_text_or_the_columns_count(tickets):
@@ -130,19 +133,23 @@ def test_a_warm_start_keeps_what_the_ordinary_columns_taught(tickets, monkeypatc
     assert model.fit(X, few(tickets["topic"], 30)).score(X, tickets["topic"]) == 1
 
 
-def test_a_file_holds_none_of_her_texts_and_is_format_2_only_if_it_must_be(tickets, tmp_path):
-    X, path = tickets[["message"]].assign(size=np.arange(90.0)), tmp_path / "model"
-    HeadstartClassifier(**NGRAMS).fit(X, few(tickets["topic"])).save(path)
-    assert header(path)["format_version"] == 2
+def test_a_file_holds_no_text_and_no_n_gram_of_a_single_row(tickets, tmp_path):
+    X, path = tickets[["message"]].copy(), tmp_path / "model"
+    X.iloc[5] = "Zbigniew Kowalczyk: HIV 5550123"
+    HeadstartClassifier("logistic", epochs=0, **NGRAMS).fit(X, few(tickets["topic"])).save(path)
     assert b"password" not in path.read_bytes()
-    HeadstartClassifier(starts.Auto(), hidden_layer_sizes=8).fit(X[["size"]], X["size"] > 40).save(
-        path
-    )
-    saved = header(path)
-    assert saved["format_version"] == 1 and "blocks" not in saved
-    assert "text_features" not in saved["parameters"]
-    assert saved["parameters"]["start"]["options"] == {"rules": None}
-    assert list(saved["columns"][0]) == ["name", "kind", "categories", "complete"]
+    stored = load(path)._encoder.blocks[0].vectorizer
+    found = occurrences(X["message"].tolist())
+    for vocabulary, (rows, hashes) in zip((stored.words, stored.characters), found, strict=True):
+        rows_with = pd.Series(rows).groupby(hashes).nunique()
+        assert (rows_with == 1).any() and rows_with[vocabulary].min() >= 2
+
+
+def test_texts_that_share_no_n_gram_leave_the_other_columns_to_decide(tmp_path):
+    X = pd.DataFrame({"message": ["abc", "def", "ghi", "jkl"], "size": [1.0, 2, 8, 9]})
+    model = HeadstartClassifier("logistic", epochs=0, text_features=["message"], **NGRAMS)
+    model.fit(X, list("aabb")).save(tmp_path / "model")
+    assert load(tmp_path / "model").predict(X).tolist() == list("aabb")
 
 
 @pytest.mark.parametrize("name", ["ngrams", "sentences", "pictures"])

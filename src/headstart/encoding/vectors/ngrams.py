@@ -24,8 +24,6 @@ LONGEST = 5
 MAX_CHARACTERS = 5000
 # The n-grams that are kept, the most common first: of words, and of characters.
 VOCABULARY = (12_000, 20_000)
-# With more texts than this, an n-gram that only one has is dropped: it links no rows.
-FEW_TEXTS = 500
 # With fewer of its character n-grams, a word has only such bits as "ing" in common with the texts.
 KNOWN_SHARE = 0.5
 # Characters that are hashed at once, which bounds memory.
@@ -51,7 +49,9 @@ class NGrams:
 
     @classmethod
     def fit(cls, texts: Sequence[str]) -> "NGrams":
-        """``texts`` are distinct."""
+        """``texts`` are distinct. An n-gram that only one has is dropped: it links no rows, and
+        the hashes of such n-grams could be chained to give that text back.
+        """
         present: tuple[list[np.ndarray], ...] = ([], [])
         for batch in _batches(texts):
             for found, (rows, hashes) in zip(present, occurrences(batch), strict=True):
@@ -60,7 +60,7 @@ class NGrams:
         for found, size in zip(present, VOCABULARY, strict=True):
             hashes, counts = np.unique(np.concatenate(found), return_counts=True)
             order = np.argsort(-counts, kind="stable")[:size]
-            order = order[counts[order] > (len(texts) > FEW_TEXTS)]
+            order = order[counts[order] > 1]
             kept.append((hashes[order], 1 + np.log((1 + len(texts)) / (1 + counts[order]))))
         (words, word_idf), (characters, character_idf) = kept
         return cls(words, characters, np.r_[word_idf, character_idf].astype(np.float32))

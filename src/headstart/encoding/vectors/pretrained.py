@@ -2,8 +2,10 @@
 
 import hashlib
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,7 +17,7 @@ from headstart.errors import InputError
 
 T = TypeVar("T", bound=nn.Module)
 
-# The encoders that are chosen for her, and what each costs to download.
+# The encoders that are chosen by default, and what each costs to download.
 ENGLISH = "intfloat/e5-small-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DINO = "facebook/dinov2-small"
@@ -51,20 +53,24 @@ def locate(name: str, extra: str) -> tuple[str, str]:
 
 def load(name: str, revision: str, extra: str, construct: Callable[..., T]) -> T:
     """``construct(name, ...)`` in evaluation mode, from the disk where the encoder is on it."""
+    # Left to itself, transformers offers to run a model's own code.
+    build = partial(construct, name, trust_remote_code=False)
     with explaining(name, extra), _quietly(), torch.random.fork_rng(devices=[]):
         if Path(name).is_absolute():
             if not Path(name).is_dir():
                 raise FileNotFoundError("there is no such folder")
             if _checksum(Path(name)) != revision:
                 raise ValueError("its files have changed since the model was fitted")
-            return construct(name, local_files_only=True).eval()
+            with _offline():
+                return build(local_files_only=True).eval()
         if not _cached_revision(name, revision):
             _download_config(name, revision)
         elif extra != "text" or _was_asked_for(name, revision, TEXT_FILES):
-            with suppress(OSError, TypeError, ValueError):  # as for files that are still to come
-                return construct(name, revision=revision, local_files_only=True).eval()
+            # These errors come from files that are still to be downloaded.
+            with suppress(OSError, TypeError, ValueError), _offline():
+                return build(revision=revision, local_files_only=True).eval()
         _announce(name)
-        return construct(name, revision=revision).eval()
+        return build(revision=revision).eval()
 
 
 def for_inference(model: T, device: torch.device) -> T:
@@ -160,17 +166,40 @@ def explaining(name: str, extra: str) -> Iterator[None]:
 
 
 @contextmanager
+def _offline() -> Iterator[None]:
+    """The hub's client makes requests of its own even with ``local_files_only``."""
+    from huggingface_hub import constants
+
+    before, constants.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE, True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_OFFLINE = before
+
+
+@contextmanager
 def _quietly() -> Iterator[None]:
     """transformers draws a bar for loading weights even where nothing is a terminal."""
     import transformers
 
     logging: Any = transformers.logging
     shown, level = logging.is_progress_bar_enabled(), logging.get_verbosity()
-    logging.disable_progress_bar()
+    _show_loading_bars(False)
     logging.set_verbosity_error()
     try:
         yield
     finally:
         logging.set_verbosity(level)
-        if shown:
-            logging.enable_progress_bar()
+        _show_loading_bars(shown)
+
+
+def _show_loading_bars(shown: bool) -> None:
+    """transformers switches the hub's bars for downloads along with its own, which is undone."""
+    import transformers
+    from huggingface_hub import utils as hub
+
+    logging: Any = transformers.logging
+    hidden = hub.are_progress_bars_disabled()
+    with warnings.catch_warnings(action="ignore"):  # where an environment variable has decided
+        (logging.enable_progress_bar if shown else logging.disable_progress_bar)()
+        (hub.disable_progress_bars if hidden else hub.enable_progress_bars)()
