@@ -1,8 +1,12 @@
 """`headstart open`."""
 
+import os
 import secrets
 import webbrowser
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Annotated
 
@@ -11,6 +15,12 @@ from typer import Option
 from headstart.cli import options as o
 from headstart.cli.printing import notify
 from headstart.workflows.options import Columns, File, Fitting, Knowledge
+
+_REDIRECT = """<!doctype html>
+<meta http-equiv="refresh" content="0; url={address}">
+<title>headstart</title>
+<a href="{address}">Open headstart</a>
+"""
 
 
 def open_page(
@@ -77,6 +87,19 @@ def open_page(
         address = f"http://{host}:{port}/?token={token}"
         print(address, flush=True)
         notify(f"Each label is saved at once in {workspace.store.path}. Ctrl-C stops the page.")
-        if not no_browser:
-            Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        server.serve(server.application(workspace, token), listener)
+        with nullcontext() if no_browser else _shown_in_browser(address):
+            server.serve(server.application(workspace, token), listener)
+
+
+@contextmanager
+def _shown_in_browser(address: str) -> Iterator[None]:
+    """Through a private file that leads there, since every user can read a command line."""
+    # A browser that is a snap, as on Ubuntu, sees neither /tmp nor hidden folders in the home.
+    home = Path.home()
+    parent = home if (home / "snap").is_dir() and os.access(home, os.W_OK) else None
+    with TemporaryDirectory(prefix="headstart-", dir=parent, ignore_cleanup_errors=True) as folder:
+        page = Path(folder, "open.html")
+        page.touch(0o600)
+        page.write_text(_REDIRECT.format(address=address), "utf-8")
+        Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
+        yield
