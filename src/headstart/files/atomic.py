@@ -1,4 +1,4 @@
-"""Writing a file or folder so that it is either whole or absent."""
+"""Writing a file or folder so that it is either whole or absent, and as private as its source."""
 
 import os
 import secrets
@@ -7,9 +7,28 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 STAGE_PREFIX = ".headstart-"
+# The permissions that a new file may have, and the group that it needs for them.
+_allowed: ContextVar[tuple[int, int | None]] = ContextVar("allowed", default=(0o777, None))
+
+
+@contextmanager
+def private_as(original: Path) -> Iterator[None]:
+    """Whoever cannot read this file or folder cannot read what is written inside the context."""
+    parts = [part.stat() for part in (original, *original.rglob("*")) if part.exists()]
+    mode, group = _allowed.get()
+    if not all(part.st_mode & 0o004 for part in parts):
+        group = parts[0].st_gid if group is None else group
+        shared = all(part.st_mode & 0o040 and part.st_gid == group for part in parts)
+        mode &= 0o770 if shared else 0o700
+    token = _allowed.set((mode, group))
+    try:
+        yield
+    finally:
+        _allowed.reset(token)
 
 
 @contextmanager
@@ -19,7 +38,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     After any failure or interrupt the temporary file is gone and `path` is as it was.
     """
     with staging(Path(path)) as temporary:
-        temporary.touch()
+        temporary.touch(_allowed.get()[0] & 0o666)
         yield temporary
         publish(temporary, Path(path))
 
@@ -32,10 +51,11 @@ def staging(path: Path) -> Iterator[Path]:
     private = target.exists() and not target.stat().st_mode & 0o004
     with _exiting_on_signals():
         try:
-            folder.mkdir(0o700 if private and os.name == "posix" else 0o777)
+            folder.mkdir(0o700 if private and os.name == "posix" else _allowed.get()[0])
+            _restrict(folder)
             yield folder / path.name
         except OSError as error:
-            # A full disk names no file, and the hidden folder means nothing to her.
+            # A full disk names no file, and the hidden folder means nothing to the user.
             if error.errno and (error.filename is None or folder.name in str(error.filename)):
                 error.filename = str(path)
             raise
@@ -44,9 +64,21 @@ def staging(path: Path) -> Iterator[Path]:
 
 
 def keep_private(copy: Path, original: Path) -> None:
-    """A copy of what only its owner may read is not for others either."""
-    if original.exists() and not original.stat().st_mode & 0o077:
-        copy.chmod(copy.stat().st_mode & 0o700)
+    """For a file that gets its name in another way than by `publish`."""
+    with private_as(original):
+        _restrict(copy)
+
+
+def _restrict(path: Path) -> None:
+    mode, group = _allowed.get()
+    if group is None:
+        return
+    try:
+        os.chown(path, -1, group)
+    except OSError:  # the user is not in that group, and their own may be everyone's
+        mode = 0o700
+    with suppress(PermissionError):  # a drive without permissions
+        path.chmod(path.stat().st_mode & (mode | 0o7000))
 
 
 def publish(temporary: Path, path: Path) -> None:
@@ -54,11 +86,12 @@ def publish(temporary: Path, path: Path) -> None:
     target = Path(os.path.realpath(path))
     _sync(temporary)
     if target.exists():
-        with suppress(OSError, AttributeError):  # she may not be in the group; Windows has none
+        with suppress(OSError, AttributeError):  # a group of other users; Windows has none
             os.chown(temporary, -1, target.stat().st_gid)
         shutil.copymode(target, temporary)
         if temporary.is_dir():
             target.rmdir()  # Windows renames nothing over a folder, even an empty one
+    _restrict(temporary)
     temporary.replace(target)
     _sync(target.parent)
 
@@ -66,12 +99,13 @@ def publish(temporary: Path, path: Path) -> None:
 def publish_as_new(temporary: Path, free_name: Callable[[], Path]) -> Path:
     """Give a finished file or folder a name that no other program has taken meanwhile."""
     _sync(temporary)
+    _restrict(temporary)
     while True:
         path = free_name()
         try:
             # A rename replaces a file without a word, but never a folder that holds something.
             if temporary.is_file():
-                path.touch(exist_ok=False)
+                path.touch(0o600, exist_ok=False)
         except FileExistsError:
             continue
         try:

@@ -102,6 +102,11 @@ def to_text(column: pa.Array) -> pa.Array:
     return pa.array([None if v is None else show(v) for v in to_values(column)], pa.string())
 
 
+def spelled(column: pa.Array, decimal: str) -> pa.Array:
+    text = to_text(column)
+    return pc.replace_substring(text, ".", decimal) if pa.types.is_floating(column.type) else text
+
+
 def to_values(column: pa.Array) -> list[Any]:
     """Any column as Python values, or as text where Python's types cannot hold them."""
     if is_period(column):
@@ -137,7 +142,7 @@ def without_empty(text: pa.Array) -> pa.Array:
 
 
 def masked(column: pa.Array, missing: Collection[str]) -> pa.Array:
-    """A column of stored values, null where one is her own marker, such as -1."""
+    """A column of stored values, null where one is the user's own marker, such as -1."""
     if missing == MISSING or not is_numeric(column):
         return column
     return pc.if_else(is_among(to_text(column), missing), None, column)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from headstart.files.atomic import keep_private, publish, publish_as_new, staging
+from headstart.files.atomic import private_as, publish, publish_as_new, staging
 from headstart.files.cells import clean, holds
 from headstart.files.inference.kinds import Kind, Spellings, Typing
 from headstart.files.inference.roles import ASIDES
@@ -167,9 +167,8 @@ class Document:
         path = self.output(out, tag)
         first = Rows(pd.RangeIndex(1), self.survey.first_row, self._typing.types)
         writer = Writer(first, self._typing.decimal, add, like or {}, tally, edits or {})
-        with staging(path) as temporary:
+        with private_as(self.path), staging(path) as temporary:
             counts, notices = writer.write(self.source, temporary, run)
-            keep_private(temporary, self.path)
             if out is None:
                 path = publish_as_new(temporary, lambda: self.output(None, tag))
             else:

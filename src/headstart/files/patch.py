@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from headstart.files.cells import is_numeric, to_text
+from headstart.files.cells import is_numeric, spelled
 
 KEEP: Any = object()
 """In a list of a column's new cells, stands for one that is to be left alone."""
@@ -33,7 +33,7 @@ class Patch:
                 whole = all(pa.types.is_integer(column.type) for column in both)
                 both = [column.cast(pa.int64() if whole else pa.float64()) for column in both]
             else:
-                both = [_spelled(column, decimal) for column in both]
+                both = [spelled(column, decimal) for column in both]
         return pc.if_else(pa.array(self.changed), *both)
 
 
@@ -42,8 +42,3 @@ def values_of(column: pa.Array | Patch) -> list[Any]:
     if isinstance(column, Patch):
         return column.or_else(column.values.to_pylist())
     return column.to_pylist()
-
-
-def _spelled(column: pa.Array, decimal: str) -> pa.Array:
-    text = to_text(column)
-    return pc.replace_substring(text, ".", decimal) if pa.types.is_floating(column.type) else text

@@ -32,8 +32,8 @@ def test_values_are_found_and_added_before_any_weight_or_comment(save, add, rows
     ("spelling", "cell"),
     [
         ("dd/MM/yyyy HH:mm", "03/04/2024 18:00"),
-        ("MM/dd/yy h a", "04/03/24 6 PM"),
-        ("yyyyMMdd'T'HH", "20240403T18"),
+        ("MM/dd/yy h:mm a", "04/03/24 6:00 PM"),
+        ("yyyy-MM-dd'T'HH:mm:ss", "2024-04-03T18:00:00"),
         ("EEE, d MMM yyyy HH:mm:ss.SSS Z", "Wed, 3 Apr 2024 20:00:00.000 +0200"),
     ],
 )
@@ -45,17 +45,17 @@ def test_a_declared_date_format_is_followed(save, spelling, cell):
     ]
 
 
-def test_blanks_in_a_value_between_commas_are_tolerated(save):
-    assert read_table(save(HEADER + "1.5,a b % c\n,a\n", "t.arff"))["y"].tolist() == ["a b", "a"]
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         (HEADER + "1.5,'a\n", "quote in row 5"),
         (HEADER + "1.5,a,b\n", "Row 5 has 3 values for 2"),
-        ("@relation r\n@attribute at date yyyy\n@data\nsoon\n", "'soon' at row 4, column 'at'"),
+        (HEADER + "1.5,\n", r"Row 5 has 1 values for 2.*\? for a missing"),
+        (HEADER + "1.5,a b\n", "Row 5 has 3 values for 2.*quotes"),
+        ("@relation r\n@attribute at date yyyy-MM\n@data\n2024-01\nsoon\n", "row 5, column 'at'"),
         ("@relation r\n@attribute at date ww\n@data\n3\n", "'ww'"),
+        ("@relation r\n@attribute at date yy-MM-dd\n@data\n24-01-31\n", "'yy-MM-dd'"),
+        ("@relation r\n@attribute at date yyyy-dd-MM\n@data\n2024-02-01\n", "'yyyy-dd-MM'"),
     ],
 )
 def test_a_bad_row_is_named(save, text, message):

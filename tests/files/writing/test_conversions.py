@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 from openpyxl import Workbook, load_workbook
 
+from headstart import read_table
 from headstart.files import open_table
 
 
@@ -103,8 +104,9 @@ def test_what_is_left_behind_is_named_and_excel_sees_the_accents(label, fruit):
         ),
         pa.array([datetime.datetime(1, 1, 1), None, datetime.datetime(2020, 1, 1, 0, 0, 0, 7)]),
         pa.array([1_700_000_000_123_456_789, 0, None], pa.timestamp("ns")),
+        pa.array([-400_000_000_123_456_000, 0, None], pa.timestamp("ns")),
     ],
-    ids=["late", "early", "fine"],
+    ids=["late", "early", "fine", "before 1970"],
 )
 def test_int96_timestamps_pass_through(tmp_path, add, moments):
     table = pa.table({"x": moments, "nested": pa.ListArray.from_arrays([0, 1, 2, 3], moments)})
@@ -113,8 +115,8 @@ def test_int96_timestamps_pass_through(tmp_path, add, moments):
     open_table(path).write(out := tmp_path / "out.parquet", add)
     file = pq.ParquetFile(out, coerce_int96_timestamp_unit=moments.type.unit)
     assert file.read(["x", "nested"]).to_pylist() == table.to_pylist()
-    early = moments[0].as_py().year == 1
-    assert file.schema.column(0).physical_type == ("INT64" if early else "INT96")
+    far = moments.type.unit == "us"
+    assert file.schema.column(0).physical_type == ("INT64" if far else "INT96")
 
 
 def test_a_second_round_keeps_the_spelling_of_numbers_in_json(save):
@@ -123,3 +125,21 @@ def test_a_second_round_keeps_the_spelling_of_numbers_in_json(save):
     out = path.with_name("out.jsonl")
     open_table(path).write(out, lambda rows: pd.DataFrame({"y": ["new"]}))
     assert out.read_text() == '{"a": 1.10, "b": {"y": 1E400}, "y": "new"}\n'
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet", ".jsonl"])
+def test_a_cell_that_opens_with_a_quotation_keeps_its_marks(save, add, suffix):
+    titles = ['"Never again": a review', "plain", '"Dune" or "Emma"', 'said "no"']
+    rows = "".join(f"{title}\t{2000 + i}\n" for i, title in enumerate(titles))
+    path = save(f'title\tyear\n{rows}"in\tquotes" \t1999\n', "in.tsv")
+    open_table(path).write(out := path.with_name(f"out{suffix}"), add)
+    for file in (path, out):
+        assert read_table(file)["title"].tolist() == [*titles, "in\tquotes"]
+
+
+def test_a_sheet_s_cell_is_measured_in_the_units_of_utf_16(save, add):
+    path = save(f"n,text\n1,{'😀' * 16_384}\n2,{'😀' * 16_383}!\n")
+    written = open_table(path).write(path.with_name("out.xlsx"), add)
+    assert read_table(written.path)["text"].tolist() == ["😀" * 16_383, "😀" * 16_383 + "!"]
+    [notice] = written.notices
+    assert notice.warn and "cut" in notice.text and notice.text.endswith("...' (row 2).")

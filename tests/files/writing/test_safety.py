@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from headstart import HeadstartClassifier, read_table
-from headstart.files import open_table
+from headstart.files import open_table, private_as, replacing
 from headstart.workflows import label as workflow
 
 LABEL = ("--target", "kind", "--start", "logistic", "--json")
@@ -27,15 +27,14 @@ def during_the_fit(monkeypatch, untrained):
     """Arranges for a function to be called once, after the file is read and before writing."""
 
     def arrange(function):
-        waiting, prepare = [function], workflow.prepare_table
+        waiting, write = [function], workflow.write_copy
 
-        def prepare_and_call(*arguments, **options):
-            table = prepare(*arguments, **options)
+        def call_and_write(*arguments, **options):
             if waiting:
                 waiting.pop()()
-            return table
+            return write(*arguments, **options)
 
-        monkeypatch.setattr(workflow, "prepare_table", prepare_and_call)
+        monkeypatch.setattr(workflow, "write_copy", call_and_write)
 
     return arrange
 
@@ -79,9 +78,60 @@ def test_a_replaced_file_keeps_its_mode_and_a_link_stays_a_link(save, add, tmp_p
     assert "y_guess" in private.read_text()
 
 
-def test_the_output_of_a_private_file_is_private(save, add):
-    (private := save("a,b\n1,2\n")).chmod(0o600)
-    assert stat.S_IMODE(open_table(private).write(None, add).path.stat().st_mode) == 0o600
+def mode(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+@pytest.fixture
+def usual_umask():
+    before = os.umask(0o022)
+    yield
+    os.umask(before)
+
+
+@pytest.mark.parametrize("old", [False, True])
+@pytest.mark.parametrize(("own", "expected"), [(0o600, 0o600), (0o640, 0o640), (0o444, 0o644)])
+def test_the_output_is_as_private_as_the_table_from_its_creation(
+    usual_umask, save, add, tmp_path, own, expected, old
+):
+    (table := save("a,b\n1,2\n")).chmod(own)
+    out, modes = save("old", "out.csv") if old else None, []
+
+    def watched(rows):
+        modes.extend(mode(path) & 0o666 for path in tmp_path.glob(".headstart-*/**/*"))
+        return add(rows)
+
+    assert mode(open_table(table).write(out, watched).path) == expected
+    assert set(modes) == {expected}
+
+
+def test_a_folder_of_private_files_gives_a_private_folder(usual_umask, fruit, add, tmp_path):
+    fruit.to_parquet(parts := tmp_path / "parts", partition_cols=["farm"])
+    next(parts.rglob("*.parquet")).chmod(0o600)
+    out = open_table(parts).write(None, add).path
+    assert mode(out) == 0o700 and {mode(path) for path in out.rglob("*.parquet")} == {0o600}
+
+
+def test_a_model_is_private_inside_the_context_and_only_there(usual_umask, save, tmp_path):
+    (table := save("a,b\n1,2\n")).chmod(0o600)
+    model = HeadstartClassifier("logistic", epochs=0).fit([[0], [1], [8], [9]], [0, 0, 1, 1])
+    with private_as(table):
+        model.save(tmp_path / "model")
+        model.to_onnx(tmp_path / "model.onnx")
+    model.save(tmp_path / "later")
+    modes = [mode(tmp_path / name) for name in ("model", "model.onnx", "later")]
+    assert modes == [0o600, 0o600, 0o644]
+
+
+def test_no_other_group_takes_the_place_of_the_table_s(usual_umask, save, tmp_path, monkeypatch):
+    def not_a_member(*arguments):
+        raise PermissionError
+
+    (table := save("a,b\n1,2\n")).chmod(0o640)
+    monkeypatch.setattr(os, "chown", not_a_member)
+    with private_as(table), replacing(tmp_path / "out") as temporary:
+        assert mode(temporary.parent) == 0o700
+    assert mode(tmp_path / "out") == 0o600
 
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from headstart import read_table
-from headstart.files import free_name, open_table, replacing
+from headstart.files import open_table, replacing
 
 
 def rewritten(path, add, name=None, **options):
@@ -88,13 +88,40 @@ def test_converting_loses_no_remark_among_numbers(save, add):
     assert pd.read_parquet(out)["x"].tolist()[-2:] == ["1.5", "<0.1"]
 
 
-def test_cells_that_a_spreadsheet_would_run_get_an_apostrophe(save):
-    cells = ["=1+1", "@SUM(A1)", "-2+3", "+cmd|x", "-5", "-", "+", "-1.5e3", "-5%", "a=b"]
-    path = save("n,y\n" + "".join(f"{i * i},{cell}\n" for i, cell in enumerate(cells)))
-    out = rewritten(path, lambda rows: pd.DataFrame({"copy": rows.cells("y")}))
-    safe = ["'" + cell for cell in cells[:4]] + cells[4:]
-    assert pd.read_csv(out)[["y", "copy"]].to_dict("list") == {"y": safe, "copy": safe}
-    assert read_table(out)[["y", "copy"]].to_dict("list") == {"y": cells, "copy": cells}
+FORMULAS = ["=1+1", "@united late", "- no", "+cmd|x"]
+CELLS = [*FORMULAS, "-5", "-", "+", "-1.5e3", "-5%", "a=b"]
+DEFUSED = ["'" + cell if cell in FORMULAS else cell for cell in CELLS]
+
+
+def copy_of_y(rows):
+    return pd.DataFrame({"@copy": rows.cells("@y")})
+
+
+@pytest.mark.parametrize(("name", "separator"), [("out.csv", ","), ("out.tsv", "\t")])
+def test_a_csv_s_own_cells_go_back_unchanged_and_added_ones_stay_text(save, name, separator):
+    path = save("n,@y,z\n" + "".join(f"{i * i},{cell},'=z\n" for i, cell in enumerate(CELLS)))
+    written = open_table(path).write(path.with_name(name), copy_of_y)
+    found = pd.read_csv(written.path, sep=separator).drop(columns="n").to_dict("list")
+    assert found == {"@y": CELLS, "z": ["'=z"] * len(CELLS), "'@copy": DEFUSED}
+    assert read_table(written.path)["@copy"].tolist() == CELLS
+    [notice] = written.notices
+    assert "apostrophe" in notice.text and "in '@copy', '=1+1' (row 2)" in notice.text
+    assert "'@y'" not in notice.text
+
+
+def test_a_title_and_an_edited_column_s_name_and_other_cells_go_back_unchanged(save):
+    path = save("=== Survey ===\n\nn, @y\n1,- no\n4,\n9,- no\n")
+    edits = {"@y": pd.Series({1: "- no"}, dtype="string")}
+    written = open_table(path).write(None, lambda rows: rows.frame[[]], edits=edits)
+    assert written.path.read_text() == "=== Survey ===\n\nn, @y\n1,- no\n4,'- no\n9,- no\n"
+    assert read_table(written.path)["@y"].tolist() == ["- no"] * 3
+
+
+def test_text_from_another_format_stays_text_in_a_csv_and_is_named(tmp_path):
+    pd.DataFrame({"@y": CELLS}).to_parquet(path := tmp_path / "in.parquet")
+    written = open_table(path).write(tmp_path / "out.csv", copy_of_y)
+    assert pd.read_csv(written.path).to_dict("list") == {"'@y": DEFUSED, "'@copy": DEFUSED}
+    assert "in '@y', '=1+1' (row 1)" in written.notices[0].text
 
 
 @given(st.lists(st.text("ab =+-'\",;\n\ré", min_size=1, max_size=6), min_size=1, max_size=5))
@@ -125,9 +152,9 @@ def test_an_output_that_cannot_be_written_is_refused_beforehand(save, tmp_path, 
 
 
 def test_free_names_count_up_around_the_loop(save):
-    second = free_name(save("", "a.b_labeled.csv"), "labeled")
+    second = open_table(save("a,b\n1,2\n", "a.b_labeled.csv")).output(None)
     assert second.name == "a.b_labeled_2.csv"
-    assert free_name(save("", second.name), "labeled").name == "a.b_labeled_3.csv"
+    assert open_table(save("a,b\n1,2\n", second.name)).output(None).name == "a.b_labeled_3.csv"
 
 
 @pytest.mark.usefixtures("small_blocks")

@@ -1,7 +1,7 @@
 """Weka's ARFF, in its dense form."""
 
-import datetime
 import re
+from itertools import islice
 from typing import IO
 
 import numpy as np
@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from headstart.errors import InputError
 from headstart.files import limits
-from headstart.files.cells import is_numeric, to_text
+from headstart.files.cells import holds, is_numeric, to_text, without_empty
+from headstart.files.inference.dates import parse_dates
 from headstart.files.inference.layout import unique_names
 from headstart.files.patch import KEEP, Patch
 from headstart.files.source import Annotate, Block, Notice, Source
@@ -18,16 +19,8 @@ from headstart.files.text import TextFile, writing_text
 _QUOTED = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\"""")
 # As in Weka, commas and blanks separate alike, and % outside quotes starts a comment.
 _TOKEN = re.compile(rf"""{_QUOTED.pattern}|['"%].*|\{{[^{{}}%'"]*+\}}|[^\s,%{{]+|\{{""")
-# Other programs write blanks inside a value without quotes, or nothing for a missing one.
-_BETWEEN_COMMAS = re.compile(rf"(?:^|(?<=,))(?:\s*+(?:{_QUOTED.pattern})\s*|[^,]*)")
-_PLAIN_LINE = re.compile(r"""[^\s'"%{]*+\s*""")
+_PLAIN_LINE = re.compile(r"""[^\s'"%{,]++(?:,[^\s'"%{,]++)*+\s*""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
-# The letters of Java's SimpleDateFormat, longest first, as strptime spells them.
-_DATE_LETTERS = {
-    **{"yyyy": "Y", "yyy": "Y", "yy": "y", "y": "Y", "MMMM": "B", "MMM": "b", "M": "m", "d": "d"},
-    **{"EEEE": "A", "E": "a", "D": "j", "H": "H", "h": "I", "m": "M", "s": "S", "S": "f"},
-    **{"a": "p", "Z": "z", "X": "z", "z": "Z"},
-}
 
 
 class Arff(Source):
@@ -57,24 +50,25 @@ class Arff(Source):
         self.block = Block(columns, np.array(self.rows, int) + 1)
 
     def _column(self, name: str, declared: list[str], fields: list[str]) -> pa.Array:
-        cells = [None if field == "?" else _unquote(field) for field in fields]
+        cells = pa.array([None if x == "?" else _unquote(x) for x in fields], pa.string())
         kind = declared[0].lower() if declared else ""
         if kind == "relational":
             raise InputError(f"The attribute {name!r} is relational, which a table cannot hold.")
         if kind == "string" or kind.startswith("{"):
             self.categories.add(name)
-        if kind != "date" or not declared[1:]:
-            return pa.array(cells, pa.string())
-        spelling, moments = _unquote(declared[1]), []
-        pattern = re.sub(r"'[^']*'|([A-Za-z])\1*|%", lambda found: _directive(found[0]), spelling)
-        for i, cell in zip(self.rows, cells, strict=True):
-            try:
-                moments.append(datetime.datetime.strptime(cell, pattern) if cell else None)
-            except (ValueError, re.error):
-                raise InputError(
-                    f"{cell!r} at {self.place(i + 1, name)} is no date of the form {spelling!r}."
-                ) from None
-        return pa.array(moments, pa.timestamp("us"))
+        if kind != "date" or not (declared[1:] and fields):
+            return cells
+        form, cells = _unquote(declared[1]), without_empty(cells)
+        dates = parse_dates(cells, day_first=form.find("d") < form.find("M"))
+        unread = holds(cells.is_valid()) & holds(dates.is_null())
+        # These would pass for other dates: 24-01-31, and 2024-31-01.
+        if unread.any() or re.match(r"yy?[^y]|y+\W*d", form):
+            raise InputError(
+                f"The dates of the form {form!r} cannot be read, as at "
+                f"{self.place(self.rows[unread.argmax()] + 1, name)}. Write them as yyyy-MM-dd, or "
+                "declare the attribute as numeric or string."
+            )
+        return dates
 
     def _values(self, i: int) -> list[str]:
         line = self.lines[i]
@@ -87,20 +81,17 @@ class Arff(Source):
         line, width = self.lines[i].rstrip("\r\n"), len(self.names)
         if line.lstrip().startswith("{"):
             raise InputError(f"Row {i + 1} is sparse ARFF, which is not read. Save it as dense.")
-        if line.count(",") > limits.MAX_COLUMNS and "'" not in line and '"' not in line:
-            limits.check_columns(line.count(",") + 1)
-        found = [token for token in _TOKEN.finditer(line) if token[0][0] != "%"]
+        tokens = islice(_TOKEN.finditer(line), limits.MAX_COLUMNS + 2)
+        found = [token for token in tokens if token[0][0] != "%"]
         if len(found) == width + 1 and found[-1][0].startswith("{"):
             found.pop()
         if found and found[-1][0][0] in "'\"" and not _QUOTED.fullmatch(found[-1][0]):
             raise InputError(f"A quote in row {i + 1} is never closed.")
-        count = len(found)
-        if count != width and found:
-            found = list(
-                _BETWEEN_COMMAS.finditer(line.rstrip(), 0, _comment(line, found[-1].end()))
+        if len(found) != width:
+            raise InputError(
+                f"Row {i + 1} has {len(found)} values for {width} attributes. Write ? for a "
+                "missing one, and put quotes around one that holds a blank or a comma."
             )
-        if len(found) != width or not count:
-            raise InputError(f"Row {i + 1} has {count} values for {width} attributes.")
         return [token.span() for token in found]
 
     def blocks(self) -> list[Block]:
@@ -112,14 +103,8 @@ class Arff(Source):
         positions, width = self.positions(list(added)), len(self.names)
         lines = list(self.lines)
         cells = zip(*map(_written, added.values()), strict=True)
-        appended = min(positions) == width
         for i, new in zip(self.rows, cells, strict=True):
-            line = lines[i]
-            if appended and _PLAIN_LINE.fullmatch(line) and line.count(",") + 1 == width:
-                text = line.rstrip()
-                lines[i] = ",".join([text, *new]) + line[len(text) :]
-                continue
-            spans = self._spans(i)
+            line, spans = lines[i], self._spans(i)
             # From the right, so that the spans further left stay true.
             for position, field in sorted(zip(positions, new, strict=True), reverse=True):
                 if field is KEEP:
@@ -144,7 +129,7 @@ class Arff(Source):
         if not isinstance(column, Patch):
             return _declared_type(column)
         declared = " ".join(_tokens(self.lines[self.declarations[self.names.index(name)]])[2:])
-        if declared.startswith("{"):  # her classes keep their order, which Weka goes by
+        if declared.startswith("{"):  # the classes keep their order, which Weka goes by
             levels = _tokens(declared.strip("{}"))
             new = {level for level in _written(column.values) if level != "?"}
             known = set(map(_unquote, levels))
@@ -159,20 +144,6 @@ class Arff(Source):
 
 def _tokens(line: str) -> list[str]:
     return [token for token in _TOKEN.findall(line.rstrip("\r\n")) if token[0] != "%"]
-
-
-def _comment(line: str, after: int) -> int:
-    """Where the comment starts that follows the last value, or else the end of the line."""
-    return after + len(line[after:].partition("%")[0].rstrip())
-
-
-def _directive(letters: str) -> str:
-    if not letters.isalpha():
-        return (letters.strip("'") or "'").replace("%", "%%")
-    known = (code for start, code in _DATE_LETTERS.items() if letters.startswith(start))
-    if (code := next(known, None)) is None:
-        raise InputError(f"Dates with {letters!r} in their format are not read. Use yyyy-MM-dd.")
-    return "%" + code
 
 
 def _declared_type(column: pa.Array) -> str:

@@ -1,6 +1,6 @@
 """CSV and its relatives, read and written in blocks.
 
-Records are kept as they are written, so her quoting, padding and line ends survive.
+Records are kept as they are written, so the user's quoting, padding and line ends survive.
 """
 
 import csv
@@ -12,11 +12,10 @@ from typing import IO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from headstart.errors import InputError
 from headstart.files import limits
-from headstart.files.cells import MISSING, holds, map_where, rearm, without_empty
+from headstart.files.cells import MISSING, defuse, without_empty
 from headstart.files.formats.dialect import detect_dialect, detect_escapes
 from headstart.files.inference.layout import HEAD_ROWS, find_layout, is_value
 from headstart.files.inference.roles import DATA, HEADER, roles
@@ -147,6 +146,7 @@ class Delimited(Source):
                 if len(taken) > 1 and not dialect.is_well_quoted(record.rstrip("\r\n")):
                     raise InputError(f"A quote in row {number} is never closed.")
                 taken.clear()
+                cells = dialect.as_written(cells, record, padding=False)
             if len(cells) > limits.MAX_COLUMNS:
                 limits.check_columns(len(cells))
             yield ["", *cells] if number == self.short_header else cells, record
@@ -167,7 +167,7 @@ class Delimited(Source):
                     elif self.stops_short and len(cells) == width and self._is_split(cells, record):
                         remarks.append((_SPLIT, line))
                     if padding and " " in record:
-                        cells = self.dialect.with_padding(cells, record)
+                        cells = self.dialect.as_written(cells, record, padding=True)
                     if len(cells) < width - 1:
                         remarks.append((_SHORT, line))
                     if quote in record and self._joins_rows(record, line):
@@ -244,7 +244,7 @@ class Delimited(Source):
 
     def originals(self) -> Iterator[tuple[Block, dict[str, Cells]]]:
         for block, _, _ in self._stretches(padding=not self.spaced):
-            yield block, {name: _as_meant(column) for name, column in block.columns.items()}
+            yield block, {name: without_empty(column) for name, column in block.columns.items()}
 
     def writes(self, suffix: str) -> bool:
         return super().writes(suffix) or self.dialect.separator in _SEPARATORS.get(suffix, "")
@@ -255,22 +255,20 @@ class Delimited(Source):
             for block, records, kinds in self._stretches():
                 added = annotate(block)
                 positions = self.positions(list(added))
-                names = [dialect.field(name) for name in added]
+                names = [KEEP if x in self.names else dialect.field(defuse(x)) for x in added]
                 rows = zip(*(self._fields(c, decimal) for c in added.values()), strict=True)
                 for record, role in zip(records, kinds, strict=True):
                     text = record.rstrip("\r\n")
                     end = record[len(text) :]
                     if role is DATA and not named:
-                        # Without names, a later run could not tell added columns from her own.
+                        # Without names, a later run could not tell added columns from the user's.
                         numbers = [dialect.field(name) for name in self.names]
                         file.write(self._joined(numbers, positions, names) + (end or "\n"))
                         named = True
                     if role is DATA:
-                        file.write(self._joined(dialect.defused(text), positions, next(rows)) + end)
+                        file.write(self._joined(dialect.split(text), positions, next(rows)) + end)
                     elif role is HEADER:
                         file.write(self._header(text, positions, names) + end)
-                    elif (fields := dialect.defused(text)) != dialect.split(text):
-                        file.write(dialect.separator.join(fields) + end)
                     else:
                         file.write(record)
         return []
@@ -281,7 +279,7 @@ class Delimited(Source):
         return self.dialect.fields(column, decimal)
 
     def _header(self, text: str, positions: list[int], names: list[str]) -> str:
-        fields = self.dialect.defused(text)
+        fields = self.dialect.split(text)
         if self.short_header and self.dialect.aligned:
             return self._joined(fields, [position - 1 for position in positions], names)
         # Rows that end in an empty note would hide that the first column is the unnamed one.
@@ -294,8 +292,3 @@ class Delimited(Source):
             if field is not KEEP:
                 fields[position] = field
         return self.dialect.separator.join(fields)
-
-
-def _as_meant(column: pa.Array) -> pa.Array:
-    """Null where a cell is empty, and without the apostrophe that keeps one from being run."""
-    return map_where(without_empty(column), holds(pc.starts_with(column, "'")), rearm)

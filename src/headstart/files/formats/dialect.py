@@ -11,10 +11,9 @@ from itertools import dropwhile, islice
 from statistics import mode
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from headstart.files import limits
-from headstart.files.cells import defuse, is_numeric, to_text, would_run
+from headstart.files.cells import is_numeric, spelled, would_run
 from headstart.files.inference.layout import NAME_WORDS
 from headstart.files.inference.numbers import is_number
 
@@ -76,9 +75,11 @@ class Dialect:
         return re.compile(f"{separator}((?:{padding}{self._quoted})?{self._run(separator)})")
 
     @cached_property
-    def _sign(self) -> re.Pattern[str]:
-        """Finds every cell that could be a formula, and passes over dates and negative numbers."""
-        return re.compile(rf"[=+@-](?<![0-9A-Za-z].)(?![0-9.]+(?:{re.escape(self.separator)}|$))")
+    def _ordinary(self) -> re.Pattern[str]:
+        """Matches a record in which quotes only enclose fields, far sooner than it can be split."""
+        mark = re.escape(self.separator)
+        field = f"(?:{self._quoted}|[^{mark}{self.quote}]*+)"
+        return re.compile(rf"{field}(?:{mark}{field})*+\s*")
 
     def split(self, record: str) -> list[str]:
         """The fields of a record exactly as they are written, quotes and padding included."""
@@ -88,12 +89,17 @@ class Dialect:
             return self._field.findall(self.separator + record)
         return record.split(self.separator)
 
-    def with_padding(self, cells: list[str], record: str) -> list[str]:
-        """The cells of a record, with the leading spaces that `read` skips."""
-        fields = self.split(record.rstrip("\r\n"))
+    def as_written(self, cells: list[str], record: str, padding: bool) -> list[str]:
+        """The cells with what `read` drops: the marks in ``"Never": a review``, and `padding`."""
+        if not padding and self._ordinary.fullmatch(record):
+            return cells
+        fields, quotation = self.split(record.rstrip("\r\n")), rf"\s*{self._quoted}\s*\S"
         if len(fields) != len(cells):
             return cells
-        return [f if f.lstrip(" ") == cell else cell for f, cell in zip(fields, cells, strict=True)]
+        return [
+            field if (padding and field.lstrip(" ") == cell) or re.match(quotation, field) else cell
+            for field, cell in zip(fields, cells, strict=True)
+        ]
 
     def is_well_quoted(self, record: str) -> bool:
         """Whether every field that runs over several lines ends with its closing quote."""
@@ -101,43 +107,23 @@ class Dialect:
         spanning = (f for f in fields if "\n" in f or "\r" in f or f.startswith(self.quote))
         return all(re.fullmatch(self._quoted, field) for field in spanning)
 
-    def defused(self, record: str) -> list[str]:
-        """The fields of a record, with an apostrophe before any that a spreadsheet would run."""
-        fields = self.split(record)
-        return list(map(self._defuse, fields)) if self._sign.search(record) else fields
-
-    def _defuse(self, field: str) -> str:
-        cell = field.strip()
-        if not cell.lstrip(self.quote + " \t\r\n").startswith(("=", "+", "-", "@")):
-            return field
-        if cell.startswith(self.quote):
-            cell = next(self.read([cell]))[0]
-        runs = would_run(cell) and not cell.startswith("'")
-        return self._quoted_if_needed("'" + cell, self.quote in field) if runs else field
-
-    def _quoted_if_needed(self, cell: str, always: bool) -> str:
+    def field(self, cell: str | None) -> str:
+        """A new cell as it is written."""
+        cell = cell or ("NA" if self.aligned else "")
         if self.escaped:
             cell = cell.replace("\\", "\\\\")
-        if always or any(mark in cell for mark in (self.separator, self.quote, "\n", "\r")):
+        if self.quote_all or any(mark in cell for mark in (self.separator, self.quote, "\n", "\r")):
             inner = ("\\" if self.escaped else self.quote) + self.quote
             return self.quote + cell.replace(self.quote, inner) + self.quote
         return cell
 
-    def field(self, cell: str | None) -> str:
-        """A new cell as it is written."""
-        blank = "NA" if self.aligned else ""
-        return self._quoted_if_needed(defuse(cell) if cell else blank, self.quote_all)
-
     def fields(self, column: pa.Array, decimal: str) -> list[str]:
         """A new column as it is written."""
+        text = spelled(column, decimal)
         if is_numeric(column) and not (self.quote_all or decimal == self.separator):
-            # No such number needs quotes, and none is taken for a formula.
-            text = pc.replace_substring(to_text(column), ".", decimal)
             return text.fill_null(self.field(None)).to_pylist()
-        coded = to_text(column).dictionary_encode(null_encoding="encode")
+        coded = text.dictionary_encode(null_encoding="encode")
         cells = coded.dictionary.to_pylist()
-        if pa.types.is_floating(column.type):
-            cells = [cell and cell.replace(".", decimal) for cell in cells]
         return pa.array(map(self.field, cells), pa.string()).take(coded.indices).to_pylist()
 
 
@@ -222,18 +208,10 @@ def _are_phrases(lines: Sequence[str]) -> bool:
 
 
 def _regularity(dialect: Dialect, lines: Sequence[str]) -> float:
-    """How regularly the dialect cuts these lines, with or without escapes."""
-    if any("\\" + dialect.quote in line for line in lines):
-        return max(
-            _usual_share(dialect, lines), _usual_share(replace(dialect, escaped=True), lines)
-        )
-    return _usual_share(dialect, lines)
-
-
-def _usual_share(dialect: Dialect, lines: Sequence[str]) -> float:
-    """The share of rows that are cut into the same number of cells, more than one."""
-    try:
-        lengths = Counter(map(len, dialect.read(lines)))
-    except csv.Error:
-        return 0
-    return max((n / lengths.total() for length, n in lengths.items() if length > 1), default=0)
+    """The share of rows that are cut into the same number of cells, with or without escapes."""
+    shares = [0.0]
+    for escaped in {False, any("\\" + dialect.quote in line for line in lines)}:
+        with suppress(csv.Error):
+            lengths = Counter(map(len, replace(dialect, escaped=escaped).read(lines)))
+            shares += [n / lengths.total() for length, n in lengths.items() if length > 1]
+    return max(shares)

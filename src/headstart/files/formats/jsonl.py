@@ -1,7 +1,6 @@
 """JSON Lines: one object a row."""
 
 import json
-import math
 import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
@@ -21,6 +20,7 @@ _DECODER = json.JSONDecoder()
 _EXACT = json.JSONDecoder(parse_float=lambda n: float(n) if fits_float(n) else Decimal(n))
 _LONG_NUMBER = re.compile(r"[0-9](?:[0-9.]{15}|[eE])")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=show)
+_NO_JSON_NUMBER = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}
 _TOKEN = re.compile(r"[^\s,:]")
 
 
@@ -65,7 +65,7 @@ class JsonLines(Source):
                     cells = zip(columns, next(rows), strict=True)
                     row = {name: value for name, value in cells if value is not KEEP}
                     names, new, text = set(row), _encoded(row), line.rstrip()
-                    # Her own text keeps the spelling of her numbers.
+                    # The original text keeps the spelling of its numbers.
                     kept = _without(text, names) if self.objects[i].keys() & names else text[:-1]
                     line = kept + ", " * (kept.strip() != "{") + new[1:] + line[len(text) :]
                 file.write(line)
@@ -107,16 +107,5 @@ def _encoded(row: dict[str, Any]) -> str:
     try:
         return _ENCODER.encode(row)
     except ValueError:
-        return _ENCODER.encode(_finite(row))
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no numbers for NaN and infinity."""
-    match value:
-        case float() if not math.isfinite(value):
-            return None if math.isnan(value) else show(value)
-        case dict():
-            return {key: _finite(item) for key, item in value.items()}
-        case list() | tuple():
-            return list(map(_finite, value))
-    return value
+        finite = json.loads(json.dumps(row, default=show), parse_constant=_NO_JSON_NUMBER.get)
+        return _ENCODER.encode(finite)

@@ -4,7 +4,7 @@ import copy
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self
@@ -41,7 +41,6 @@ class Parquet(Source):
         super().__init__(path)
         files = _files(path) if path.is_dir() else [path]
         self.checksums = {file: checksum(file) for file in files}
-        self.before_1970 = False
         self.int96_unit = self._int96_unit(files)
         self.parts: list[Part] = []
         schemas, start, ranged = [], 0, False
@@ -70,22 +69,15 @@ class Parquet(Source):
 
     def _int96_unit(self, files: list[Path]) -> str:
         """Spark's timestamps have nanoseconds and any year, and Arrow's only one of the two."""
-        too_far = too_fine = False
         for file in files:
             with _reading(file, "ns") as fine, _reading(file, "us") as coarse:
-                names = [column.path.split(".")[0] for column in _int96(fine)]
+                names = _int96(fine)
                 readers = (r.iter_batches(columns=names) if names else () for r in (fine, coarse))
-                for pair in zip(*readers, strict=True):
-                    nano, micro = (_ticks(batch.columns) for batch in pair)
-                    whole = nano == micro * 1000
-                    # Older Arrow wrote times before 1970 that read rightly as nanoseconds only.
-                    too_far |= ((nano // 1000 != micro) & (whole | (nano % 1000 != 0))).any()
-                    too_fine |= not whole.all()
-                    self.before_1970 |= bool((micro < 0).any() or (nano[~whole] < 0).any())
-        if too_far and too_fine:
-            text = "Timestamps before 1678 or after 2261 leave no room for nanoseconds, so those of"
-            self.notices.append(Notice(f"{text} the INT96 columns {names} are dropped.", warn=True))
-        return "us" if too_far else "ns"
+                for nano, micro in zip(*readers, strict=True):
+                    if not (_fits(micro, nano.schema) or _fits(nano, micro.schema)):
+                        self.notices.append(Notice(f"{names} are read to the microsecond."))
+                        return "us"
+        return "ns"
 
     def _batches(self, part: Part) -> Iterator[tuple[pa.RecordBatch, Block, dict[str, Cells]]]:
         with _reading(part.path, self.int96_unit) as reader:
@@ -120,9 +112,9 @@ class Parquet(Source):
         (part,) = self.parts
         with _reading(part.path, self.int96_unit) as reader:
             # The writer's option is for all timestamps or none, and in older Arrow it damages
-            # those before 1970. Without it they keep their values, as INT64.
+            # those before 1678. Without it they keep their values, as INT64.
             others = any(column.logical_type.type == "TIMESTAMP" for column in reader.schema)
-            int96 = bool(_int96(reader)) and not (others or self.before_1970)
+            int96 = bool(_int96(reader)) and not others and self.int96_unit == "ns"
         tables = (_with(batch, annotate(block)) for batch, block, _ in self._batches(part))
         write_tables(out, tables, int96=int96)
         return []
@@ -169,7 +161,7 @@ def _with(batch: pa.RecordBatch, added: dict[str, pa.Array | Patch]) -> pa.Table
 
 
 def _files(folder: Path) -> list[Path]:
-    # She may have named a partition or the data folder of such a table, or a folder of tables.
+    # The user may have named a partition or the data folder of such a table, or a folder of tables.
     inside = folder.parents if "=" in folder.name or folder.name == "data" else ()
     for log, name in _LOGS.items():
         if any(folder.rglob(log)) or any(any(parent.glob(log)) for parent in inside):
@@ -206,21 +198,14 @@ def _reading(path: Path, int96_unit: str) -> Iterator[pq.ParquetFile]:
             raise InputError(f"{path.name} cannot be read as Parquet: {error}") from None
 
 
-def _int96(reader: pq.ParquetFile) -> list[pq.ColumnSchema]:
-    return [column for column in reader.schema if column.physical_type == "INT96"]
+def _int96(reader: pq.ParquetFile) -> list[str]:
+    return [x.path.split(".")[0] for x in reader.schema if x.physical_type == "INT96"]
 
 
-def _ticks(columns: Iterable[pa.Array]) -> np.ndarray:
-    """All timestamps in these columns, at any depth, as whole numbers."""
-    found = [np.zeros(0, np.int64)]
-    for column in columns:
-        if pa.types.is_timestamp(column.type):
-            found.append(column.drop_null().cast(pa.int64()).to_numpy())
-        elif pa.types.is_nested(column.type):
-            found.append(
-                _ticks(column.flatten() if pa.types.is_struct(column.type) else [column.values])
-            )
-    return np.concatenate(found)
+def _fits(batch: pa.RecordBatch, schema: pa.Schema) -> bool:
+    with suppress(pa.ArrowInvalid):
+        return batch.cast(schema) is not None
+    return False
 
 
 def _common_type(stored: pa.DataType) -> pa.DataType:

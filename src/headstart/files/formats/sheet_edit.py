@@ -6,11 +6,12 @@ from itertools import count, pairwise
 from typing import IO, Any
 
 from headstart.errors import InputError
-from headstart.files.formats import sheet_ranges
+from headstart.files.formats import sheet_formulas, sheet_ranges
 from headstart.files.formats.sheet_ranges import Range, ranges, sheet_reference
 from headstart.files.formats.sheet_xml import SheetXml, check_width, letters
 from headstart.files.formats.xlsx import WORKBOOK, Package
 from headstart.files.inference.layout import Layout
+from headstart.files.patch import KEEP
 from headstart.files.source import Notice
 
 # The parts of a sheet that are tied to its rows.
@@ -69,18 +70,32 @@ class SheetEdit:
             numbered = self.cells.with_cells(numbers, range(len(numbers[self.header])), self.header)
             self.cells = SheetXml(numbered)
         rows = dict(zip(self.lines, zip(*added.values(), strict=True), strict=True))
-        xml = self.cells.with_cells({self.header: tuple(added), **rows}, columns, self.header)
+        rows[self.header] = tuple(name if name in new else KEEP for name in added)
+        own = [(i, place[name]) for i, name in enumerate(added) if name not in new]
+        replaced = {(j, line) for line, row in rows.items() for i, j in own if row[i] is not KEEP}
+        xml, arrays = sheet_formulas.set_free(self.cells.xml, replaced)
+        xml = SheetXml(xml).with_cells(rows, columns, self.header)
         self.changed[self.part] = (
             sheet_ranges.unhidden(xml, self.cells.prefix, free) if new else xml
         )
         sorted_ranges = self._grow(new, free)
+        self._recalculate({j: names[j] for j, _ in replaced})
         self.package.write(out, self.changed)
         # A note under the table does not join two columns, as one beside it does.
         end = next((a for a, b in pairwise(self.lines) if b > a + 1), self.lines[-1])
         beside = (
             self.cells.filled_columns(self.header, end) if free.start > self.right + 1 else filled
         )
-        return self._left_behind(sorted_ranges, columns, beside | set(free))
+        text = "The array formula in {} would write over your labels, so only its results are kept."
+        notices = [Notice(text.format(cell), warn=True) for cell in arrays]
+        return notices + self._left_behind(sorted_ranges, columns, beside | set(free))
+
+    def _recalculate(self, columns: dict[int, str]) -> None:
+        parts, book = self.package.sheets, self._text(WORKBOOK)
+        self.changed[WORKBOOK] = sheet_formulas.recalculating(book)
+        sheets = {name: self._text(part) for name, part in parts.items() if columns}
+        sheets = sheet_formulas.without_stale_results(sheets, book, self.sheet, columns)
+        self.changed |= {parts[name]: xml for name, xml in sheets.items()}
 
     def _free_columns(self, size: int, filled: set[int]) -> range:
         """The first run of columns after the table that holds no original cell."""

@@ -64,7 +64,7 @@ def sheet_reference(sheet: str) -> str:
 
 
 def unhidden(xml: str, prefix: str, columns: range) -> str:
-    """The sheet with a width of their own for these columns, which she may have hidden."""
+    """The sheet with a width of their own for these columns, which may have been hidden."""
     first, last = columns.start + 1, columns.stop
     spans = [(first, last, f' width="{_COLUMN_WIDTH}" customWidth="1"')]
     found = re.search(

@@ -45,12 +45,8 @@ def _write_xlsx(out: IO[bytes], blocks: Blocks, decimal: str, for_excel: bool) -
 
     def cell(value: Any) -> Any:
         # openpyxl takes "=" for a formula and "#" for an error, and writes 16 digits of a float.
-        is_text = type(value) is str
-        if (
-            value.startswith(("=", "#"))
-            if is_text
-            else type(value) is float and _needs_17_digits(value)
-        ):
+        is_text = type(value) is str and value.startswith(("=", "#"))
+        if is_text or (type(value) is float and float(f"{value:.16g}") != value):
             value = WriteOnlyCell(sheet, str(value))
             value.data_type = "s" if is_text else "n"
         return value
@@ -65,10 +61,6 @@ def _write_xlsx(out: IO[bytes], blocks: Blocks, decimal: str, for_excel: bool) -
         for row in zip(*block.values(), strict=True):
             sheet.append(list(map(cell, row)))
     book.save(out)
-
-
-def _needs_17_digits(value: float) -> bool:
-    return float(f"{value:.16g}") != value
 
 
 WRITERS: dict[str, Callable[[IO[bytes], Blocks, str, bool], None]] = {

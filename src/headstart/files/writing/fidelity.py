@@ -13,12 +13,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from headstart.files.cells import (
+    defuse,
     fits_float,
     holds,
     is_numeric,
     is_text,
+    map_where,
     matches,
+    rearm,
     show,
+    to_text,
     to_values,
     trimmed,
 )
@@ -26,21 +30,26 @@ from headstart.files.formats.sheet_xml import storable
 from headstart.files.inference.kinds import ColumnType
 from headstart.files.inference.numbers import PLAIN
 from headstart.files.patch import Patch
-from headstart.files.source import NAMED_IN_A_NOTICE, Block, Cells, Notice, cited, listing
+from headstart.files.source import NAMED_IN_A_NOTICE, Block, Cells, Notice, Source, cited, listing
 
+# In the units of UTF-16, so an emoji counts twice.
 _CELL_CHARACTERS = 32_767
 _RESPELLED = "These cells are written as numbers, which do not keep their spelling"
 _EMPTIED = "These cells are written as empty, since Parquet has no text among numbers or dates"
 _INFINITE = "These numbers are infinite, so they are written as text"
 _BINARY = "These cells hold bytes that are no text, so they are written with escapes"
+_DEFUSED = "These cells get a leading apostrophe, so that a spreadsheet does not run them"
 _CUT = f"These cells are cut to the {_CELL_CHARACTERS:,} characters that a sheet's cell holds"
 
 
 class Conversion:
     """Gives each column as the format with this suffix can hold it, and keeps count of losses."""
 
-    def __init__(self, suffix: str, types: Mapping[str, ColumnType], decimal: str) -> None:
+    def __init__(
+        self, source: Source, suffix: str, types: Mapping[str, ColumnType], decimal: str
+    ) -> None:
         self._suffix, self._types, self._decimal = suffix, types, decimal
+        self._delimited = source.separator is not None
         self.typed = suffix not in (".csv", ".tsv")
         self._counts: Counter[tuple[str, str]] = Counter()
         self._first: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
@@ -60,9 +69,26 @@ class Conversion:
                 columns[name] = self._one_type(name, cells, block)
             elif self.typed:
                 columns[name] = self._values(name, cells)
+            elif self._delimited:
+                columns[name if name in self._types else defuse(name)] = self._text(name, cells)
             else:
-                columns[name] = self._text(name, cells)
+                columns[defuse(name)] = self._defused(name, self._text(name, cells))
         return columns
+
+    def defused(self, block: Block, added: Mapping[str, Any]) -> dict[str, pa.Array | Patch]:
+        """The added cells as they are written among those of a CSV, which stay as they are."""
+        self._lines = block.lines
+        return {name: self._defused(name, column) for name, column in added.items()}
+
+    def _defused(self, name: str, column: pa.Array | Patch) -> pa.Array | Patch:
+        if isinstance(column, Patch):
+            return Patch(self._defused(name, column.values), column.changed)
+        if is_numeric(column):
+            return column
+        text = to_text(column)
+        safe = map_where(text, holds(pc.match_substring_regex(text, r"^\W*[=+@-]")), defuse)
+        self._lose(_DEFUSED, name, text, np.flatnonzero(holds(pc.not_equal(safe, text))))
+        return safe
 
     def notices(self) -> list[Notice]:
         """One for each kind of loss, with every column and its first cells."""
@@ -82,6 +108,8 @@ class Conversion:
         """Text from a format without types, as values where it spells nothing but those."""
         if isinstance(cells, list) or not is_text(cells):
             return cells
+        if self._delimited and self.typed:
+            cells = map_where(cells, holds(pc.starts_with(cells, "'")), rearm)
         kind = self._types[name]
         as_text = kind.drops_cells if self._suffix == ".parquet" else not self.typed
         if as_text or not kind.convertible or (kind.kind == "date" and self._suffix == ".jsonl"):
@@ -143,11 +171,17 @@ class Conversion:
         if self._suffix == ".jsonl":
             return list(map(_as_number, values)) if Decimal in types else values
         values = list(map(_for_a_sheet, values))
-        self._check(_CUT, name, values, lambda v: type(v) is str and len(v) > _CELL_CHARACTERS)
-        return values
+        self._check(_CUT, name, values, lambda value: type(value) is str and _cut(value) != value)
+        return [_cut(value) if type(value) is str else value for value in values]
 
     def _check(self, reason: str, name: str, values: list[Any], lost: Callable) -> None:
         self._lose(reason, name, values, [row for row, value in enumerate(values) if lost(value)])
+
+
+def _cut(text: str) -> str:
+    if 2 * len(text) <= _CELL_CHARACTERS:
+        return text
+    return text.encode("utf-16-le")[: 2 * _CELL_CHARACTERS].decode("utf-16-le", "ignore")
 
 
 def _is_finite(cells: Cells) -> bool:

@@ -25,7 +25,8 @@ def converts(source: Source, out: Path) -> bool:
 def choose_output(path: Path, source: Source, n_rows: int, out: Path | None, tag: str) -> Path:
     if out is None:
         readable_only = isinstance(source, Workbook) and not source.package
-        out = free_name(path, tag, ".xlsx" if readable_only else None)
+        names = numbered_names(path, tag, ".xlsx" if readable_only else None)
+        out = next(name for name in names if not os.path.lexists(name))
     suffix = format_suffix(out)
     check_writable(out, path, folder=into_folder(source, out))
     if not converts(source, out):
@@ -39,12 +40,8 @@ def choose_output(path: Path, source: Source, n_rows: int, out: Path | None, tag
     return out
 
 
-def free_name(path: Path, tag: str, suffix: str | None = None) -> Path:
-    """A name beside `path` that is not taken: ``sales_labeled.csv``, ``sales_labeled_2.csv``."""
-    return next(name for name in numbered_names(path, tag, suffix) if not os.path.lexists(name))
-
-
 def numbered_names(path: Path, tag: str, suffix: str | None = None) -> Iterator[Path]:
+    """Names beside `path`: ``sales_labeled.csv``, ``sales_labeled_2.csv``, and so on."""
     path = path.resolve() if path.name in ("", "..") else path
     packed = path.suffix if path.suffix.lower() == ".gz" else ""
     plain = Path(path.name.removesuffix(packed))

@@ -118,13 +118,14 @@ def _write_part(source: Source, start: int, out: Path, writer: Writer) -> Counte
     """Write the rows of `source`, of which the first is row `start` of the whole table."""
     counts: Counter = Counter()
     suffix, types = format_suffix(out), writer.first_row.types
-    conversion = Conversion(suffix, types, writer.decimal)
+    conversion = Conversion(source, suffix, types, writer.decimal)
 
     def annotate(block: Block, typed: bool = False) -> dict[str, pa.Array | Patch]:
         nonlocal start
         index = pd.RangeIndex(start, start + len(block.lines))
         start = index.stop
-        return writer.added(Rows(index, block.columns, types), counts, typed=typed)
+        added = writer.added(Rows(index, block.columns, types), counts, typed=typed)
+        return conversion.defused(block, added) if source.separator and not typed else added
 
     def converted() -> Iterator[dict[str, Cells]]:
         for block, originals in source.originals():
@@ -132,9 +133,8 @@ def _write_part(source: Source, start: int, out: Path, writer: Writer) -> Counte
 
     with _creating(out) as file, source.unchanged():
         if source.writes(suffix):
-            notices = source.rewrite(file, annotate, writer.decimal)
+            counts.update(source.rewrite(file, annotate, writer.decimal))
         else:
             WRITERS[suffix](file, converted(), writer.decimal, source.for_excel)
-            notices = conversion.notices()
-    counts.update(notices)
+    counts.update(conversion.notices())
     return counts
