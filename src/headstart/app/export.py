@@ -1,12 +1,14 @@
 """The finished file, the report and the model: a run of `label`, which shares the page's store."""
 
 import shlex
+import zlib
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from headstart.app.open_job import OpenJob
 from headstart.app.rules import present_text
@@ -25,7 +27,7 @@ class Export:
     ) -> None:
         self.target, self._done, self._state = job.target, done, self.state_of(job)
         outputs, rules = _free_names(job)
-        names = [job.record.codebook.name_of(x) for x in job.settings.classes]
+        names = list(dict.fromkeys(map(job.record.codebook.name_of, job.settings.classes)))
         # They predict nothing but text, and one alone would be split at its commas.
         names = names if len(names) > 1 and job.table.kinds["text"] else []
         if job.rules:
@@ -36,23 +38,18 @@ class Export:
         self.activity: Activity | None = Activity("Starting")
         self.warnings: list[str] = []
         self.error: str | None = None
-        shown = (
-            job.guesses(np.arange(len(job.file))).set_axis(job.file.ids.ids).dropna(subset="value")
-        )
-        arguments = (
-            job.file.pinned(file),
-            job.columns,
-            fitting,
-            outputs,
-            Wishes(accuracy=job.accuracy),
-        )
+        values, confidence = job.guesses(np.arange(len(job.file)))
+        shown = pd.DataFrame({"value": values, "confidence": confidence}, job.file.ids.ids)
+        wishes, shown = Wishes(accuracy=job.accuracy), shown.dropna(subset="value")
+        arguments = job.file.pinned(file), job.columns, fitting, outputs, wishes
         self._worker = Worker(self._receive, _run, *arguments, None, knowledge, shown)
 
     @staticmethod
     def state_of(job: OpenJob) -> list[Any]:
         """Files that were saved in another state are behind."""
         latest = job.journal.store.run("SELECT max(id) FROM actions WHERE target = ?", job.target)
-        return [latest[0][0], len(job.file), job.settings.model_dump(exclude={"find"})]
+        rows = zlib.crc32(np.sort(job.file.ids.ids).astype("<i8").tobytes())
+        return [latest[0][0], rows, job.settings.model_dump(exclude={"find"})]
 
     def stop(self) -> None:
         self._worker.stop()

@@ -7,18 +7,18 @@ from headstart.estimators.suggestions import RANDOM_SHARE
 from headstart.labeling.annotation import Ask
 from headstart.labeling.goals import Step
 
+AHEAD_ASK = Ask("uncertain", "aside")
 # Why a row that no step has asked for was shown, by what the page calls it.
 _ASKS = {
     "audit": Ask("random"),
-    "ahead": Ask("uncertain", "aside"),
+    "ahead": AHEAD_ASK,
     "skipped": Ask("review"),
     "opened": Ask("review"),
 }
 
 
 def ask_for(job: OpenJob, position: int, why: str) -> Ask:
-    step = job.standing.step
-    return (step.by_row.get(position) if step else None) or _ASKS.get(why, Ask(why))
+    return job.standing.asks.get(position) or _ASKS.get(why, Ask(why))
 
 
 def toward_accuracy(job: OpenJob, n: int) -> list[Asked]:
@@ -26,13 +26,13 @@ def toward_accuracy(job: OpenJob, n: int) -> list[Asked]:
 
     Those rows are labeled aside, and cost nothing once the model comes to them.
     """
-    record, _, audit, step = job.standing
+    record, audit, step = job.record, job.standing.audit, job.standing.step
     if step:
         whys = ("audit" if ask.role == "audit" else ask.why for ask in step.asks[:n])
         return list(map(Asked, step.rows[:n].tolist(), whys))
     if audit and not audit.ranking.exploring:
         queue = audit.ranking.queue
-        free = audit.unread & ~record.mask(record.skipped) & ~job.hidden
+        free = audit.unread & ~record.mask(record.skipped) & ~job.standing.hidden
         return [Asked(row, "ahead") for row in queue[free[queue]][:n].tolist()]
     is_starting = job.learner.predictions is None and not record.terms
     return upcoming(None, job, n) if is_starting or job.learner.error else []
@@ -56,7 +56,7 @@ def upcoming(
         return [Asked(row, "skipped") for row in record.skipped if row not in record.labels][:n]
     if step is None:
         return drawn
-    free &= ~job.hidden  # to be picked for a class would give the guess away
+    free &= ~job.standing.hidden  # to be picked for a class would give the guess away
     kept = [
         x for x in announced if x.why in step.reasons and x.why != "random" and free[x.position]
     ]

@@ -8,20 +8,21 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from headstart.app.class_keys import assign_keys
 from headstart.app.column_kinds import names_pictures
 from headstart.app.learning.messages import Predictions, Ranked, Update
 from headstart.app.learning.proxy import LearnerProxy
 from headstart.app.open_file import OpenFile
 from headstart.app.rules import usable_rules
 from headstart.app.settings import Settings
+from headstart.app.standing import Standing
 from headstart.app.typed_labels import read_name
 from headstart.errors import InputError
 from headstart.files import Notice
 from headstart.files.cells import show
 from headstart.labeling.annotation import Annotation
-from headstart.labeling.audit import Audit
-from headstart.labeling.goals import Accuracy, Step
 from headstart.labeling.record import Record
+from headstart.rules.parsing import parse
 from headstart.workflows.opening import JobPlan, knowledge_options, open_journal
 from headstart.workflows.options import Fitting
 from headstart.workflows.reading.knowledge import keeping_ruled_columns
@@ -34,17 +35,6 @@ class Asked(NamedTuple):
 
     position: int
     why: str
-
-
-class Standing(NamedTuple):
-    """The `step` to the chosen accuracy. It is None while the round's model is being fitted, and
-    `audit` is then that of the last round, if there is one.
-    """
-
-    record: Record
-    accuracy: float | None
-    audit: Audit | None
-    step: Step | None
 
 
 class OpenJob:
@@ -77,9 +67,12 @@ class OpenJob:
             names = [read_name(name, table) for name in settings.classes]
             knowledge = knowledge_options(journal, names, rules)
             self._plan = JobPlan.of(table, journal.ids, table_options(table, fitting) | knowledge)
-            self.settings = settings.changed(classes=knowledge["classes"])
+            # A merged class stays named, since the merge may be undone.
+            merged = [x for x in names if self.record.codebook.standing(x) != x]
+            self.settings = settings.changed(classes=[*knowledge["classes"], *merged])
             store.put(self.target, settings=self.settings.model_dump())
         self.file, self.rules = file.with_ids(journal.ids), knowledge["rules"]
+        self._knowledge = knowledge
         self.notices = [*table.notices, *self.opened.notices]
         self.notices += [Notice(self.rules_trouble, warn=True)] if self.rules_trouble else []
         given = table.labels.values
@@ -92,10 +85,9 @@ class OpenJob:
         self.changes = [*self.opened.losses, *filter(None, [self.rules_trouble])]
         self.dismissed = store.get(self.target, "dismissed")
         self.learner = LearnerProxy(lock, self._keep)
-        self._learned, self._standing = (
-            Record(journal.record.order),
-            Standing(self.record, 0, None, None),
-        )
+        self._keys: dict[str, str] = store.get(self.target, "keys") or {}
+        self._learned = self.record
+        self._standing: Standing | None = None
 
     @property
     def target(self) -> str:
@@ -107,8 +99,14 @@ class OpenJob:
 
     @property
     def classes(self) -> list[str]:
-        """Their present names, in the order of their keys."""
+        """Their present names, in the order in which they came."""
         return [self.record.codebook.name_of(x) for x in self.journal.classes]
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """By the names of the classes that have one."""
+        name_of = self.record.codebook.name_of
+        return {name_of(x): self._keys[x] for x in self.journal.classes if x in self._keys}
 
     @property
     def accuracy(self) -> float | None:
@@ -123,50 +121,29 @@ class OpenJob:
 
     @property
     def standing(self) -> Standing:
-        """It takes no model once the learner has ranked the rows for this round."""
-        record, accuracy, known = self.record, self.accuracy, self._standing
-        if known.record is record and known.accuracy == accuracy and known.step:
-            return known
-        audit, step, find = None, None, self.journal.rankings.find
-        if accuracy and (ranking := find(record, record.round)):
-            step = Accuracy(accuracy).step_of(audit := Audit(record, ranking))
-        elif accuracy and (ranking := find(record, record.round - 1)):
-            audit = Audit(record, ranking)
-        self._standing = Standing(record, accuracy, audit, step)
-        return self._standing
-
-    @property
-    def hidden(self) -> np.ndarray:
-        """Marks the rows that wait for a label which is to check the model."""
-        _, _, audit, step = self.standing
-        rows = [row for row, ask in step.by_row.items() if ask.checks_model] if step else []
-        hidden = self.record.mask(rows)
-        if audit:
-            hidden[audit.sample] |= audit.unread[audit.sample]
-        return hidden
+        known = self._standing
+        if known is None or known.record is not self.record or known.accuracy != self.accuracy:
+            known = self._standing = Standing.of(self.record, self.accuracy, self.journal.rankings)
+        return known
 
     def label_of(self, row: int) -> str | None:
         return None if (name := self.record.name_at(row)) is None else show(name)
 
-    def guesses(self, rows: np.ndarray) -> pd.DataFrame:
-        """Each row's "value" and "confidence" as they would be saved, and missing without one."""
-        audit, found, name = (
-            self.standing.audit,
-            self.learner.predictions,
-            self.record.codebook.name_of,
-        )
-        values, confidence = np.full(len(rows), None), np.full(len(rows), np.nan)
-        if audit and self.record.terms and audit.ranking.classes:
-            values, confidence = audit.ranking.answers(rows, name), audit.ranking.confidence[rows]
-        elif found and found.values is not None and not self.record.terms:
-            values, confidence = found.values.iloc[rows].astype(object), found.confidence[rows]
-            if not self.settings.numeric:
-                present = {
-                    x: name(x) for x in found.values.cat.categories if self.journal.is_class(x)
-                }
-                values = values.map(present.get)
-        frame = pd.DataFrame({"value": np.asarray(values), "confidence": confidence}, rows)
-        return frame.astype({"value": float if self.settings.numeric else "str"})
+    def guesses(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's guess as it would be saved, or None, and its confidence."""
+        audit, found = self.standing.audit, self.learner.predictions
+        if self.record.terms:
+            if audit and audit.ranking.classes:
+                return audit.ranking.answers(rows, self._name), audit.ranking.confidence[rows]
+        elif found and found.values is not None:
+            codes, distinct = pd.factorize(found.values.array[rows])
+            names = distinct.tolist() if self.settings.numeric else map(self._name, distinct)
+            return np.array([*names, None], dtype=object)[codes], found.confidence[rows]
+        return np.full(len(rows), None), np.full(len(rows), np.nan)
+
+    def _name(self, class_id: str) -> str | None:
+        """None for a class that has lost its last label since the model was fitted."""
+        return self.record.codebook.name_of(class_id) if self.journal.is_class(class_id) else None
 
     def start(self) -> None:
         """Begin learning, or begin again after a failure."""
@@ -179,10 +156,14 @@ class OpenJob:
         self.learn()
 
     def learn(self) -> None:
-        """Tell the learner what has changed."""
+        """Follow a change of the record or of a goal."""
         record, earlier, self._learned = self.record, self._learned, self.record
-        changes = record.since(earlier), record.codebook
-        self.learner.update(Update(0, *changes, self.accuracy, self.wanted))
+        key = record.key(record.round) if self.accuracy else None
+        self.learner.update(Update(0, record.since(earlier), record.codebook, key, self.wanted))
+        keys = assign_keys(dict(zip(self.journal.classes, self.classes, strict=True)), self._keys)
+        if keys != self._keys:
+            self._store.put(self.target, keys=keys)
+            self._keys = keys
 
     def catch_up(self) -> None:
         """With what a run of `label` has added to the store meanwhile."""
@@ -191,13 +172,19 @@ class OpenJob:
             self.learn()
 
     def annotate(self, annotations: Sequence[Annotation], tab: str) -> None:
-        record, audit = self.record, self.standing.audit
         with self._store.transaction():
+            self.catch_up()
+            record, audit = self.record, self.standing.audit
             if audit and not record.terms and any(x.ask.role == "audit" for x in annotations):
                 self.journal.rankings.pin(record, record.round, audit.ranking)
             excerpts = self.file.excerpts([x.row for x in annotations], self.target)
             self.journal.append(annotations, tab, excerpts)
         self.learn()
+
+    def is_set_up_for_its_classes(self) -> bool:
+        """Not once a merge is undone that its rules or named classes have had from the start."""
+        rules = parse(self.settings.rules) if self.rules else None
+        return knowledge_options(self.journal, self.settings.classes, rules) == self._knowledge
 
     def aim(self, **goals: Any) -> None:
         """Change the `accuracy`, or the id of the class to `find`."""
@@ -215,6 +202,7 @@ class OpenJob:
     def _keep(self, message: Ranked | Predictions) -> None:
         if isinstance(message, Ranked):
             self.journal.rankings.memory.put(*message)
+            self._standing = None
         elif found := message.estimate:
             score = found["r2" if self.settings.numeric else "accuracy"]
             self._store.add_estimates(self.target, [(message.labels, score, *found["interval"])])

@@ -59,6 +59,8 @@ def coverage(rules: RuleSet, file: OpenFile, journal: Journal) -> list[Coverage]
 
 def _deciding(rules: RuleSet, file: OpenFile, target: str) -> np.ndarray:
     named = list(dict.fromkeys(condition.column for condition in rules.conditions))
+    if target in named:
+        raise InputError(f"A rule cannot name {target!r}, which is the target.")
     columns = [name for name in file.columns if name != target]
     X = file.rows.frame[named if named and set(named) <= set(columns) else columns]
     encoder = Encoder.fit(X, phrases=Rules(rules).phrases())

@@ -111,6 +111,9 @@ class Workspace:
         def done(saved: dict[str, Any]) -> None:
             with self.lock, suppress(InputError):
                 self.store.put(job.target, saved=saved)
+                # The run has stored its accuracy, and the user may have chosen another since.
+                if self.job and self.job.target == job.target:
+                    self.store.put(job.target, settings=self.job.settings.model_dump())
 
         if not (self.export and self.export.activity):
             self.export = Export(self.source, job, fitting, done)

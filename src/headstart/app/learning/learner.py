@@ -38,7 +38,7 @@ MARKED_WORDS, MARKED_SHARE = 4, 0.35
 class Learner:
     def __init__(self, job: Job) -> None:
         self.job, self._update = job, Update(0, [], job.record.codebook, None, None)
-        self._ranked = ""
+        self._ranked: Ranked | None = None
 
     def update(self, updates: list[Update]) -> None:
         record = self.job.record.adding(x for update in updates for x in update.annotations)
@@ -47,16 +47,18 @@ class Learner:
 
     def ranked(self) -> Ranked | None:
         """Once a round. The server works out the way to an accuracy from it."""
-        record = self.job.record
-        if self._update.accuracy is None or record.key(record.round) == self._ranked:
+        if self._update.key is None:
             return None
-        self._ranked = record.key(record.round)
-        return Ranked(self._ranked, self.job.ranking(record.round))
+        ranked = Ranked(self._update.key, self.job.ranking(self.job.record.round))
+        if ranked == self._ranked:
+            return None
+        self._ranked = ranked
+        return ranked
 
     def plan(self) -> Plan:
         job, update = self.job, self._update
         n = QUEUE_ROWS + min(len(job.record.skipped), MOST_SKIPPED)
-        plan = Plan(update.serial, None if update.accuracy else BetterModel().step(job, n))
+        plan = Plan(update.serial, None if update.key else BetterModel().step(job, n))
         if update.find not in job.state.classes.tolist():
             return plan
         goal = Find(update.find)

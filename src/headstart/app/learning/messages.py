@@ -13,12 +13,15 @@ from headstart.labeling.ranking import Ranking
 
 
 class Update(NamedTuple):
-    """The annotations since the last one, and the goals. `serial` counts these."""
+    """The annotations since the last one, and the goals. `serial` counts these.
+
+    With an accuracy, `key` is that under which the server looks for the round's ranking.
+    """
 
     serial: int
     annotations: list[Annotation]
     codebook: Codebook
-    accuracy: float | None
+    key: str | None
     find: str | None
 
 
@@ -37,7 +40,7 @@ class Reply(NamedTuple):
 
 
 class Ranked(NamedTuple):
-    """A round's ranking, with the record's key for it."""
+    """A round's ranking, with the key of the update that asked for it."""
 
     key: str
     ranking: Ranking

@@ -4,26 +4,10 @@ import { ask } from "./dom.js";
 import { plural } from "./format.js";
 import { attempt, call, say, state, tab } from "./server.js";
 
-const KEYS = "1234567890";
 const [CONFLICT, WOULD_REPLACE] = [409, 428];
 
-let assigned = { job: null, keys: new Map() };
-
-/** Each class's key, by its name. A digit has its own, and any other class keeps the one it has. */
-export function classKeys() {
-  const { key: job, classes, class_ids: ids } = state.job;
-  const keys = new Map(classes.filter((name) => /^\d$/.test(name)).map((name) => [name, name]));
-  const isFree = (key) => ![...keys.values()].includes(key);
-  for (const [id, key] of assigned.job === job ? assigned.keys : []) {
-    const name = classes[ids.indexOf(id)];
-    if (name !== undefined && !keys.has(name) && isFree(key)) keys.set(name, key);
-  }
-  for (const name of classes) {
-    if (!keys.has(name) && keys.size < KEYS.length) keys.set(name, [...KEYS].find(isFree));
-  }
-  assigned = { job, keys: new Map([...keys].map(([name, key]) => [ids[classes.indexOf(name)], key])) };
-  return keys;
-}
+/** Each class's key, by its name. */
+export const classKeys = () => new Map(Object.entries(state.job.keys));
 
 /** The class whose key this is. On some keyboards the digits need Shift, so their places count too. */
 export function classOfKey(event) {

@@ -43,7 +43,7 @@ export function labeler({ signal, finding = false, only = null, done = null, res
         button(["Skip", key("S")], skip, "plain", { "aria-keyshortcuts": "S" }),
         button(["Undo", key("U")], takeBack, "plain", { "aria-keyshortcuts": "U" }),
       ];
-  const renaming = !single && !state.job.numeric && renameButton();
+  const renaming = !single && !state.job.numeric && renameButton("quiet");
   const heading = el("h2", { dir: "auto" }, state.job.target);
   const side = el("section.side", { "aria-label": "Your label" }, heading, guess, choices.node, el("div.actions", actions, renaming));
   const work = el("div.labeler", { hidden: true }, row, side);
@@ -85,8 +85,8 @@ export function labeler({ signal, finding = false, only = null, done = null, res
     if (!card) return loaded && resting?.(rest, takeBack);
     if (renaming) renaming.hidden = !state.job.classes.length;
     choices.draw({ guess: card.guess, label: card.label });
-    const { estimate, activity, has_model: hasModel } = state.job;
-    const waiting = card.guess === null && !hasModel && activity;
+    const { estimate, activity } = state.job;
+    const waiting = card.guess === null && activity;
     redraw(guess, [card.row, card.guess, card.why, card.label, reason, waiting], () => {
       if (HIDDEN[card.why]) return el("p.aside", HIDDEN[card.why]);
       if (card.label !== null) return null;

@@ -9,9 +9,9 @@ const HELP =
   "Your labels, rules and promise follow the class. " +
   "Give it the name of another class to merge the two.";
 
-/** It begins with the class `chosen`. */
-export function openRenaming(chosen = state.job.classes[0]) {
+function openRenaming() {
   const { classes } = state.job;
+  const [chosen] = classes;
   const name = el("input", { type: "text", required: true, maxlength: 200, value: chosen });
   const problem = el("div", { role: "alert" });
   const options = classes.map((own) => [own, own]);
@@ -47,4 +47,4 @@ export function openRenaming(chosen = state.job.classes[0]) {
   name.select();
 }
 
-export const renameButton = () => button("Rename or merge…", () => openRenaming());
+export const renameButton = (kind) => button("Rename or merge…", openRenaming, kind);

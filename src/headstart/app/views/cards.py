@@ -14,23 +14,23 @@ LONG_CELL = 80
 MOST_CELLS = 300
 
 
-def visible_guesses(job: OpenJob, positions: list[int] | np.ndarray) -> pd.DataFrame:
-    """None on a labeled row, and on one that is to check the model."""
-    rows = np.asarray(positions, dtype=np.int64)
-    found = job.guesses(rows)
-    found.loc[(job.hidden | job.record.mask(job.record.labels))[rows]] = np.nan
-    return found
+def visible_guesses(job: OpenJob, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """With their confidence. None on a labeled row, and on one that is to check the model."""
+    values, confidence = job.guesses(rows)
+    labeled = np.array([row in job.record.labels for row in rows.tolist()], dtype=bool)
+    shown = ~(job.standing.hidden[rows] | labeled | pd.isna(values))
+    return np.where(shown, values, np.array(None)), np.where(shown, confidence, np.nan)
 
 
 def guess_of(job: OpenJob, position: int, why: str = "opened") -> tuple[Any, float | None]:
     """With its confidence."""
-    [(value, confidence)] = visible_guesses(job, [position]).to_numpy()
-    return (None, None) if why == "random" or pd.isna(value) else (value, float(confidence))
+    [value], [confidence] = visible_guesses(job, np.array([position]))
+    return (None, None) if why == "random" or value is None else (value, float(confidence))
 
 
 def card(job: OpenJob, position: int, why: str) -> dict[str, Any]:
     label = job.label_of(position)
-    if job.hidden[position]:
+    if job.standing.hidden[position]:
         ask = ask_for(job, position, "audit")
         why = "audit" if ask.role == "audit" else ask.why
         label = None  # a label that was given in bulk is checked like a guess

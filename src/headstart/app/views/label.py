@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from headstart.app.learning.messages import Question
-from headstart.app.next_row import ask_for, toward_accuracy, upcoming
+from headstart.app.next_row import AHEAD_ASK, ask_for, toward_accuracy, upcoming
 from headstart.app.open_job import Asked, OpenJob
 from headstart.app.typed_labels import read_label, read_name
 from headstart.app.views.cards import card, guess_of
@@ -110,26 +110,33 @@ def label(workspace: Workspace, body: Labeling) -> dict[str, Any]:
         job = workspace.required_job(body.key)
         positions, record = job.file.positions(body.rows), job.record
         given = None if body.label is None else read_label(body.label, job.journal, job.table)
-        name, waiting = None if given is None else show(record.codebook.name_of(given)), []
+        name = None if given is None else show(record.codebook.name_of(given))
         if len(positions) == 1:
-            [row] = positions
+            [row], waiting = positions, list[int]()
             shown = guess_of(job, row, body.why)[0] is not None
             annotations = [Annotation(row, given, ask_for(job, row, body.why), guess_shown=shown)]
+        elif given is None:
+            annotations, waiting = (
+                [Annotation(x, None) for x in positions if x in record.labels],
+                [],
+            )
         else:
             # A row that is to check the model has to be read.
-            hidden = job.hidden
-            waiting = [x for x in positions if hidden[x] and given is not None]
-            others = [x for x in positions if given and job.label_of(x) not in (None, name)]
-            if others and body.existing == "ask":
-                raise WouldReplace(f"{len(others):,} of these rows have another label already.")
-            left_out = {*waiting, *(others if body.existing == "keep" else ())}
-            rows = [x for x in positions if x not in left_out and job.label_of(x) != name]
-            source: Any = "person" if given is None else "bulk"
-            annotations = [Annotation(x, given, Ask("review"), source, True) for x in rows]
+            waiting = [x for x in positions if job.standing.hidden[x]]
+            rows = _to_label_in_bulk(job, sorted({*positions} - {*waiting}), name, body)
+            annotations = [Annotation(x, given, Ask("review"), "bulk", True) for x in rows]
         _check_unseen(job, [x.row for x in annotations if job.label_of(x.row) != name], body)
         job.annotate(annotations, body.tab)
         done = {"changed": len(annotations), "label": name, "in_audit": len(waiting)}
         return next_card(workspace, body) | done
+
+
+def _to_label_in_bulk(job: OpenJob, rows: list[int], name: str | None, body: Labeling) -> list[int]:
+    rows = [row for row in rows if job.label_of(row) != name]
+    free = [row for row in rows if row not in job.record.labels]
+    if len(free) < len(rows) and body.existing == "ask":
+        raise WouldReplace(f"{len(rows) - len(free):,} of these rows have another label already.")
+    return free if body.existing == "keep" else rows
 
 
 def _check_unseen(job: OpenJob, rows: list[int], body: Labeling) -> None:
@@ -179,20 +186,25 @@ def undo(workspace: Workspace, body: Undoing) -> dict[str, Any]:
         action = job.journal.undo(body.tab, body.opened)
         job.learn()
         rows = [row for row, x in latest.items() if x.action == action]
+        if not rows and not job.is_set_up_for_its_classes():
+            workspace.start(job.settings)
+            job = workspace.required_job()
         restored = [name for name in job.classes if name not in classes and not rows]
         done = {"changed": len(rows), "undone": None, "restored": restored}
         found = next_card(workspace, body) | done
         if len(rows) == 1:
-            [row], answer = rows, before.answers.get(rows[0])
-            why = (
-                answer.ask.why
-                if answer and answer.ask.why not in ("chosen", "review")
-                else "opened"
-            )
-            name = before.name_at(row)
-            was = {"line": latest[row].line, "label": name, "skipped": bool(latest[row].skipped)}
-            found |= {"card": card(job, row, why), "undone": was}
+            [row] = rows
+            name, skipped = before.name_at(row), bool(latest[row].skipped)
+            found["undone"] = {"line": latest[row].line, "label": name, "skipped": skipped}
+            found["card"] = card(job, row, _why_shown(before.answers.get(row)))
         return found
+
+
+def _why_shown(answer: Annotation | None) -> str:
+    """So that the row's next label is given on the same terms."""
+    if answer is None or answer.ask.why in ("chosen", "review"):
+        return "opened"
+    return "ahead" if answer.ask == AHEAD_ASK else answer.ask.why
 
 
 def reason(workspace: Workspace, body: Guess) -> dict[str, Any] | None:

@@ -9,7 +9,7 @@ from headstart.app.views.routing import route
 from headstart.app.workspace import Workspace
 from headstart.encoding.vectors.pretrained import is_installed
 from headstart.labeling.audit import percent
-from headstart.workflows.advice import NOTHING_LEFT, bound_text, promise_lines
+from headstart.workflows.advice import NOTHING_LEFT, bound_text
 from headstart.workflows.options import Fitting
 
 # With fewer labels the costs of a promise are too rough to choose by.
@@ -29,14 +29,14 @@ def state(workspace: Workspace) -> dict[str, Any]:
 
 
 def _job(job: OpenJob, fitting: Fitting) -> dict[str, Any]:
-    record, learner, settings, audit = job.record, job.learner, job.settings, job.standing.audit
+    record, learner, settings, bound = job.record, job.learner, job.settings, job.standing.bound
     plan, predictions = learner.plan, learner.predictions
     return {
         "key": job.key,
         "target": job.target,
         "numeric": settings.numeric,
         "classes": job.classes,
-        "class_ids": job.journal.classes,
+        "keys": job.keys,
         "tunable": _is_tunable(job, fitting),
         "labeled": len(record.labels),
         "skipped": len(record.skipped),
@@ -46,13 +46,12 @@ def _job(job: OpenJob, fitting: Fitting) -> dict[str, Any]:
         "range": job.range,
         "revision": job.journal.revision,
         "accuracy": job.accuracy,
-        "bound": bound_text(audit.bound) if audit and audit.bound is not None else None,
+        "bound": None if bound is None else bound_text(bound),
         "ranked": job.standing.step is not None,
         "find": job.wanted if job.wanted in job.classes else None,
         "planned": plan.serial if plan else 0,
         "learned": predictions.serial if predictions else 0,
         "assessed": learner.assessment.serial,
-        "has_model": bool(predictions and predictions.values is not None),
         "estimate": predictions and predictions.estimate,
         "activity": learner.activity._asdict() if learner.is_behind else None,
         "error": learner.error,
@@ -68,7 +67,7 @@ def _is_tunable(job: OpenJob, fitting: Fitting) -> bool:
 
 def _step(job: OpenJob) -> dict[str, Any]:
     """The one next step: its `action`, its `text`, and the `view` in which it is taken."""
-    record, accuracy, audit, found = job.standing
+    record, accuracy, found = job.record, job.accuracy, job.standing.step
 
     def step(action: str, text: str, view: str = "label", **more: Any) -> dict[str, Any]:
         return {"action": action, "text": text, "view": view, "promise": [], **more}
@@ -91,9 +90,9 @@ def _step(job: OpenJob) -> dict[str, Any]:
             return step("choose", "Label until the error is small enough, then save.", "finish")
         text = "Choose how accurate your file must be, to learn when you may stop."
         return step("choose", text, "finish")
-    if audit is None or found is None:
+    if found is None:
         return step("wait", f"Working out the next rows on the way to {percent(accuracy)}.")
-    left, promise = len(found.rows), promise_lines(audit, found, accuracy)
+    left, promise = len(found.rows), job.standing.promise
     if found.action == "stop":
         return step("stop", "You may stop. Save your file.", "finish", promise=promise)
     texts = {
@@ -114,10 +113,9 @@ def _export(workspace: Workspace, job: OpenJob) -> dict[str, Any]:
     }
     if not saved or not Path(saved["files"]["out"]).exists():
         return found
-    behind = saved.pop("state") != Export.state_of(job)
-    return (
-        found | saved | {"behind": behind} | ({"verdict": None, "warnings": []} if behind else {})
-    )
+    if saved.pop("state") != Export.state_of(job):
+        return found | saved | {"behind": True, "verdict": None, "warnings": []}
+    return found | saved | {"behind": False}
 
 
 def _rows(count: int) -> str:

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
@@ -59,9 +60,9 @@ def order(workspace: Workspace, body: Query) -> dict[str, Any]:
 def rows(workspace: Workspace, body: Rows) -> list[dict[str, Any]]:
     with workspace.lock:
         job = workspace.required_job()
-        positions, hidden = job.file.positions(body.rows), job.hidden
-        guesses = visible_guesses(job, positions).itertuples()
-        return [_row(job, *guess, hidden=bool(hidden[guess.Index])) for guess in guesses]
+        positions = job.file.positions(body.rows)
+        guesses = visible_guesses(job, np.array(positions, dtype=np.int64))
+        return [_row(job, *row) for row in zip(positions, *guesses, strict=True)]
 
 
 def stored_rules(workspace: Workspace) -> dict[str, Any]:
@@ -115,20 +116,20 @@ def _kind(job: OpenJob, name: str) -> str:
 
 def _answers(job: OpenJob) -> pd.DataFrame:
     """As `matching_rows` takes them. No search or sort gives away a guess that is hidden."""
-    record, index, (_, accuracy, audit, step) = (
-        job.record,
-        pd.RangeIndex(len(job.file)),
-        job.standing,
+    record, standing, index = job.record, job.standing, pd.RangeIndex(len(job.file))
+    (values, confidence), labeled = (
+        visible_guesses(job, index.to_numpy()),
+        record.mask(record.labels),
     )
-    found, labeled = visible_guesses(job, index.to_numpy()), record.mask(record.labels)
-    found.loc[list(record.labels), "value"] = [record.name_at(row) for row in record.labels]
-    accepted = index[:0].to_numpy()
-    if audit and accuracy and step and step.action in ("review", "stop"):
-        accepted = audit.decide(accuracy).accepted
+    values[list(record.labels)] = [record.name_at(row) for row in record.labels]
+    values[standing.hidden] = None
+    audit, step, accepted = standing.audit, standing.step, index[:0].to_numpy()
+    if audit and standing.accuracy and step and step.action in ("review", "stop"):
+        accepted = audit.decide(standing.accuracy).accepted
     return pd.DataFrame(
         {
-            "answer": found["value"].mask(job.hidden),
-            "confidence": found["confidence"],
+            "answer": pd.Series(values, dtype=float if job.settings.numeric else "str"),
+            "confidence": confidence,
             "labeled": labeled,
             "unlabeled": ~labeled,
             "skipped": record.mask(record.skipped),
@@ -138,15 +139,14 @@ def _answers(job: OpenJob) -> pd.DataFrame:
     )
 
 
-def _row(
-    job: OpenJob, position: int, guess: Any, confidence: float, *, hidden: bool
-) -> dict[str, Any]:
+def _row(job: OpenJob, position: int, guess: Any, confidence: float) -> dict[str, Any]:
+    hidden = bool(job.standing.hidden[position])
     return {
         "row": job.file.id(position),
         "line": job.file.document.line(position),
         "label": None if hidden else job.label_of(position),
-        "guess": None if pd.isna(guess) else guess,
-        "confidence": None if pd.isna(guess) else confidence,
+        "guess": guess,
+        "confidence": None if guess is None else float(confidence),
         "in_audit": hidden,
         "cells": [job.file.text(position, x)[:CELL_CHARACTERS] for x in job.shown[:MOST_COLUMNS]],
     }

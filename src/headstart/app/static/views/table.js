@@ -68,7 +68,7 @@ export function tableView(signal, parameters) {
 
   function chooseLabel() {
     const choices = picker((label) => (dialog.close(), give(label)));
-    const note = el("p.aside", "They count as your own labels, so look through the rows first. You can undo it.");
+    const note = el("p.aside", "They teach the model. Since you have not read each row, an audit checks them like guesses. You can undo it.");
     const dialog = openDialog(`Label ${plural(rows.selected.size, "row")}`, [note, choices.node]);
     choices.draw();
     choices.input.focus();
