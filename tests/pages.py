@@ -7,14 +7,19 @@ import shutil
 import subprocess
 import sys
 import time
+import traceback
 from queue import SimpleQueue
 from threading import Thread
 from urllib.parse import parse_qs, urlsplit
 
+import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
+from headstart.app import export
 from headstart.app.learning import proxy
+from headstart.app.views import finish, table
 from headstart.app.views import label as label_view
 from headstart.app.views.state import state
 from headstart.app.workers import Ended
@@ -106,7 +111,7 @@ class IdleWorker:
 
 
 class ThreadWorker:
-    """The real learner without a process of its own, which would take seconds to start."""
+    """The real work without a process of its own, which would take seconds to start."""
 
     def __init__(self, receive, work, *arguments):
         self.inbox = inbox = SimpleQueue()
@@ -127,7 +132,9 @@ class ThreadWorker:
             except EOFError:
                 pass
             except Exception as error:
-                receive(Ended(repr(error)))
+                receive(Ended("".join(traceback.format_exception(error))))
+            else:
+                receive(Ended(None))
 
         Thread(target=run, daemon=True).start()
 
@@ -153,15 +160,64 @@ class Tab:
         return {row: self.job.label_of(row) for row in self.job.record.labels}
 
     @property
+    def state(self):
+        return state(self.workspace)
+
+    @property
     def step(self):
-        return state(self.workspace)["job"]["step"]
+        return self.state["job"]["step"]
+
+    @property
+    def asked(self):
+        """The rows of the step to the chosen accuracy."""
+        self.settle()
+        return self.job.standing.step.rows.tolist()
+
+    @property
+    def shown(self):
+        """The Table view's rows."""
+        ids = self.job.file.ids.ids.tolist()
+        return pd.DataFrame(table.rows(self.workspace, table.Rows(rows=ids)))
 
     def label(self, rows, label, why="opened", seen=None, existing="replace"):
+        """Several rows are labeled in bulk."""
         ids = [self.job.file.id(row) for row in ([rows] if isinstance(rows, int) else rows)]
         seen = self.job.journal.revision if seen is None else seen
         own = self._own | {"existing": existing}
         body = label_view.Labeling(rows=ids, label=label, why=why, seen=seen, **own)
         return label_view.label(self.workspace, body)
+
+    def label_each(self, labels, why="opened"):
+        """One by one. The lock makes the learner wait, and so take them all in one fit."""
+        with self.workspace.lock:
+            for row, label in labels.items():
+                self.label(row, str(label), why)
+
+    def label_until(self, truth, *actions):
+        """Labels the cards, and lets the learner catch up between steps. Gives their rows."""
+        rows = []
+        while self.asked and self.step["action"] not in actions:
+            with self.workspace.lock:
+                action = self.step["action"]
+                while self.step["action"] == action:
+                    card = self.card()
+                    self.label(card["position"], str(truth[card["position"]]), card["why"])
+                    rows.append(card["position"])
+        assert self.step["action"] in actions
+        return rows
+
+    def aim(self, accuracy):
+        finish.choose(self.workspace, finish.Goal(accuracy=accuracy))
+
+    def rename(self, old, new):
+        return label_view.rename(self.workspace, label_view.Renaming(old=old, new=new, **self._own))
+
+    def save(self):
+        """Gives what Finish shows of the saved files."""
+        finish.save(self.workspace, finish.Saving())
+        wait_until(lambda: not self.workspace.export.activity)
+        assert self.workspace.export.error is None, self.workspace.export.error
+        return self.state["export"]
 
     def skip(self, row):
         body = label_view.Skipping(row=self.job.file.id(row), **self._own)
@@ -184,7 +240,7 @@ class Tab:
     def settle(self):
         learner = self.job.learner
         wait_until(lambda: learner.error or learner.assessment.serial == learner.serial)
-        assert learner.error is None
+        assert learner.error is None, learner.error
 
     @property
     def _own(self):
@@ -192,20 +248,33 @@ class Tab:
 
 
 @pytest.fixture
+def blurred():
+    """Two kinds that overlap, so that a promise takes an audit and a review."""
+    rng = np.random.default_rng(0)
+    pear = rng.random(500) < 0.5
+    columns = {"length": rng.normal(2.4 * pear).round(4), "weight": rng.normal(size=500).round(4)}
+    return pd.DataFrame(columns | {"kind": np.where(pear, "pear", "apple")})
+
+
+@pytest.fixture
 def open_tab(tmp_path, monkeypatch, untrained, no_pretraining, small_committee):
     """Opens a file in this process, and closes the last. Only with `learn` is there a model."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(export, "Worker", ThreadWorker)
     workspaces = []
 
     def close():
         while workspaces:
             workspaces.pop().close()
 
-    def open_tab(name, target="kind", learn=False, classes=(), sheet=None, **columns):
+    def open_tab(
+        name, target="kind", learn=False, classes=(), sheet=None, start="logistic", **columns
+    ):
         close()
         monkeypatch.setattr(proxy, "Worker", ThreadWorker if learn else IdleWorker)
-        arguments = Columns(target, **columns), Fitting(encoder="ngrams"), Knowledge(classes)
+        arguments = Columns(target, **columns), Fitting(start, encoder="ngrams"), Knowledge(classes)
         workspaces.append(Workspace(File(tmp_path / name, sheet), *arguments))
+        workspaces[-1].store.run("PRAGMA synchronous = OFF")  # most of a label's time
         return Tab(workspaces[-1])
 
     yield open_tab

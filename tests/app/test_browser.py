@@ -165,8 +165,8 @@ def test_progress_table_and_find_on_a_workbook(serve, visit, tmp_path):
     truth = pd.cut(table["length"], [-9, 8, 11.5, 99], labels=["apple", "pear", "giant"]).astype(
         str
     )
-    slip = int(table["length"][:120].idxmin())
-    table["kind"] = truth[:120].mask(lambda x: x.index == slip, "pear")
+    slip = int(table["length"][::25].idxmin())
+    table["kind"] = truth[::25].mask(lambda x: x.index == slip, "pear")
     table.to_excel(tmp_path / "fruit.xlsx", index=False)
     server = serve(tmp_path / "fruit.xlsx", "--target", "kind")
     tab, keys = visit(server), truth.map({"apple": "1", "giant": "2", "pear": "3"})
@@ -231,7 +231,7 @@ def test_progress_table_and_find_on_a_workbook(serve, visit, tmp_path):
     tab.card.click()
     tab.answer_until(keys, ".tag:text('Among the likeliest')")
     assert truth[tab.answer(keys)] == "giant"
-    found = re.compile(f"^{(truth[:120] == 'giant').sum() + 1}found")
+    found = re.compile(f"^{(truth[::25] == 'giant').sum() + 1}found")
     expect(page.locator(".tally")).to_have_text(found)
 
     page.set_viewport_size({"width": 360, "height": 700})
@@ -297,7 +297,43 @@ def test_keys_and_search_give_the_class_that_she_means(serve, visit, whole, tmp_
     gives("", "spam")
 
 
+def test_classes_are_renamed_and_merged_and_keep_their_keys(serve, visit, whole, tmp_path):
+    whole.drop(columns="kind").to_csv(path := tmp_path / "fruit.csv", index=False)
+    options = "--target", "kind", "--classes", "pear,apple,fig", "--start", "logistic"
+    tab = visit(serve(path, *options))
+    page = tab.page
+
+    def rename(old, new):
+        tab.button("Rename or merge").click()
+        page.get_by_role("dialog").get_by_label("Class").select_option(old)
+        page.get_by_label("New name").fill(new)
+        tab.keys.press("Enter")
+
+    def gives(key, label):
+        row = tab.press(key)
+        expect(tab.message).to_have_text(f"Saved: row {row + 2} as {label}.")
+
+    gives("2", "apple")
+    rename("pear", "Pear")
+    expect(tab.message).to_contain_text("pear is now Pear.")
+    gives("1", "Pear")
+    rename("apple", "pear")
+    tab.button("Merge them").click()
+    expect(tab.message).to_contain_text("apple is now part of Pear.")
+    tab.message.get_by_role("button", name="Undo").click()
+    expect(tab.message).to_have_text("Undone: the class is apple again.")
+    gives("2", "apple")
+    rename("apple", "Pear")
+    tab.button("Merge them").click()
+    expect(page.locator(".class")).to_have_text(["1Pear", "3fig"])
+    page.reload()
+    gives("3", "fig")
+    tab.go("Progress")
+    expect(page.get_by_role("row", name="Pear").first.get_by_role("cell").first).to_have_text("3")
+
+
 def test_two_tabs_a_changed_file_and_a_lost_connection(serve, visit, fruit, tmp_path):
+    fruit = fruit.assign(id=[f"T-{i}" for i in fruit.index])
     fruit.to_csv(path := tmp_path / "fruit.csv", index=False)
     server = serve(path, "--target", "kind")
     first, second = visit(server), visit(server)
@@ -324,6 +360,12 @@ def test_two_tabs_a_changed_file_and_a_lost_connection(serve, visit, fruit, tmp_
     first.keys.press("Escape")
     first.button("Dismiss").click()
     expect(second.page.locator(".banner")).to_have_count(0)
+    expect(second.page.locator("#summary")).to_contain_text("31 of 159")
+    fruit.loc[other, "length"] += 1
+    fruit.drop(index=row).to_csv(path, index=False)
+    first.button("Read it again").click()
+    expect(second.page.locator("#summary")).to_contain_text("30 of 159")
+    first.button("Keep the 1 whose").click()
     expect(second.page.locator("#summary")).to_contain_text("31 of 159")
 
     row = second.row

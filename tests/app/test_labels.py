@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from headstart import InputError
-from headstart.app.label_log import Conflict, WouldReplace
 from headstart.app.views import start
+from headstart.app.views.routing import Conflict, WouldReplace
 from tests.pages import Tab
 from tests.texts import write_pictures
 
@@ -39,11 +39,11 @@ def test_a_restart_has_her_labels_skips_keys_and_next_row(tab, open_tab):
         tab.label(tab.card()["position"], label, "random")
     tab.label(next(iter(own(tab))), "fig")
     tab.skip(tab.card()["position"])
-    before = tab.labels, tab.card()["row"], list(tab.job.log.skipped)
+    before = tab.labels, tab.card()["row"], tab.job.record.skipped
     tab = open_tab("fruit.csv", target="")
-    assert (tab.labels, tab.card()["row"], list(tab.job.log.skipped)) == before
-    assert tab.job.log.classes == ["apple", "pear", "quince", "fig"]
-    assert {tab.job.log.entries[row].reason for row in own(tab)} == {"random"}
+    assert (tab.labels, tab.card()["row"], tab.job.record.skipped) == before
+    assert tab.job.classes == ["apple", "pear", "quince", "fig"]
+    assert {tab.job.record.labels[row].ask.reason for row in own(tab)} == {"random"}
 
 
 def test_a_skipped_row_comes_back_only_when_no_other_is_left(tab):
@@ -66,7 +66,7 @@ def test_undo_goes_back_action_by_action_also_after_a_restart(tab, open_tab):
     for expected in reversed(states[:-2]):
         tab.undo()
         assert tab.labels == expected
-    assert tab.job.log.classes == ["apple", "pear"]
+    assert tab.job.classes == ["apple", "pear"]
     with pytest.raises(InputError, match="nothing to undo"):
         tab.undo()
 
@@ -74,12 +74,12 @@ def test_undo_goes_back_action_by_action_also_after_a_restart(tab, open_tab):
 def test_labeling_many_rows_replaces_labels_only_if_she_says_so(tab):
     with pytest.raises(WouldReplace, match="1 of these"):
         tab.label([0, 1, 40], "pear", existing="ask")
-    assert tab.label([0, 1, 40], "pear", existing="keep")["changed"] == 2
+    assert tab.label([0, 1, 40], "pear", existing="keep")["changed"] == 1
     assert [tab.labels[row] for row in (0, 1, 40)] == ["apple", "pear", "pear"]
 
 
 def test_a_tab_overwrites_no_label_that_it_has_not_seen(tab):
-    other, seen = Tab(tab.workspace, "second"), tab.job.log.revision
+    other, seen = Tab(tab.workspace, "second"), tab.job.journal.revision
     other.label(40, "fig")
     for rows in (40, [40, 41]):
         with pytest.raises(Conflict, match=r"row 42 as .fig"):
@@ -118,7 +118,7 @@ def test_a_label_that_the_disk_refuses_is_not_held_either(tab):
     assert own(tab) == {}
     database.execute("PRAGMA max_page_count = 1000")
     tab.label(40, "fig")
-    assert [answer.label for answer in tab.workspace.store.answers("kind")] == ["fig"]
+    assert [x.label for x in tab.workspace.store.annotations("kind") if x.row >= 30] == ["fig"]
 
 
 def test_spellings_of_one_class_are_one_and_no_class_reads_as_blank(tab):
@@ -138,6 +138,33 @@ def test_labels_that_are_numbers_must_be_numbers(open_tab, fruit):
     for text in ("cheap", "nan", "1e999", ""):
         with pytest.raises(InputError, match="not a number"):
             tab.label(1, text)
+
+
+def test_zero_replaces_other_numbers_only_if_the_user_says_so(open_tab, fruit):
+    fruit.to_csv("fruit.csv", index=False)
+    tab = open_tab("fruit.csv", target="price", task="regression")
+    tab.label(0, "2.5")
+    with pytest.raises(WouldReplace):
+        tab.label([0, 1], "0", existing="ask")
+
+
+def test_a_class_keeps_its_key_through_start_renames_merges_and_restarts(open_tab, whole):
+    whole.drop(columns="kind").to_csv("fruit.csv", index=False)
+    tab = open_tab("fruit.csv", classes=["pear,apple"])
+    tab.label_each({0: "fig", 1: "plum"})
+    keys = {"pear": "1", "apple": "2", "fig": "3", "plum": "4"}
+    assert tab.state["job"]["keys"] == keys
+    tab.rename("pear", "Pear")
+    tab.rename("apple", "fig")
+    names = ["quince", *start.preview(tab.workspace, start.Target())["classes"]]
+    assert names == ["quince", "Pear", "fig"]
+    assert open_tab("fruit.csv").state["job"]["keys"] == {"Pear": "1", "fig": "3", "plum": "4"}
+    tab = open_tab("fruit.csv")
+    assert (tab.undo()["restored"], tab.undo()["restored"]) == (["apple"], ["pear"])
+    assert tab.state["job"]["keys"] == keys
+    names = ["quince", "pear", "apple"]
+    choice = start.Choice(target="kind", task="classification", kinds={}, classes=names)
+    assert start.start(tab.workspace, choice)["job"]["keys"] == keys | {"quince": "5"}
 
 
 def test_classes_cannot_be_turned_into_numbers(open_tab, fruit):
@@ -178,7 +205,6 @@ def test_the_later_of_her_file_s_label_and_the_page_s_counts(tab, open_tab, frui
         "fig",
         "plum",
     ]
-    assert "rows 3, 43" in start.unmatched(tab.workspace)["warnings"][0]
 
 
 def test_each_sheet_has_its_own_labels_under_any_name(open_tab, whole):
@@ -203,19 +229,23 @@ def test_a_private_file_has_a_private_store(open_tab, fruit, tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        ("PRAGMA user_version = 2", "has format 2"),
+        ("PRAGMA user_version = 3", "has format 3"),
         ("PRAGMA application_id = 7", "not a store"),
-        (None, "cannot be used"),
+        (lambda whole: b"something else" * 99, "cannot be used"),
+        (lambda whole: b"", "it is empty"),
+        (lambda whole: whole[:-4096] + bytes(4096), "cannot be used"),
     ],
 )
 def test_a_store_that_cannot_be_read_is_left_as_it_is(tab, open_tab, damage, message):
     path = tab.workspace.store.path
-    if damage:
+    tab.label(40, "fig")
+    tab.workspace.close()
+    if isinstance(damage, str):
         database = sqlite3.connect(path)
         database.execute(damage)
         database.close()
     else:
-        path.write_bytes(b"something else" * 99)
+        path.write_bytes(damage(path.read_bytes()))
     before = path.read_bytes()
     with pytest.raises(InputError, match=message):
         open_tab("fruit.csv")
@@ -234,13 +264,20 @@ def test_a_label_that_two_tabs_gave_outlasts_the_undo_of_either(tab):
     assert own(tab) == {40: "fig", 41: "fig"}
 
 
-def test_a_label_on_a_row_whose_cell_has_changed_is_kept_and_named(tab, open_tab, fruit):
-    tab.label([40, 41], "fig")
-    fruit.loc[41, "farm"] = "east"
-    fruit.to_csv("fruit.csv", index=False)
-    tab = open_tab("fruit.csv")
-    assert own(tab) == {40: "fig", 41: "fig"}
-    assert "changed in row 43 since" in start.unmatched(tab.workspace)["warnings"][0]
+def test_next_month_s_export_gets_the_labels_only_if_the_user_keeps_them(open_tab, whole):
+    may = whole.drop(columns="kind").assign(id=[f"T-{i}" for i in range(160)])
+    may.to_csv("export.csv", index=False)
+    open_tab("export.csv").label_each({40: "fig", 41: "fig", 42: "plum"})
+    may.assign(weight=may["weight"] + 50 * (may.index > 40)).to_csv("export.csv", index=False)
+    for _ in range(2):
+        tab = open_tab("export.csv")
+        [warning] = tab.state["job"]["changes"]
+        assert "2 of your labels" in warning and "rows 43, 44" in warning
+        assert (tab.labels, tab.state["job"]["changed"]) == ({40: "fig"}, 2)
+    start.read_again(tab.workspace, start.Reading(keep_changed=True))
+    assert tab.labels == {40: "fig", 41: "fig", 42: "plum"}
+    assert tab.state["job"]["changes"] == []
+    assert open_tab("export.csv").labels == {40: "fig", 41: "fig", 42: "plum"}
 
 
 def test_no_sheet_takes_another_s_store(open_tab, whole):
@@ -265,7 +302,7 @@ def test_labels_under_a_former_name_are_pointed_out(tab, open_tab, fruit, label)
     hint = "labels under the name 'kind'"
     assert any(hint in text for text in label("fruit.csv", target="sort")[0]["warnings"])
     assert any(hint in notice.text for notice in open_tab("fruit.csv", "sort").job.notices)
-    assert open_tab("fruit.csv", "kind").labels == {40: "fig"}
+    assert open_tab("fruit.csv", "kind").labels == fruit["kind"].dropna().to_dict() | {40: "fig"}
 
 
 @pytest.mark.parametrize(("others", "kinds"), [({}, ["photo"]), ({"size": [1.5, 2.5] * 15}, [])])

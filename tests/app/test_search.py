@@ -72,9 +72,9 @@ def test_a_filter_that_does_not_suit_its_column_says_why(tab, condition, message
 )
 def test_a_rule_from_a_search_decides_the_rows_that_were_listed(tab, query):
     draft = table.draft_rule(tab.workspace, table.Draft(query=Query(**query), label="travel"))
-    found = table.try_rules(tab.workspace, table.Rules(text=f"{draft['rule']}\n{draft['ending']}"))
-    assert found["coverage"][0].covers == len(table.order(tab.workspace, Query(**query))["rows"])
-    assert draft["ending"] == 'else "food"'
+    found = table.try_rules(tab.workspace, table.Rules(text=draft["rule"]))
+    [line] = found["coverage"]
+    assert line.covers == len(table.order(tab.workspace, Query(**query))["rows"])
 
 
 def test_wrong_rules_leave_the_job_as_it_is(tab):
@@ -83,7 +83,7 @@ def test_wrong_rules_leave_the_job_as_it_is(tab):
         'if amout > 3 then "a" else "b"': "nearest names are 'amount'",
         'if amount contains "3" then "a" else "b"': "holds numbers",
         'if kind == "a" then "a" else "b"': "is the target",
-        'if amount > 3 then "a"': "expected 'else'",
+        "if amount > 3": "'then'",
     }.items():
         with pytest.raises(InputError, match=message):
             table.try_rules(tab.workspace, table.Rules(text=text, apply=True))

@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 from headstart.app import open_file
+from headstart.workflows.store import row_ids
 from tests.pages import Server, wait_until
 from tests.texts import write_pictures
 
@@ -143,7 +144,8 @@ def test_what_cannot_be_opened_gets_one_line_and_leaves_nothing(
     assert "Did you mean 'kind'" in headstart("open", "fruit.csv", "--target", "kinds").error
     assert "--ignore 'x'" in headstart("open", "fruit.csv", "--ignore", "x").error
     assert "--text 'x'" in headstart("open", "fruit.csv", "--text", "x").error
-    monkeypatch.setattr(open_file, "MAX_ROWS", 100)
+    for module in (open_file, row_ids):
+        monkeypatch.setattr(module, "MAX_ROWS", 100)
     assert "at most 100 rows" in headstart("open", "fruit.csv").error
     assert sorted(os.listdir()) == ["broken.xlsx", "fruit.csv"]  # noqa: PTH208
 

@@ -70,14 +70,14 @@ def test_numbers_are_written_as_numbers(open_tab, label, whole):
     assert [cell.value for cell in cells[:4]] == ["kind", 0, 1.5, 2]
 
 
-def test_only_labels_that_no_model_picked_count(open_tab, label, whole, fruit):
-    save(fruit, "in.csv")
+def test_only_labels_that_no_model_picked_count(open_tab, label, whole):
+    save(whole.assign(kind=whole["kind"][4::5]), "in.csv")
     tab = open_tab("in.csv")
     for row, why in {40: "random", 41: "typical", 42: "uncertain", 43: "opened"}.items():
         tab.label(row, whole["kind"][row], why)
     summary, written = label("in.csv")
     assert written["kind_note"][40:44].fillna("").tolist() == [DRAWN, COUNTED, "", ""]
-    assert summary["estimate"]["n_labels"] == 32
+    assert summary["estimate"]["n_labels"] == 32 + 2
 
 
 def test_a_sample_of_a_long_file_has_every_label(open_tab, label, whole, monkeypatch):
@@ -93,7 +93,7 @@ def test_a_sample_of_a_long_file_has_every_label(open_tab, label, whole, monkeyp
 
 def test_label_matches_the_rows_itself_and_warns_of_lost_ones(open_tab, label, fruit):
     save(fruit, "in.csv")
-    open_tab("in.csv").label([40, 41], "fig")
+    open_tab("in.csv").label_each({40: "fig", 41: "fig"})
     save(fruit.drop(index=41)[::-1], "in.csv")
     summary, written = label("in.csv")
     assert written.query("kind == 'fig'")["weight"].tolist() == [fruit["weight"][40]]
@@ -119,18 +119,40 @@ def test_a_store_of_format_1_opens_whole(open_tab, label):
         shutil.copy(FIXTURES / f"store-1.{suffix}", f"in.{suffix}")
     expected = read_table(FIXTURES / "store-1-labels.csv").set_index("row")
     tab = open_tab("in.csv", target="")
-    entries, settings = tab.job.log.entries, tab.job.settings
+    record, settings = tab.job.record, tab.job.settings
     assert tab.labels == expected["label"].dropna().to_dict()
-    assert {row: x.reason for row, x in entries.items()} == expected["reason"].dropna().to_dict()
-    assert list(tab.job.log.skipped) == expected.index[expected["skipped"]].tolist()
-    assert tab.job.audit.drawn.tolist() == expected["turn"].dropna().sort_values().index.tolist()
+    reasons = expected["reason"][list(record.labels)].to_dict()
+    assert {row: x.ask.reason for row, x in record.labels.items()} == reasons
+    assert record.skipped == expected.index[expected["skipped"]].tolist()
+    drawn = expected["turn"].dropna().sort_values().index.tolist()
+    assert tab.job.standing.audit.rows_within(record.terms.reach).tolist() == drawn
+    waiting = [row for row in drawn if row not in record.answers]
+    assert (tab.step["action"], tab.job.standing.step.rows.tolist()) == ("audit", waiting)
     assert (settings.classes, settings.kinds) == (["pear", "apple"], {"shelf": "category"})
     assert (settings.accuracy, settings.find, len(tab.job.rules.rules)) == (0.95, "pear", 2)
-    assert [answer.label for answer in tab.job.log.stored.unmatched] == ["pear"]
-    assert tab.step["action"] == "audit"
+    assert [answer.label for answer in tab.job.opened.unmatched] == ["pear"]
     assert len(tab.workspace.store.estimates("kind")) > 2
     assert label("in.csv")[1]["kind"].dropna().to_dict() == tab.labels
-    assert tab.undo()["changed"] == 1
+    before = tab.labels
+    assert tab.undo()["changed"] == 1 and len(tab.labels.items() ^ before.items()) == 1
+
+
+def test_every_copy_and_an_open_page_have_the_labels_of_every_round(open_tab, headstart, whole):
+    save(whole.drop(columns="kind"), path := "in.csv")
+    tab, given, paths = open_tab(path), {0: "apple", 1: "pear"}, [path]
+    tab.label_each(given)
+    for _ in range(3):
+        result = headstart("label", path, "--target=kind", "--start=logistic", "--json").json
+        assert tab.state["job"]["labeled"] == len(given) and tab.labels == given
+        paths.append(path := result["out"])
+        written, rows = pd.read_csv(path, dtype=str), np.array(result["label_next"]) - 2
+        if len(paths) < 4:
+            written.loc[rows, "kind"] = whole["kind"]
+            written.to_csv(path, index=False)
+            given |= whole["kind"][rows].to_dict()
+    assert len(given) > 20
+    for path in paths:
+        assert open_tab(path).labels == given
 
 
 @pytest.mark.parametrize("on_the_page", [True, False])
