@@ -87,6 +87,12 @@ def fruit(whole):
 
 
 @pytest.fixture
+def scattered(whole):
+    """The same with labels on every fifth row, which give an estimate as a block does not."""
+    return whole.assign(kind=whole["kind"][::5])
+
+
+@pytest.fixture
 def no_pretraining(monkeypatch):
     """Varied rows are picked on the scaled inputs, which spares seconds of pretraining."""
     monkeypatch.setattr(Representation, "feature_network", Representation.inputs)

@@ -10,7 +10,7 @@ from typer.main import get_command
 
 import headstart as package
 from headstart.cli.app import app
-from headstart.workflows.writing.annotation import Annotator
+from headstart.workflows.writing.annotator import Annotator
 
 LABEL = ("label", "in.csv", "--target", "kind", "--start", "logistic")
 
@@ -44,12 +44,6 @@ def test_help_shows_flags_without_a_value(headstart, command):
     assert "bool" not in out.lower()
 
 
-def test_a_bug_is_not_reported_as_bad_input(headstart, saved, monkeypatch):
-    monkeypatch.setattr(Annotator, "tally", lambda *_: int("a bug"))
-    with pytest.raises(ValueError, match="a bug"):
-        headstart(*LABEL)
-
-
 def test_version(headstart):
     assert headstart("--version").out == f"headstart {package.__version__}\n"
 
@@ -62,6 +56,9 @@ def test_version(headstart):
         (["label", "absent.csv", "--target", "kind"], "absent.csv"),
         (["label", "in.csv", "--target", "knid"], "Did you mean 'kind'"),
         (["label", "in.csv", "--target", "7"], "'length'"),
+        ([*LABEL, "--target", "farm"], "--target is given twice"),
+        ([*LABEL, "--target=farm"], "--target is given twice"),
+        ([*LABEL, "--find", "plum"], "no row has that label"),
         ([*LABEL, "--start", "fischer"], "'fisher'"),
         ([*LABEL, "--seed", "-1"], "--seed"),
         ([*LABEL, "--device", "abacus"], "abacus"),
@@ -115,12 +112,13 @@ def test_a_bug_is_not_passed_off_as_bad_input(headstart, saved, monkeypatch):
     assert files() == ["in.csv"]
 
 
-def test_the_summary_fits_a_screen_and_shows_her_text_as_it_is(headstart, fruit):
+def test_the_summary_fits_a_screen_and_shows_the_labels_as_they_are(headstart, scattered):
     names = {"apple": "[bold]a[/x]", "pear": "\x1b[2J:pear:"}
-    fruit.assign(kind=fruit["kind"].map(names), id=fruit.index).to_csv("in.csv", index=False)
+    table = scattered.assign(kind=scattered["kind"].map(names), id=scattered.index)
+    table.to_csv("in.csv", index=False)
     out = headstart(*LABEL).out
     assert sum(len(line) // 80 + 1 for line in out.splitlines()) <= 24
-    for part in ("30 labeled, 130 unlabeled", "'id' (an ID)", "90% interval", "most common label"):
+    for part in ("32 labeled, 128 unlabeled", "'id' (an ID)", "90% interval", "most common label"):
         assert part in out
     for part in ("recall", "assumes", "Wrote in_labeled.csv", "Next:", "[bold]a[/x]", ":pear:"):
         assert part in out

@@ -40,10 +40,10 @@ def sections(page):
     return set(page.evaluate("[...document.querySelectorAll('section[id]')].map(s => s.id)"))
 
 
-def test_the_report_shows_the_run_and_her_text_as_text(label, fruit, view):
-    fruit["kind"] = fruit["kind"].map({"apple": SCRIPT, "pear": "梨" + "x" * 80})
-    fruit = fruit.rename(columns={"length": IMAGE}).replace("north", SCRIPT)
-    summary, _ = label(fruit, "--report", "report.html")
+def test_the_report_shows_the_run_and_the_cells_as_text(label, scattered, view):
+    scattered["kind"] = scattered["kind"].map({"apple": SCRIPT, "pear": "梨" + "x" * 80})
+    table = scattered.rename(columns={"length": IMAGE}).replace("north", SCRIPT)
+    summary, _ = label(table, "--report", "report.html")
     page = view()
     shown = {"estimate", "map", "confusion", "curve", "spread", "columns", "classes", "rows"}
     assert sections(page) == {*shown, "costs"}
@@ -52,7 +52,7 @@ def test_the_report_shows_the_run_and_her_text_as_text(label, fruit, view):
     assert SCRIPT in page.inner_text("#classes")
     assert page.locator("#columns th").first.inner_text() == IMAGE
     assert summary["verdict"][0] in page.inner_text("#estimate")
-    assert sum(map(int, page.locator("#confusion td").all_inner_texts())) == 30
+    assert sum(map(int, page.locator("#confusion td").all_inner_texts())) == 32
     listed = page.locator("#rows td:first-child").all_inner_texts()
     assert list(map(int, listed[:10])) == summary["label_next"]
 
@@ -63,7 +63,8 @@ def test_twenty_classes_can_all_be_read_and_told_apart(label, view):
     centers = 10 * rng.normal(size=(20, 4))
     centers[19] = centers[18]
     table = pd.DataFrame(centers[codes] + rng.normal(size=(240, 4)), columns=list("wxyz"))
-    label(table.assign(kind=pd.Series(np.array(names)[codes[:200]])), "--report", "report.html")
+    kind = pd.Series(np.array(names)[codes])[np.arange(240) // 20 % 6 != 2]
+    label(table.assign(kind=kind), "--report", "report.html")
     page = view()
     page.set_viewport_size(LAPTOP)
     assert page.locator("#confusion .scroll").evaluate("e => e.scrollWidth <= e.clientWidth")
@@ -77,7 +78,7 @@ def test_twenty_classes_can_all_be_read_and_told_apart(label, view):
 
 def test_a_class_name_is_not_broken_to_make_room_for_its_count(label, view):
     length = np.random.default_rng(0).normal(size=4000).round(3)
-    kind = pd.Series(np.where(length > 0, "positive", "negative")[:60])
+    kind = pd.Series(np.where(length > 0, "positive", "negative"))[::66]
     label(pd.DataFrame({"length": length}).assign(kind=kind), "--report", "report.html")
     page = view()
     for size in (PHONE, LAPTOP):
@@ -86,7 +87,7 @@ def test_a_class_name_is_not_broken_to_make_room_for_its_count(label, view):
 
 
 def test_a_numeric_target_has_its_own_plots(label, whole, view):
-    table = whole.assign(length=whole["length"][:30])
+    table = whole.assign(length=whole["length"][::5])
     label(table, "--report", "report.html", target="length", start="least_squares")
     assert {"held-out", "curve", "spread"} <= sections(view())
 

@@ -33,6 +33,7 @@ def table():
 @pytest.fixture
 def folder(table, tmp_path, monkeypatch):
     monkeypatch.setattr("headstart.workflows.reading.table.SAMPLE_ROWS", 100)
+    monkeypatch.setattr("headstart.workflows.store.row_ids.MAX_ROWS", 100)
     (folder := tmp_path / "parts").mkdir()
     for number, part in table.groupby(table.index * PARTS // ROWS):
         part.to_parquet(folder / f"part.{number}.parquet")
@@ -116,6 +117,25 @@ def test_a_long_csv_is_labeled_like_a_folder_with_every_label_used(table, folder
     assert ((result["y_predicted"] == "high") == (table["a"] > 0)).mean() > 0.85
     assert_frame_equal(result[list(table)], table)
     assert_frame_equal(label(capsys, folder, folder.with_name("out"))[1], result)
+
+
+def test_an_audit_on_workers_goes_as_it_does_here(table, folder, scheduler, workers, capsys):
+    truth, actions = np.where(table["a"] > 0, "high", "low"), []
+    for number in range(4):
+        options = ("--accuracy", "0.8")
+        summary, here = label(capsys, folder, folder.with_name(f"here{number}"), *options)
+        out = folder.with_name(f"there{number}")
+        again, there = label(capsys, folder, out, *options, "--scheduler", scheduler)
+        assert again == summary
+        assert_frame_equal(there, here)
+        actions.append(summary["action"])
+        if summary["bound"]:
+            break
+        there["y"] = there["y"].mask(there["y_label_next"].notna(), truth)
+        for path, rows in zip(sorted(out.iterdir()), np.split(there.index, PARTS), strict=True):
+            there.loc[rows].to_parquet(path, index=False)
+        folder = out
+    assert "audit" in actions and summary["promise"]["audited"] > 10
 
 
 def test_a_cluster_without_workers_is_not_waited_for_forever(folder, scheduler, monkeypatch):

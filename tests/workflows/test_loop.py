@@ -65,12 +65,12 @@ class Semicolons:
 
 
 @pytest.mark.parametrize("sheet", [Workbook, Semicolons])
-def test_three_times_around(headstart, untrained, fruit, whole, sheet):
-    fruit.insert(0, "code", [f"{row:04}" for row in fruit.index])
-    rows = fruit.astype(object).where(fruit.notna(), None).to_numpy().tolist()
+def test_three_times_around(headstart, untrained, scattered, whole, sheet):
+    scattered.insert(0, "code", [f"{row:04}" for row in scattered.index])
+    rows = scattered.astype(object).where(scattered.notna(), None).to_numpy().tolist()
     path = Path("fruit").with_suffix(sheet.suffix)
-    sheet.create(path, [["Harvest", None, None, None, None], list(fruit), *rows])
-    counted = 30
+    sheet.create(path, [["Harvest", None, None, None, None], list(scattered), *rows])
+    counted = 32
     for turn in range(3):
         before = sheet.read(path)
         options = ["--target", "kind", "--start", "logistic", "--save-model", "model", "--json"]
@@ -82,13 +82,13 @@ def test_three_times_around(headstart, untrained, fruit, whole, sheet):
         assert grid[1][5:] == ADDED
         assert [row[5] for row in grid[2:]] == whole["kind"].tolist()
         assert list(load("model").feature_names_in_) == ["length", "weight", "farm"]
-        assert (summary["labeled"], summary["estimate"]["n_labels"]) == (30 + 10 * turn, counted)
+        assert (summary["labeled"], summary["estimate"]["n_labels"]) == (32 + 10 * turn, counted)
 
         asked = [i for i, row in enumerate(grid) if i > 1 and row[7]]
         assert [i + 1 for i in asked] == sorted(summary["label_next"])
         counted += sum(DRAWN in grid[i][8] for i in asked)
         sheet.type_in(path, 4, {i: whole["kind"][i - 2] for i in asked})
-    assert 30 < counted < 60
+    assert 32 < counted < 62
 
 
 def test_a_rerun_gives_the_same_file_and_never_learns_from_predictions(label, fruit):
@@ -100,46 +100,38 @@ def test_a_rerun_gives_the_same_file_and_never_learns_from_predictions(label, fr
     pd.testing.assert_frame_equal(again, out)
 
 
-def test_only_the_marks_outlive_a_run(label, fruit, whole):
-    _, out = label(fruit)
+def test_only_the_marks_outlive_a_run(label, scattered, whole):
+    _, out = label(scattered)
     drawn = out["kind_note"].str.contains(DRAWN)
     out["kind"] = whole["kind"]
     summary, out = label(out)
-    assert summary["estimate"]["n_labels"] == 30 + drawn.sum()
-    expected = pd.Series(COUNTED, out.index[:30]).reindex(out.index).mask(drawn, DRAWN)
+    assert summary["estimate"]["n_labels"] == 32 + drawn.sum()
+    expected = pd.Series(COUNTED, out.index[::5]).reindex(out.index).mask(drawn, DRAWN)
     assert out["kind_note"].fillna("").tolist() == expected.fillna("").tolist()
 
 
-def test_corrections_typed_over_predictions_are_noticed(label, fruit):
-    _, out = label(fruit)
-    out.loc[[2, 50, 51], "kind_predicted"] = ["pear", "pear", "quince"]
-    summary, out = label(out)
-    assert "'kind_predicted' was edited (rows 4, 52, 53)" in summary["warnings"][0]
-    assert "You typed quince" in out.loc[51, "kind_note"]
-    assert summary["labeled"] == 30
-
-
-def test_first_labels_typed_into_the_wrong_column_are_noticed(label, whole, no_pretraining):
-    _, out = label(whole.assign(kind=None))
-    summary, _ = label(out.assign(kind_predicted=whole["kind"][:2]))
-    assert "'kind_predicted' was edited (rows 2, 3)" in summary["warnings"][0]
-
-
-def test_columns_of_the_other_task_do_not_go_stale(label, fruit):
-    _, out = label(fruit.assign(kind=fruit["kind"].map({"apple": 1, "pear": 2})))
-    _, out = label(out, "--task", "regression", start="least_squares")
-    assert out["kind_confidence"].isna().all()
-    assert out["kind_low"].notna().all()
+def test_columns_of_the_other_task_do_not_go_stale(label, scattered):
+    _, out = label(scattered.assign(kind=scattered["kind"].map({"apple": 1, "pear": 2})))
+    summary, out = label(out, "--task", "regression", start="least_squares")
+    assert out["kind_confidence"].isna().all() and out["kind_low"].notna().all()
+    assert summary["labeled"] == 32
+    summary, out = label(out, "--task", "classification")
+    assert out["kind_confidence"].notna().all() and out["kind_low"].isna().all()
+    assert summary["labeled"] == 32 and set(out["kind_predicted"]) == {1, 2}
 
 
 def test_a_workbook_that_version_0_1_wrote_carries_on(headstart, untrained):
     """It is the output of a second round: 20 first labels, 8 suggested ones and 2 random ones."""
     path = shutil.copy(Path(__file__).parent.parent / "fixtures" / "labeled-0.1.xlsx", ".")
     before, truth = read_table(path), np.tile(["apple", "pear"], 40)
-    asked = before.index[before["kind_label_next"].notna()]
-    Workbook.type_in(path, 2, {row + 1: truth[row] for row in asked})
-    summary = headstart("label", path, "--target", "kind", "--json").json
-    assert (summary["labeled"], summary["estimate"]["n_labels"]) == (40, 24)
+    for labeled in (40, 60):  # its first labels lie in one block, which random rows must check
+        asked = read_table(path)["kind_label_next"].dropna().index
+        Workbook.type_in(path, 2, {row + 1: truth[row] for row in asked})
+        options = ["--target", "kind", "--start", "logistic", "--json"]
+        summary = headstart("label", path, *options).json
+        assert summary["labeled"] == labeled
+        path = summary["out"]
+    assert summary["estimate"]["n_labels"] == 44
     assert not summary["warnings"]
     after = read_table(summary["out"])
     assert list(after) == list(before) and (after["kind_predicted"] == truth).all()

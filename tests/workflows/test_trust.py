@@ -21,7 +21,7 @@ def test_the_top_of_a_sorted_file_gives_no_estimate_until_random_rows_do(data, l
     assert low - 0.05 < (out["kind_predicted"] == whole["kind"])[out["kind"].isna()].mean() < high
 
 
-def test_a_class_that_she_has_not_met_is_counted_noted_and_suggested(data, label):
+def test_a_class_without_a_label_is_counted_noted_and_suggested(data, label):
     whole = read_table(data / "wild" / "penguins_raw.csv")
     unmet = whole["Species"].str.startswith("Chinstrap")
     shown = whole["Species"][~unmet].sample(40, random_state=0)
@@ -39,7 +39,7 @@ def test_group_keeps_a_subject_in_one_fold(label):
     table = pd.DataFrame(rng.normal(size=(40, 30))[mouse] + rng.normal(0, 0.05, (240, 30)))
     table = table.add_prefix("x").assign(mouse=mouse)
     # The label tells nothing that carries over to another mouse.
-    table["kind"] = pd.Series(np.where(mouse % 2, "a", "b"))[:120]
+    table["kind"] = pd.Series(np.where(mouse % 2, "a", "b"))[mouse % 4 < 2]
     alone, _ = label(table, "--ignore", "mouse")
     grouped, _ = label(table, "--group", "mouse")
     assert alone["estimate"] is None
@@ -48,17 +48,29 @@ def test_group_keeps_a_subject_in_one_fold(label):
     assert grouped["left_out"] == {"mouse": "--group"}
 
 
-def test_a_column_that_gives_the_labels_away_is_named_and_then_exposed(label, whole):
+def test_a_column_that_was_corrected_along_with_the_labels_is_left_out(label, whole):
     truth, rng = whole["kind"], np.random.default_rng(0)
     status = (truth == "pear").where(truth.index < 40, rng.random(160) < 0.5).astype(int)
     summary, out = label(whole.assign(length=1, status=status, kind=truth[:40]), "--suggest", 30)
-    assert summary["estimate"] is None and "'status' gives away" in summary["verdict"][0]
-    assert any("'status'" in text and "--ignore" in text for text in summary["warnings"])
+    assert summary["estimate"] is None
+    assert "status" in summary["left_out"] and "status" not in summary["columns"]
+    assert any("'status'" in text and "--use" in text for text in summary["warnings"])
 
     asked = out["kind_label_next"].notna()
     summary, _ = label(out.assign(kind=out["kind"].fillna(truth[asked])))
-    assert summary["estimate"]["n_labels"] == 30 and summary["estimate"]["accuracy"] < 0.75
+    assert summary["estimate"]["accuracy"] < 0.75 and "status" not in summary["columns"]
     assert any("fails on the rows drawn at random" in text for text in summary["warnings"])
+
+
+def test_labels_in_one_block_give_a_figure_only_once_random_ones_have_checked_them(
+    label, fruit, whole
+):
+    summary, out = label(fruit)
+    assert summary["estimate"] is None and "one block" in summary["verdict"][0]
+    asked = out["kind_label_next"].notna()
+    assert asked.sum() == 20 and out["kind_note"][asked].str.contains("at random").all()
+    summary, _ = label(out.assign(kind=out["kind"].fillna(whole["kind"][asked])))
+    assert summary["estimate"]["n_labels"] == 50
 
 
 def test_labels_with_other_shares_than_the_table_are_warned_of(label):
@@ -73,12 +85,14 @@ def test_labels_with_other_shares_than_the_table_are_warned_of(label):
 
 def test_a_single_label_of_a_class_is_not_rounded_away(label):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 3))).add_prefix("x")
-    summary, _ = label(table.assign(kind=pd.Series(["yes"] + ["no"] * 299)))
+    summary, _ = label(table.assign(kind=pd.Series(["yes"] + ["no"] * 599)[::2]))
     assert "would give 99.7%" in summary["verdict"][1]
     assert any("Most rows of 'yes' are missed" in text for text in summary["warnings"])
 
 
-def test_use_clears_a_column_that_gives_the_labels_away(label, whole):
-    table = whole.assign(status=whole["kind"] == "pear", kind=whole["kind"][:40])
-    assert label(table)[0]["estimate"] is None
-    assert label(table, "--use", "status")[0]["estimate"]["n_labels"] == 40
+def test_use_keeps_a_column_that_gives_the_labels_away(label, whole):
+    table = whole.assign(status=whole["kind"] == "pear", kind=whole["kind"][::3], length=1)
+    assert "status" in label(table)[0]["left_out"]
+    summary, out = label(table, "--use", "status")
+    assert summary["estimate"]["n_labels"] == 54 and "status" in summary["columns"]
+    assert (out["kind_predicted"] == whole["kind"]).all()

@@ -1,6 +1,5 @@
 """`predict` counts and notes the rows that are unlike the training rows, and hardly any others."""
 
-import json
 import warnings
 from pathlib import Path
 
@@ -176,8 +175,8 @@ def test_text_that_is_blank_or_in_other_words_is_noted(predict):
     assert predict(fresh.assign(message=None), "text")[0]["unfamiliar"] == 40
 
 
-def test_the_notes_of_label_stay_and_those_of_an_earlier_predict_do_not(predict, label, fruit):
-    _, out = label(fruit, "--save-model", "fruit")
+def test_the_notes_of_label_stay_and_those_of_an_earlier_predict_do_not(predict, label, scattered):
+    _, out = label(scattered, "--save-model", "fruit")
     before = out["kind_note"].fillna("")
     assert before.str.contains(COUNTED).any() and before.str.contains(DRAWN).any()
     result, notes = predict(out.assign(weight=out["weight"] * 100), "fruit")
@@ -196,12 +195,11 @@ def test_a_file_of_an_earlier_release_is_checked_by_its_quantiles(predict):
     assert predict(table, FIXTURES / "format-1-forest.headstart")[0]["unfamiliar"] is None
 
 
-def test_the_profile_holds_no_rows_and_needs_no_new_format(model, tmp_path):
+def test_the_profile_holds_no_rows(model, tmp_path):
     model.save(tmp_path / "model")
     with safe_open(tmp_path / "model", "np") as file:
-        header = json.loads(file.metadata()["headstart"])
         sizes = [max(file.get_tensor(key).shape, default=0) for key in file.keys()]  # noqa: SIM118
-    assert header["format_version"] == 1 and max(sizes) < len(TRAINING) / 5
+    assert max(sizes) < len(TRAINING) / 5
     shifted = FRESH.assign(amount=FRESH["amount"] * 10)
     masks = [
         each._profile.inspect(each._encoder, shifted, each._encode(shifted))

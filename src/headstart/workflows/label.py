@@ -9,7 +9,7 @@ from headstart.errors import InputError, check_accuracy
 from headstart.files import Document, Notice, check_writable
 from headstart.labeling.goals import Accuracy, BetterModel, Find, Goal, Step
 from headstart.labeling.job import Job
-from headstart.rules.syntax import RuleSet
+from headstart.labeling.record import Record
 from headstart.workflows.opening import (
     JobPlan,
     Opened,
@@ -68,18 +68,19 @@ def label(
         runner(scheduler) as run,
         open_store(store_path(document, outputs.table), document) as store,
     ):
-        opened = _open(document, store, columns, fitting, wishes)
-        table, journal = opened.table, opened.journal
+        # A refused run changes nothing, and two runs at once give no two rows one id.
+        with store.transaction():
+            opened = _open(document, store, columns, fitting, wishes)
+            table, journal = opened.table, opened.journal
+            names = class_names(knowledge.classes, journal.record.counts)
+            options = table_options(table, fitting) | knowledge_options(journal, names, rules)
+            record = _typed_record(table, journal)
+            goal = _goal(table, journal, record, wishes)
         notices = [*table.notices, *opened.notices, *_losses(opened)]
         notices += _moved_from_pictures(table, outputs)
         with collecting_warnings(notices):
-            job, goal = _job(
-                opened,
-                fitting,
-                wishes,
-                class_names(knowledge.classes, journal.record.counts),
-                rules,
-            )
+            plan = JobPlan.of(table, journal.ids, options)
+            job = with_whole_file(plan.job(table.target, record, journal.rankings), table)
             if knowledge.classes and job.unscreened.task is None:
                 notices.append(Notice(UNUSABLE_NAMES, warn=True))
             step = _step(job, goal, wishes.suggest, journal)
@@ -131,36 +132,35 @@ def _open(
     return opened
 
 
-def _job(
-    opened: Opened, fitting: Fitting, wishes: Wishes, names: list[str], rules: RuleSet | None
-) -> tuple[Job, Goal]:
-    """What is wished for is checked before any model is fitted."""
-    table, journal = opened.table, opened.journal
-    options = table_options(table, fitting) | knowledge_options(journal, names, rules)
+def _typed_record(table: Table, journal: Journal) -> Record:
+    """With classes that are numbers or truth values, if they all are."""
     record = journal.record
-    if cast := label_type(
-        table.rows, table.target, [record.codebook.name_of(x) for x in journal.classes]
-    ):
-        record = replace(record, codebook=record.codebook.retyped(cast, journal.classes))
+    names = [record.codebook.name_of(x) for x in journal.classes]
+    if cast := label_type(table.rows, table.target, names):
+        return replace(record, codebook=record.codebook.retyped(cast, journal.classes))
+    return record
+
+
+def _goal(table: Table, journal: Journal, record: Record, wishes: Wishes) -> Goal:
+    """Once an audit has begun, the last accuracy that was given holds without being repeated."""
     known = [record.codebook.name_of(x) for x in journal.classes]
     _check_wishes_for(table, wishes, known)
-    goal: Goal = BetterModel()
     settings = journal.store.get(table.target, "settings")
     if wishes.find is not None:
-        goal = Find(record.codebook.name_of(journal.ids_of([wishes.find])[wishes.find]))
-        if goal.name not in known:
+        name = record.codebook.name_of(journal.ids_of([wishes.find])[wishes.find])
+        if name not in known:
             have = f" The classes are {quoted(list(map(str, known)))}." if known else ""
             raise InputError(
                 f"--find {wishes.find!r}: no row has that label.{have} Label one such row first, "
                 "or name all classes with --classes."
             )
-    elif wishes.accuracy is not None:
-        goal = Accuracy(wishes.accuracy)
+        return Find(name)
+    if wishes.accuracy is not None:
         journal.store.put(table.target, settings=settings | {"accuracy": wishes.accuracy})
-    elif record.terms:
-        goal = Accuracy(settings.get("accuracy") or record.terms.accuracy)
-    job = JobPlan.of(table, journal.ids, options).job(table.target, record, journal.rankings)
-    return with_whole_file(job, table), goal
+        return Accuracy(wishes.accuracy)
+    if record.terms:
+        return Accuracy(settings.get("accuracy") or record.terms.accuracy)
+    return BetterModel()
 
 
 def _step(job: Job, goal: Goal, size: int | None, journal: Journal) -> Step:
@@ -202,8 +202,9 @@ def _check_wishes_for(table: Table, wishes: Wishes, classes: list[object]) -> No
 
 def _for_classes(columns: Columns, fitting: Fitting, knowledge: Knowledge) -> Columns:
     """Rules and names of classes settle that labels are classes."""
-    if not (option := "--rules" if knowledge.rules else "--classes" * bool(knowledge.classes)):
+    if not knowledge.rules and not knowledge.classes:
         return columns
+    option = "--rules" if knowledge.rules else "--classes"
     if columns.task == "regression":
         raise InputError(f"{option} gives classes, so it does not go with --task regression.")
     if knowledge.rules and fitting.start != "auto":
@@ -217,7 +218,7 @@ def _moved_from_pictures(table: Table, outputs: Outputs) -> list[Notice]:
         return []
     moved = [x for x in names if not table.rows.cells(x).dropna().map(os.path.isabs).all()]
     text = f"The paths in {quoted(moved)} start from {home}: move the new file there to use it."
-    return [Notice(text, warn=True)] * bool(moved)
+    return [Notice(text, warn=True)] if moved else []
 
 
 def _check_outputs(document: Document, outputs: Outputs) -> None:

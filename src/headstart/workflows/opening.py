@@ -12,7 +12,7 @@ from headstart.estimators import HeadstartClassifier
 from headstart.files import Document, Notice
 from headstart.files.source import listing
 from headstart.labeling.job import Job, Rankings
-from headstart.labeling.ranking import Scored
+from headstart.labeling.ranking import Scored, own_scores
 from headstart.labeling.record import Record
 from headstart.labeling.setup import read_setup, why_amounts
 from headstart.labeling.state import LabelState
@@ -27,13 +27,18 @@ from headstart.workflows.store.earlier_formats import adopt_audit, corrections_b
 from headstart.workflows.store.intake import cells_before, following_cells, take_in
 from headstart.workflows.store.journal import Journal
 from headstart.workflows.store.matching import UNMATCHED
-from headstart.workflows.store.row_ids import RowIds
+from headstart.workflows.store.row_ids import RowIds, is_long
 from headstart.workflows.writing.predictions import encoded_parts
 
 WITHOUT_STORE = (
     "The store that goes with this file was not found. The labels in {target!r} are kept. It lacks "
     "any audit, any labels given since it was written, and a way to tell what you typed into "
-    "{predicted!r}. To have those, put the .headstart.db file in its folder."
+    "{predicted!r}. To have those, put that .headstart.db file in its folder and delete the new "
+    "one, {store}."
+)
+CHANGED_RESULTS = (
+    "{predicted!r} is too unlike what was written, as after 'headstart predict' or a sort without "
+    "the other columns, so none of it was taken for a label. Type your labels into {target!r}."
 )
 
 
@@ -48,16 +53,23 @@ class Opened:
     @property
     def unmatched(self) -> list[StoredAnnotation]:
         """The labels whose rows the file lacks, but for those that were deleted with their row."""
-        document = self.table.document
-        own = FROM_FILE + ("" if self.table.is_copy else document.path.resolve().name)
-        return [x for x in self.journal.unmatched if not x.tab.startswith(own)]
+        name, labels = self.table.document.path.resolve().name, self.journal.record.labels
+        own, found = FROM_FILE + ("" if self.table.is_copy else name), []
+        for x in self.journal.unmatched:
+            row = self._successor(x)
+            if row not in labels and (row != UNMATCHED or not x.tab.startswith(own)):
+                found.append(x)
+        return found
 
     @property
     def changed(self) -> int:
         """How many of those are of rows that the file has with other cells."""
+        rows = map(self._successor, self.unmatched)
+        return sum(row != UNMATCHED and row not in self.journal.latest for row in rows)
+
+    def _successor(self, annotation: StoredAnnotation) -> int:
         ids = self.journal.ids
-        rows = ids.positions([ids.successors.get(x.row, x.row) for x in self.unmatched])
-        return sum(row != UNMATCHED and row not in self.journal.latest for row in rows.tolist())
+        return int(ids.positions([ids.successors.get(annotation.row, annotation.row)])[0])
 
     @property
     def losses(self) -> list[str]:
@@ -114,15 +126,17 @@ def open_journal(
     also = [*labeled.tolist(), *typed.corrections]
     table = prepare_table(document, columns, seed, exact=True, text=text, whole=whole, also=also)
     table.added.check_free(table.document)
-    notices = _copy_notices(table, typed, is_known=target in store.targets(), warn=bool(accuracy))
-    before = cells_before(store, target, document, typed)
+    notices = _copy_notices(table, typed, store, warn=bool(accuracy))
+    blank = target not in document.columns or not document.survey.evidence[target].tally["filled"]
+    before = cells_before(store, table, typed)
     ids = following_cells(ids, table, typed, before)
     with store.transaction():
         ids.save(store)
+        ids = ids.without_hashes() if is_long(document) else ids
         settings = store.get(target, "settings") or {"target": target}
         store.put(target, order=store.get(target, "order") or {"seed": seed})
         journal = Journal(store, target, table.document, ids)
-        notices += map(Notice, take_in(journal, table, typed, before))
+        notices += take_in(journal, table, typed, before, blank=blank)
         if table.labels.numeric:
             journal.as_numbers()
         else:
@@ -137,20 +151,18 @@ def open_journal(
     return Opened(table, journal, notices + _other_targets(journal))
 
 
-def _copy_notices(table: Table, typed: Typed, *, is_known: bool, warn: bool) -> list[Notice]:
-    predicted, notices = table.added.predicted, []
-    if table.is_copy and not is_known and not table.added.has_audit(table.document):
-        notices.append(Notice(WITHOUT_STORE.format(target=table.target, predicted=predicted), warn))
-    if rows := sorted(map(table.document.line, typed.corrections)):
-        where = f"{'rows' if len(rows) > 1 else 'row'} {listing(rows, len(rows))}"
-        notices.append(Notice(f"What you typed into {predicted!r} is your label, in {where}."))
-    if typed.too_many or (typed.source and not typed.is_whole and predicted in table.rows.types):
-        text = (
-            f"So much of {predicted!r} has changed, perhaps by a sort without the other columns, "
-            f"that none of it was taken for a label. Type your labels into {table.target!r}."
-        )
-        notices.append(Notice(text, warn=True))
-    return notices
+def _copy_notices(table: Table, typed: Typed, store: Store, *, warn: bool) -> list[Notice]:
+    target, predicted = table.target, table.added.predicted
+    if (
+        table.is_copy
+        and target not in store.targets()
+        and not table.added.has_audit(table.document)
+    ):
+        text = WITHOUT_STORE.format(target=target, predicted=predicted, store=store.path.name)
+        return [Notice(text, warn)]
+    if typed.source and not typed.is_whole and predicted in table.rows.types:
+        return [Notice(CHANGED_RESULTS.format(target=target, predicted=predicted), warn=True)]
+    return []
 
 
 def _other_targets(journal: Journal) -> list[Notice]:
@@ -208,8 +220,14 @@ class JobPlan:
             name: options.pop(name, None) for name in ("classes", "rules", "groups", "task", "use")
         }
         setup, _ = read_setup(self.X, None, **own, options=options, screened=True)
-        job = Job(replace(setup, target_name=target), record, self.held, rankings=rankings)
-        return job.with_record(record)
+        setup, scores = replace(setup, target_name=target), partial(_held_scores, self.held)
+        return Job(setup, record, self.held, scores, rankings).with_record(record)
+
+
+def _held_scores(held: np.ndarray, state: LabelState) -> Iterator[Scored]:
+    """By position in the file, which is not the order in which the job holds the rows."""
+    for rows, chosen, probabilities in own_scores(state):
+        yield held[rows], chosen, probabilities
 
 
 def with_whole_file(job: Job, table: Table) -> Job:

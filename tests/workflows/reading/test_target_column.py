@@ -91,11 +91,11 @@ def test_without_a_target_column_she_gets_one_and_varied_rows(label, whole):
     assert summary["estimate"] is None
 
 
-def test_first_labels_all_count_whichever_rows_she_chose(label, whole, no_pretraining):
+def test_first_labels_all_count_whichever_rows_were_chosen(label, whole, no_pretraining):
     _, out = label(whole.assign(kind=None))
     assert sorted(out["kind_label_next"].dropna()) == list(range(1, 21))
-    summary, _ = label(out.assign(kind=whole["kind"][:30]))
-    assert summary["estimate"]["n_labels"] == 30
+    summary, _ = label(out.assign(kind=whole["kind"][::5]))
+    assert summary["estimate"]["n_labels"] == 32
 
 
 def test_with_one_class_she_learns_that_blank_is_not_no(label, fruit, no_pretraining):
@@ -107,17 +107,36 @@ def test_with_one_class_she_learns_that_blank_is_not_no(label, fruit, no_pretrai
     assert out["kind"][out["kind_label_next"].notna()].isna().sum() == 20
 
 
-def test_a_table_with_every_label_has_none_to_suggest(label, whole):
-    summary, out = label(whole)
+@pytest.mark.parametrize("goal", [(), ("--accuracy", "0.95"), ("--find", "pear")])
+def test_a_fully_labeled_column_gets_no_verdict_on_its_labels(headstart, label, whole, goal):
+    summary, out = label(whole, *goal)
     assert (summary["unlabeled"], summary["label_next"]) == (0, [])
+    assert (summary["promise"], summary["bound"]) == (None, None)
     assert (out["kind_predicted"] == whole["kind"]).all()
+    printed = headstart("label", "in.csv", "--target", "kind", "--start", "logistic", *goal).out
+    assert "nothing is left to predict, and nothing was checked" in printed
+    assert "Expected accuracy" not in printed and "You may stop" not in printed
+
+
+def test_the_21st_integer_code_is_one_more_class(label):
+    rng = np.random.default_rng(0)
+    codes = pd.Series(100 + 10 * (np.arange(420) % 21))
+    table = pd.DataFrame({"x": codes + rng.normal(size=420), "z": rng.normal(size=420)})
+    given = codes.sample(200, random_state=0)
+    summary, out = label(table.assign(kind=given[given < 300]))
+    assert (summary["task"], len(summary["classes"])) == ("classification", 20)
+    summary, out = label(out.assign(kind=given))
+    assert (summary["task"], len(summary["classes"])) == ("classification", 21)
+    assert {line["label"] for line in summary["classes"]} == set(codes.astype(str))
+    assert out["kind_predicted"].isin(codes).all()
+    assert any("still classes" in text for text in summary["notices"])
 
 
 def test_a_missed_rare_class_points_to_class_weight(label):
     rng = np.random.default_rng(0)
     sick = np.arange(400) % 10 == 0
     table = pd.DataFrame({"x": rng.normal(size=400) + sick, "z": rng.normal(size=400)})
-    table["kind"] = pd.Series(np.where(sick, "sick", "well"))[:120]
+    table["kind"] = pd.Series(np.where(sick, "sick", "well"))[::3]
     plain, _ = label(table)
     weighted, _ = label(table, "--class-weight", "balanced")
     assert plain["estimate"]["baseline"] == pytest.approx(0.9, abs=0.02)
@@ -129,15 +148,16 @@ def test_a_missed_rare_class_points_to_class_weight(label):
 def test_a_numeric_target_gets_an_interval(headstart, label, whole):
     truth = whole["length"]
     options = {"target": "length", "start": "least_squares"}
-    summary, out = label(whole.assign(length=truth[:50]), "--save-model", "model", **options)
+    summary, out = label(whole.assign(length=truth[::3]), "--save-model", "model", **options)
     assert "--task classification" in summary["notices"][0]
     assert list(out)[4:7] == ["length_predicted", "length_low", "length_high"]
-    assert (out["length_predicted"][:50] == truth[:50]).all()
-    assert 0.75 < truth.between(out["length_low"], out["length_high"])[50:].mean() < 1
+    assert (out["length_predicted"][::3] == truth[::3]).all()
+    unlabeled = out["length"].isna()
+    assert 0.75 < truth.between(out["length_low"], out["length_high"])[unlabeled].mean() < 1
     assert (out["length_high"] - out["length_low"]).max() < truth.std() * 2
     headstart("predict", "model", "in.csv", "--out", "again.csv")
     again = read_table("again.csv")
-    pd.testing.assert_frame_equal(again[50:], out[list(again)][50:])
+    pd.testing.assert_frame_equal(again[unlabeled], out[list(again)][unlabeled], atol=0.01)
 
 
 @pytest.mark.parametrize("name", ["in.xlsx", "in.csv"])

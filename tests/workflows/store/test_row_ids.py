@@ -27,14 +27,14 @@ def orders(seed=0, rows=ROWS):
     )
 
 
-def ids_of(folder, *frames):
+def ids_of(folder, *frames, **options):
     """The last frame's ids, each as a row of the first frame, or -1 for a new row."""
     path = folder / "table.csv"
     with closing(Store(folder / "store", like=path)) as store:
         for frame in frames:
             frame.to_csv(path, index=False)
-            found = RowIds.of(open_table(path), store, ["kind"])
-            store.put_editions(found.editions)
+            found = RowIds.of(open_table(path), store, ["kind"], **options)
+            found.save(store)
     assert len(set(found.ids)) == len(found.ids)
     return np.where(found.ids < len(frames[0]), found.ids, -1).tolist()
 
@@ -57,16 +57,36 @@ def test_any_sort_with_rows_added_and_deleted(tmp_path_factory, order, kept):
         lambda x: x.assign(comment="seen", kind="pear"),
         lambda x: x.rename(columns={"note": "Message", "order": "no"}),
         lambda x: x.drop(columns="amount"),
-        lambda x: x.assign(amount=x["amount"].round()),
-        lambda x: x.assign(shop=x["shop"].mask(x.index % 2 == 0, "east")),
-        lambda x: x.assign(note=x["note"].mask(x.index == 3, "mended")),
         lambda x: x.assign(note=" " + x["note"], amount=x["amount"].map("{:.5f}".format)),
     ],
-    ids=["moved", "added", "renamed", "dropped", "rounded", "updated", "edited", "respelled"],
+    ids=["moved", "added", "renamed", "dropped", "respelled"],
 )
 def test_a_sort_with_changed_columns(tmp_path, change):
     later = shuffled(change(orders()))
     assert ids_of(tmp_path, orders(), later) == later.index.tolist()
+
+
+@pytest.mark.parametrize("keep_changed", [False, True])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: x.assign(amount=x["amount"].round()),
+        lambda x: x.assign(shop=x["shop"].mask(x.index % 2 == 0, "east")),
+    ],
+    ids=["rounded", "updated"],
+)
+def test_a_row_that_has_changed_for_the_model_is_new_unless_it_is_kept(
+    tmp_path, change, keep_changed
+):
+    later = shuffled(change(orders()))
+    kept = (later == shuffled(orders())).all(axis=1) | keep_changed
+    found = ids_of(tmp_path, orders(), later, keep_changed=keep_changed)
+    assert found == later.index.where(kept, -1).tolist()
+
+
+def test_a_row_that_has_changed_in_an_ignored_column_is_the_same(tmp_path):
+    later = shuffled(orders().assign(note=orders()["note"].mask(orders().index == 3, "mended")))
+    assert ids_of(tmp_path, orders(), later, ignored=["note"]) == later.index.tolist()
 
 
 def test_rows_that_were_numbered_anew_go_by_their_other_cells(tmp_path):

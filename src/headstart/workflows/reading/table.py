@@ -149,6 +149,10 @@ def prepare_table(
     document = document.passing_over(left_out).read_as(kinds)
     size = min(SAMPLE_ROWS, SAMPLE_CELLS // len({*own, target}))
     rng = np.random.default_rng(seed)
+    if len(also) and target in columns and not whole and len(document) > size:
+        # The draw depends on their number, and must be the same in a second run as in the first.
+        blocks = filter(len, document.in_blocks())
+        also = sorted(set(also).difference(*(x.cells(target).dropna().index for x in blocks)))
     rows = document.read() if whole else document.sample(size, rng, keep=[target], also=also)
     labels = read_labels(document, rows, target, choice.task)
     check_finite(document, labels.values.to_frame())

@@ -55,6 +55,8 @@ def read_labels(document: Document, rows: Rows, target: str, task: str | None) -
         notices = [Notice(said + "--task classification.")] if why else []
         values = typed.astype("float64")
         return Labels(values, True, {}, notices + doubts)
+    if cells.str.fullmatch(r"-?\d+([.,]0)?").all():  # as pandas writes whole numbers beside blanks
+        cells = cells.str.replace(r"[.,]0$", "", regex=True)
     values, notices = _merge_spellings(cells)
     notices += doubts + (doubted_markers(document, target) if len(cells) and not numbers else [])
     if values.nunique() > MAX_CLASSES:

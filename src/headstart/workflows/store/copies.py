@@ -15,10 +15,12 @@ from headstart.workflows.added_columns import Added
 from headstart.workflows.reading.target_column import class_key
 from headstart.workflows.store.database import Store
 from headstart.workflows.store.rankings import pack, unpack
-from headstart.workflows.store.row_ids import RowIds, is_long
+from headstart.workflows.store.row_ids import RowIds
 
 # A file in which a larger share of the confidences differs from a copy's is not that copy.
 MOST_DIFFERENT = 0.2
+# The user may clear or renumber some of the rows to label next, but hardly most of them.
+LEAST_SHARED_TURNS = 0.5
 # More edits than so many, and than this share of the rows, were not typed one by one.
 MOST_TYPED, MOST_TYPED_SHARE = 20, 0.25
 # A class of so many predictions, nearly all of which have become one other text, was respelled.
@@ -52,6 +54,10 @@ class Copy:
     cells: dict[int, str]
     asks: dict[int, str]
 
+    @property
+    def turns(self) -> dict[int, int]:
+        return {row: turn for turn, row in enumerate(self.asks, 1)}
+
 
 @dataclass(frozen=True)
 class Typed:
@@ -60,15 +66,19 @@ class Typed:
     Attributes
     ----------
     turns : the numbers of the rows to label next.
-    corrections : what was typed over a prediction. `too_many` such cells are not taken.
+    corrections : what was typed over a prediction.
     is_whole : whether its predictions are still the `source`'s, so that corrections can be told.
     """
 
     source: Copy | None = None
     turns: dict[int, int] = field(default_factory=dict)
     corrections: dict[int, str] = field(default_factory=dict)
-    too_many: int = 0
     is_whole: bool = False
+
+    @property
+    def written(self) -> dict[int, str]:
+        """By row id, the labels that the file was written with."""
+        return self.source.cells if self.source else {}
 
 
 def remember_copy(
@@ -95,49 +105,74 @@ def remember_copy(
 def read_typed(
     store: Store, target: str, document: Document, ids: RowIds, *, numeric: bool
 ) -> Typed:
-    """The source is the copy whose results are nearest, whatever the file is called now."""
+    """The source is told by the turns, then by the results, and only then by the file's name."""
     added, name = Added.of(target, document.columns), document.path.resolve().name
-    stored = store.run("SELECT id, name FROM copies WHERE target = ? ORDER BY id DESC", target)
-    named = [number for number, own in stored if own == name]
-    if not stored or not added.is_output(document.columns):
-        return Typed(_copy(store, named[0])) if named and added.among(document.columns) else Typed()
-    results, turns = _read_results(document, added, numeric=numeric)
-    asked = {int(ids.ids[row]): turn for row, turn in turns.items()}
-    distances = []
-    for number, own in stored[: LONG_COPIES if is_long(document) else None]:
-        if (written := _results(store, number, ids, numeric=numeric)) is not None:
-            beside, predicted = _differences(results, *written)
-            there = {row: turn for turn, row in enumerate(_copy(store, number).asks, 1)}
-            telling = beside if np.isfinite(results.beside).any() else predicted
-            moved = len(asked.items() ^ there.items()) if turns else 0
-            distance = beside.sum() + predicted.sum() + moved
-            if telling.mean() <= MOST_DIFFERENT or telling.sum() <= MOST_TYPED:
-                distances.append((distance, own != name, -number))
-    if not distances:
-        return Typed(_copy(store, named[0]) if named else None, turns)
-    number = -min(distances)[2]
-    written = _results(store, number, ids, numeric=numeric)
+    copies = _copies(store, target)
+    if not copies or not added.is_output(document.columns):
+        named = (x for x in copies if x.name == name and added.among(document.columns))
+        return Typed(next(named, None))
+    results, turns, labeled = _read_results(document, target, added, numeric=numeric)
+    shares = [_shared_turns(copy, turns, ids, target) for copy in copies]
+    by_turns = max(shares) >= LEAST_SHARED_TURNS
+    if by_turns:
+        copies = [copy for copy, share in zip(copies, shares, strict=True) if share == max(shares)]
+    distances = {x.id: _distance(results, _results(store, x.id, ids, numeric)) for x in copies}
+
+    def unlikeness(copy: Copy) -> tuple[float, int, bool]:
+        """Of copies that look the same, it is the one by which fewest labels were taken back."""
+        emptied = set(ids.positions(list(copy.cells)).tolist()) - labeled
+        return distances[copy.id], len(emptied), copy.name != name
+
+    possible = [x for x in copies if by_turns or distances[x.id] < np.inf or x.name == name]
+    source = min(possible, key=unlikeness, default=None)
+    # Without confidences, only the turns keep another copy's predictions from passing as typed.
+    is_sure = by_turns or not turns or np.isfinite(results.beside).any()
+    if source is None or distances[source.id] == np.inf or not is_sure:
+        return Typed(source, turns)
+    written = _results(store, source.id, ids.following(source.turns, turns, target), numeric)
     assert written is not None
-    corrections, too_many = _corrections(results, *written)
-    return Typed(_copy(store, number), turns, corrections, too_many, is_whole=True)
+    corrections = _corrections(results, *written, asked=list(turns))
+    return Typed(source, turns, corrections or {}, is_whole=corrections is not None)
 
 
-def _copy(store: Store, number: int) -> Copy:
-    [(name, *texts)] = store.run("SELECT name, cells, asks FROM copies WHERE id = ?", number)
-    with store.explaining():
-        cells, asks = ({int(row): x for row, x in json.loads(text).items()} for text in texts)
-    return Copy(number, name, cells, asks)
+def _copies(store: Store, target: str) -> list[Copy]:
+    """The latest first."""
+    query, found = "SELECT id, name, cells, asks FROM copies WHERE target = ? ORDER BY id DESC", []
+    for number, name, *texts in store.run(query, target):
+        with store.explaining():
+            cells, asks = ({int(row): x for row, x in json.loads(text).items()} for text in texts)
+        found.append(Copy(number, name, cells, asks))
+    return found
+
+
+def _shared_turns(copy: Copy, turns: dict[int, int], ids: RowIds, target: str) -> float:
+    """The share of the file's turns that stand in rows like those to which the copy gave them."""
+    written = set(enumerate(ids.contents(ids.positions(list(copy.asks)).tolist(), target), 1))
+    read = set(zip(turns.values(), ids.contents(list(turns), target), strict=True))
+    return len(read & written) / max(len(read), 1)
+
+
+def _distance(read: Results, written: tuple[Results, np.ndarray] | None) -> float:
+    """The number of cells that differ, or infinity if these cannot be the results written."""
+    if written is None:
+        return np.inf
+    beside, predicted = _differences(read, *written)
+    overwritten = predicted & pd.notna(written[0].predicted)
+    telling = beside if np.isfinite(read.beside).any() else overwritten
+    if telling.sum() > max(MOST_TYPED, MOST_DIFFERENT * len(telling)):
+        return np.inf
+    return float(beside.sum() + predicted.sum())
 
 
 def _results(
-    store: Store, number: int, ids: RowIds, *, numeric: bool
+    store: Store, number: int, ids: RowIds, numeric: bool
 ) -> tuple[Results, np.ndarray] | None:
     """A copy's results by the file's positions, and a mask of the rows that it had."""
     [(packed,)] = store.run("SELECT predictions FROM copies WHERE id = ?", number)
     if not packed or ("numbers" in (arrays := unpack(store, packed))) != numeric:
         return None
     positions, places = ids.positions(arrays["ids"]), np.full(len(ids.ids), -1, dtype=np.int32)
-    places[positions[positions >= 0]] = np.flatnonzero(positions >= 0)
+    places[positions[positions >= 0]] = np.arange(len(positions), dtype=np.int32)[positions >= 0]
     if numeric:
         predicted = arrays["numbers"][places]
     else:
@@ -146,9 +181,10 @@ def _results(
 
 
 def _read_results(
-    document: Document, added: Added, *, numeric: bool
-) -> tuple[Results, dict[int, int]]:
-    parts, turns = [], dict[int, int]()
+    document: Document, target: str, added: Added, *, numeric: bool
+) -> tuple[Results, dict[int, int], set[int]]:
+    """With the turns, and the rows that have a label."""
+    parts, turns, labeled = [], dict[int, int](), set[int]()
     document = document.passing_over(document.columns)
     for rows in filter(len, document.in_blocks()):
         beside = _numbers(rows, added.low if numeric else added.confidence).astype(np.float32)
@@ -159,9 +195,11 @@ def _read_results(
         else:
             predicted = pd.Categorical(pd.Series(index=rows.index, dtype=str))
         parts.append(Results(predicted, beside))
-        own = pd.Series(_numbers(rows, added.label_next), rows.index).dropna()
-        turns |= own.astype(int).to_dict()
-    return Results.joined(parts), turns
+        own = pd.Series(_numbers(rows, added.label_next), rows.index)
+        turns |= own[np.isfinite(own)].astype(int).to_dict()
+        if target in rows.types:
+            labeled.update(rows.cells(target).dropna().index.tolist())
+    return Results.joined(parts), turns, labeled
 
 
 def _numbers(rows: Rows, name: str) -> np.ndarray:
@@ -201,18 +239,24 @@ def _other_numbers(
     return np.isfinite(read) & ~near
 
 
-def _corrections(read: Results, written: Results, known: np.ndarray) -> tuple[dict[int, str], int]:
-    """What was typed, by position, or else the number of edits that are too many for that."""
+def _corrections(
+    read: Results, written: Results, known: np.ndarray, asked: list[int]
+) -> dict[int, str] | None:
+    """What was typed, by position, or None if the edits are too many for that."""
     beside, edited = _differences(read, written, known)
     # Another program that writes a prediction, such as `predict`, also writes its confidence.
-    rows = np.flatnonzero(edited & (~beside | (read.beside == 1)))
+    # The user may set that to 1, but a 1 that has left a labeled row was moved here by a sort.
+    if not (beside & (written.beside == 1)).any():
+        beside &= read.beside != 1
+    rows = np.flatnonzero(edited & ~beside)
     edits = pd.DataFrame({"old": written.predicted[rows], "new": read.predicted[rows]}, rows)
     if isinstance(written.predicted, pd.Categorical):
         edits = edits.astype(object)
         pairs = edits.groupby(["old", "new"])["new"].transform("size")
         sizes = edits["old"].map(written.predicted.value_counts().to_dict())
         edits = edits[~((pairs >= LEAST_RESPELLED) & (pairs >= RESPELLED_SHARE * sizes))]
+    unasked = edits.drop(asked, errors="ignore")
     shuffled = Counter(edits["old"]) == Counter(edits["new"])
-    if len(edits) > MOST_TYPED and (shuffled or len(edits) > MOST_TYPED_SHARE * len(known)):
-        return {}, len(edits)
-    return edits["new"].map(str).to_dict(), 0
+    if len(unasked) > MOST_TYPED and (shuffled or len(unasked) > MOST_TYPED_SHARE * len(known)):
+        return None
+    return edits["new"].map(str).to_dict()

@@ -13,7 +13,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from headstart.errors import InputError
-from headstart.files.atomic import keep_private, replacing
+from headstart.files.atomic import keep_private, publish, staging
 from headstart.workflows.store.matching import RowHashes
 
 FORMAT = 2
@@ -130,6 +130,10 @@ class Store:
         try:
             yield
         except (sqlite3.DatabaseError, zlib.error, json.JSONDecodeError, BadZipFile) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                raise InputError(
+                    f"Another run is using {self.path}. Try again when it has finished."
+                ) from None
             raise self._unusable(str(error)) from None
 
     def get(self, target: str, name: str) -> Any:
@@ -160,6 +164,7 @@ class Store:
             with self.explaining():
                 ids, names = np.frombuffer(zlib.decompress(rows), "<i8"), json.loads(columns)
                 cells = np.frombuffer(zlib.decompress(hashes), "<u4")
+            ids = ids.astype(np.int32)
             found.append(Edition(ids, RowHashes(names, cells.reshape(len(names), len(ids)).T)))
         return found
 
@@ -181,6 +186,11 @@ class Store:
     def annotated_rows(self) -> np.ndarray:
         """The ids of all rows that have ever had an annotation."""
         return np.array(self.run("SELECT DISTINCT row FROM annotations"), dtype=np.int64).ravel()
+
+    def past_labels(self, target: str) -> list[tuple[int, str]]:
+        """Each row's id with every label that it has ever had."""
+        query = "SELECT DISTINCT row, label FROM annotations JOIN actions ON action = id"
+        return self.run(f"{query} WHERE target = ? AND label NOT NULL", target)
 
     def renamings(self, target: str) -> list[tuple[int, str, str, int]]:
         """The action, the class's id, its new name and the round, of those that stand."""
@@ -250,11 +260,17 @@ class Store:
 
 def _create(path: Path, like: Path) -> None:
     """A store appears whole, so that an empty file is known to be a damaged one."""
-    with replacing(path) as temporary, closing(sqlite3.connect(temporary)) as db:
-        keep_private(temporary, like)
-        tables = "".join(f"CREATE TABLE {name} {columns};" for name, columns in TABLES.items())
-        marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
-        db.executescript(f"BEGIN; {tables} {marks} COMMIT;")
+    tables = "".join(f"CREATE TABLE {name} {columns};" for name, columns in TABLES.items())
+    marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
+    with staging(path) as temporary:
+        with closing(sqlite3.connect(temporary)) as db:
+            keep_private(temporary, like)
+            db.executescript(f"BEGIN; {tables} {marks} COMMIT;")
+        try:
+            path.hardlink_to(temporary)  # unlike a rename, it never replaces another run's store
+        except OSError:
+            if not path.exists():
+                publish(temporary, path)
 
 
 def _packed(numbers: np.ndarray, kind: str) -> bytes:

@@ -36,6 +36,8 @@ LEAST_SHARE = 0.1
 USUAL_ACCURACY = 0.95
 # A confidence was 0.PPPCCCCLL, where CCCC is a hash of the class beside it and LL never ends in 0.
 CLASS_MODULUS = 9973
+# Digits that fit so few predictions are another program's, or were sorted apart from them.
+MOST_EDITED = 0.5
 
 
 class FrozenAudit(NamedTuple):
@@ -51,8 +53,10 @@ class FrozenAudit(NamedTuple):
 
 def upgrade(store: Store) -> None:
     """From format 1, which had the page's answers only, each with the file's cell at the time."""
+    if store.format == FORMAT:
+        return
     with store.transaction():
-        if store.format == FORMAT:
+        if store.format == FORMAT:  # another process was quicker
             return
         for name in ("annotations", "renamings", "copies", "rankings"):
             store.run(f"CREATE TABLE {name} {TABLES[name]}")
@@ -84,7 +88,7 @@ def _upgrade_answers(store: Store, target: str, first_action: int) -> None:
         cells[row] = cell
     named = map(class_key, settings.get("classes", []))
     classes = [spellings[key] for key in dict.fromkeys([*named, *spellings])]
-    seen = {"source": None, "cells": {row: x for row, x in cells.items() if x is not None}}
+    seen = {row: x for row, x in cells.items() if x is not None}
     store.put(target, classes=classes if settings["task"] == "classification" else [])
     store.put(target, seen=seen)
 
@@ -96,13 +100,13 @@ def adopt_audit(journal: Journal, table: Table, accuracy: float | None) -> list[
     """
     store, target = journal.store, journal.target
     order = store.get(target, "order")
-    if journal.record.terms or "keys" in order:
+    if any(x.ask.round for x in journal.record.answers.values()):
         return []
-    hers, notices = _column_audit(table)
-    audits = [x for x in (_stored_audit(journal), hers) if x is not None]
+    in_file, notices = _column_audit(table)
+    audits = [x for x in (_stored_audit(journal), in_file) if x is not None]
     audit = max(audits, key=lambda x: (x.earlier, len(x.draws)), default=None)
-    if audit is None or not set(audit.positions[audit.draws].tolist()) & set(journal.record.read):
-        return notices  # one that has no label has shown nothing
+    if audit is None or not len(audit.draws):
+        return notices
     ids, pool, drawn = journal.ids.ids, audit.positions, audit.positions[audit.draws]
     pool, lost, drawn = (
         pool[pool != UNMATCHED],
@@ -114,7 +118,12 @@ def adopt_audit(journal: Journal, table: Table, accuracy: float | None) -> list[
     later = np.setdiff1d(np.arange(len(ids)), [*pool.tolist(), *journal.record.labels])
     keys = dict(zip(ids[drawn].tolist(), np.linspace(0, share, len(drawn)).tolist(), strict=True))
     keys |= {int(ids[row]): key for row in later if (key := rng.random()) < share}
-    store.put(target, order=order | {"keys": keys, "below": int(ids.max()) + 1, "lost": int(lost)})
+    is_begun = bool(set(drawn.tolist()) & set(journal.record.read))
+    head = {"keys": keys, "below": int(ids.max()) + 1, "lost": int(lost) if is_begun else 0}
+    store.put(target, order=order | head)
+    if not is_begun:
+        journal.load()
+        return notices  # it has shown nothing, so a new one begins with its rows
     drawing = Ask("random", "audit", 1, (), accuracy or USUAL_ACCURACY, audit.planned, len(keys))
     update = (
         "UPDATE annotations SET ask = ? WHERE action IN (SELECT id FROM actions WHERE target = ?)"
@@ -225,7 +234,10 @@ def corrections_by_check_digits(document: Document, target: str) -> dict[int, st
     # A class that has another text throughout was respelled.
     usual = now.groupby(found["digits"]).transform(lambda x: x.mode()[0])
     respelled = (now == usual) & (found.groupby("digits")["text"].transform("size") > 2)
-    return found["text"][(now != found["digits"]) & ~respelled].to_dict()
+    edited = (now != found["digits"]) & ~respelled
+    if edited.mean() > MOST_EDITED:
+        return {}
+    return found["text"][edited].to_dict()
 
 
 def _class_digits(label: str) -> int:

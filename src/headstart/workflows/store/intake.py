@@ -1,13 +1,13 @@
 """What is new in a file's cells becomes annotations, so that the store has every label."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
-
-import numpy as np
+from collections.abc import Collection
+from itertools import count
 
 from headstart.encoding import category_text
-from headstart.files import Document
+from headstart.files import Notice
 from headstart.files.cells import show
+from headstart.files.source import listing
 from headstart.labeling.annotation import Annotation, Ask
 from headstart.workflows.reading.table import Table
 from headstart.workflows.reading.target_column import class_key
@@ -28,100 +28,159 @@ def own_cells(table: Table) -> dict[int, str]:
     return dict(zip(table.labeled.tolist(), map(text, table.labels.values.tolist()), strict=True))
 
 
-def cells_before(store: Store, target: str, document: Document, typed: Typed) -> dict[int, str]:
-    """By row id, what the file held when it was last read, or else when it was written."""
-    seen = store.get(target, f"seen {document.path.resolve().name}")
-    if not seen and store.path.name.startswith(f"{document.path.resolve().name}."):
-        seen = store.get(target, "seen")  # by store 1, which did not know its table's name
-    if typed.source and (not seen or seen["source"] != typed.source.id):
-        return typed.source.cells
-    return {int(row): text for row, text in seen["cells"].items()} if seen else {}
+def cells_before(store: Store, table: Table, typed: Typed) -> dict[int, str] | None:
+    """By row id, what the file held when it was last read. None if it never was."""
+    name = table.document.path.resolve().name
+    seen = store.get(table.target, _seen_key(typed, name))
+    if seen is None and not typed.source and store.path.name.startswith(f"{name}."):
+        seen = store.get(table.target, "seen")  # by store 1, which did not know its table's name
+    return None if seen is None else {int(row): text for row, text in seen.items()}
 
 
-def following_cells(ids: RowIds, table: Table, typed: Typed, before: dict[int, str]) -> RowIds:
+def following_cells(
+    ids: RowIds, table: Table, typed: Typed, before: dict[int, str] | None
+) -> RowIds:
     """Rows that are alike but for their labels and turns get the ids that go with those."""
-    then = {row: class_key(text) for row, text in before.items()}
-    now = {row: class_key(text) for row, text in own_cells(table).items()}
+    cells = typed.written if before is None else before
+    then: dict[int, object] = {row: class_key(text) for row, text in cells.items()}
+    now: dict[int, object] = {row: class_key(text) for row, text in own_cells(table).items()}
     if typed.source and typed.turns:
-        then |= {row: f" {turn}" for turn, row in enumerate(typed.source.asks, 1)}
-        now |= {row: f" {turn}" for row, turn in typed.turns.items()}
-    rows = sorted({*now, *ids.positions(list(then)).tolist()} - {UNMATCHED})
-    others = [i for i, name in enumerate(ids.hashes.columns) if name != table.target]
-    groups, new = defaultdict(list), ids.ids.copy()
-    for row in rows:
-        if now.get(row) != then.get(ids.ids[row]):
-            groups[ids.hashes.cells[row, others].tobytes()].append(row)
-    for group in groups.values():
-        free, left = defaultdict(list), []
-        for row in reversed(group):
-            free[then.get(ids.ids[row])].append(ids.ids[row])
-        for row in group:
-            if alike := free[now.get(row)]:
-                new[row] = alike.pop()
-            else:
-                left.append(row)
-        new[left] = sorted(own for alike in free.values() for own in alike)
-    return ids if np.array_equal(new, ids.ids) else replace(ids, ids=new)
+        then |= typed.source.turns
+        now |= typed.turns
+    return ids.following(then, now, table.target)
 
 
-def take_in(journal: Journal, table: Table, typed: Typed, before: dict[int, str]) -> list[str]:
-    """Gives what the user should be told of it."""
-    ids, name = journal.ids, table.document.path.resolve().name
-    tab, now = FROM_FILE + name, own_cells(table)
-    then = dict(zip(ids.positions(list(before)).tolist(), before.values(), strict=True))
-    then.pop(UNMATCHED, None)
+def take_in(
+    journal: Journal, table: Table, typed: Typed, before: dict[int, str] | None, *, blank: bool
+) -> list[Notice]:
+    """A `blank` column, as in a fresh export, says nothing about the labels and takes none back."""
+    ids, name = journal.ids.ids, table.document.path.resolve().name
+    tab, now, notices = FROM_FILE + name, own_cells(table), []
     # What was typed into the column of labels goes before what was typed over the prediction.
-    written = typed.source.cells if typed.source else before
-    for row, text in typed.corrections.items():
-        if row not in now or _same(
-            now[row], written.get(ids.ids[row], now[row] * (not typed.source))
-        ):
-            now[row] = text
-    told = [] if table.labels.numeric else _take_renamings(journal, then, now, tab)
+    corrections = {
+        row: text
+        for row, text in typed.corrections.items()
+        if row not in now or not typed.source or _same(now[row], typed.written.get(ids[row]))
+    }
+    if corrections:
+        now |= corrections
+        where = _where(table, corrections)
+        notices.append(
+            Notice(f"What you typed into {table.added.predicted!r} is your label, in {where}.")
+        )
+    if before is None:
+        before = typed.written | _read_elsewhere(journal, typed, now)
+    positions = dict(zip(before, journal.ids.positions(list(before)).tolist(), strict=True))
+    then = {row: before[own] for own, row in positions.items() if row != UNMATCHED}
+    if blank:
+        then = {row: text for row, text in then.items() if row in now}
     changed = [row for row in sorted({*then, *now}) if not _same(now.get(row), then.get(row))]
-    texts = sorted({now[row] for row in changed if row in now})
-    labels = dict(zip(texts, texts, strict=True)) if table.labels.numeric else journal.ids_of(texts)
-    journal.register([] if table.labels.numeric else list(labels.values()))
-    asks, record = typed.source.asks if typed.source else {}, journal.record
-    reasons, annotations = table.reasons.to_dict(), []
+    labels = {now[row]: now[row] for row in changed if row in now}
+    if not table.labels.numeric:
+        notices += _take_renamings(journal, then, now, tab)
+        _revive_names(journal, labels, then, tab)
+        labels = journal.ids_of(sorted(labels))
+        journal.register(
+            [*sorted({x.label for x in journal.record.labels.values()}), *labels.values()]
+        )
+    news = {}
     for row in changed:
-        label, standing = labels.get(now.get(row, "")), record.labels.get(row)
-        if standing and label is None and not _same(record.name_at(row), then[row], journal):
-            continue  # the cell that was emptied was out of date
-        if label != (standing and record.codebook.standing(standing.label)):
+        label, record = labels.get(now.get(row, "")), journal.record
+        standing = (
+            record.codebook.standing(record.labels[row].label) if row in record.labels else None
+        )
+        # A cell that was out of date when it was emptied takes no later label back.
+        if label != standing and (label or _same(record.name_at(row), then[row], journal)):
+            news[row] = label
+    if emptied := [row for row, label in news.items() if label is None]:
+        notices.append(
+            Notice(f"An emptied cell took your label back, in {_where(table, emptied)}.")
+        )
+    _append(journal, table, typed, news, tab)
+    absent = {own: before[own] for own, row in positions.items() if row == UNMATCHED}
+    cells = absent | {int(ids[row]): text for row, text in now.items()}
+    journal.store.put(journal.target, **{_seen_key(typed, name): cells})
+    return notices
+
+
+def _seen_key(typed: Typed, name: str = "") -> str:
+    """One name may be that of the original and of any number of copies."""
+    return f"seen {typed.source.id if typed.source else 0} {name}"
+
+
+def _read_elsewhere(journal: Journal, typed: Typed, now: dict[int, str]) -> dict[int, str]:
+    """By row id, the cells of a file under a new name that were taken in under another one."""
+    store, target, ids = journal.store, journal.target, journal.ids.ids
+    if typed.source:
+        query = "SELECT name FROM properties WHERE target = ? AND name LIKE ?"
+        files = (store.get(target, x) for (x,) in store.run(query, target, f"{_seen_key(typed)}%"))
+        past = [(int(row), text) for cells in files for row, text in cells.items()]
+    else:
+        past = store.past_labels(target)
+    classes = journal.ids_of({*now.values(), *(text for _, text in past)})
+    known = {(row, classes[text]) for row, text in past}
+    return {int(ids[row]): text for row, text in now.items() if (ids[row], classes[text]) in known}
+
+
+def _append(
+    journal: Journal, table: Table, typed: Typed, labels: dict[int, str | None], tab: str
+) -> None:
+    """The rows that were asked for come first, so that an audit they begin holds out the rest."""
+    asks, reasons = typed.source.asks if typed.source else {}, table.reasons.to_dict()
+    asked, others, added = [], [], table.added
+    beside = added.low if table.labels.numeric else added.confidence
+    guessed = set(table.rows.cells(beside).dropna().index) if beside in table.rows.types else set()
+    if table.labels.values.nunique() == 1:  # they were picked by their class
+        reasons = {row: why for row, why in reasons.items() if why != "chosen"}
+    for row, label in labels.items():
+        annotation = Annotation(row, label, guess_shown=row in guessed)
+        if ask := asks.get(journal.ids.ids[row]):
+            asked.append(annotation._replace(ask=journal.read_ask(ask)))
+        else:
             why = reasons.get(row, "reviewed")
-            ask = (
-                journal.read_ask(asks[x])
-                if (x := ids.ids[row]) in asks
-                else Ask(_WHYS.get(why, why))
-            )
-            shown = not ask.checks_model and ask.why != "chosen"
-            annotations.append(Annotation(row, label, ask, guess_shown=shown))
-    journal.append(annotations, tab)
+            others.append(annotation._replace(ask=Ask(_WHYS.get(why, why))))
+    journal.append(asked, tab)
+    journal.append(others, tab)
     _skip_deleted(journal, asks, tab)
-    cells = {int(ids.ids[row]): text for row, text in now.items()}
-    seen = {"source": typed.source and typed.source.id, "cells": cells}
-    journal.store.put(journal.target, **{f"seen {name}": seen})
-    return told
+
+
+def _where(table: Table, rows: Collection[int]) -> str:
+    lines = sorted(map(table.document.line, rows))
+    return f"{'rows' if len(lines) > 1 else 'row'} {listing(lines, len(lines))}"
 
 
 def _take_renamings(
     journal: Journal, then: dict[int, str], now: dict[int, str], tab: str
-) -> list[str]:
+) -> list[Notice]:
     """The work of find and replace, or of a spreadsheet that reads ``1-2`` as a date."""
     became, left, told = defaultdict[str, Counter](Counter), set(map(class_key, now.values())), []
     for row, text in then.items():
         became[text][now.get(row)] += 1
     for old, texts in became.items():
-        [(new, count), *others] = texts.most_common()
+        [(new, cells), *others] = texts.most_common()
         if others or new is None or new == old:
             continue
-        class_id = journal.ids_of([old])[old]
-        replaced = count >= LEAST_RENAMED and class_key(old) not in left
+        class_id, other_id = journal.ids_of([old, new]).values()
+        replaced = cells >= LEAST_RENAMED and class_key(old) not in left
+        if other_id != class_id and journal.is_class(other_id):
+            # A file that has only some of a class's labels may well have had just those wrong.
+            replaced &= cells >= journal.record.counts[old]
         if (replaced or _same(old, new)) and journal.record.codebook.name_of(class_id) == old:
             journal.rename(class_id, new, tab)
-            told.append(f"Every {old!r} has become {new!r}, so the class was renamed.")
+            told.append(Notice(f"Every {old!r} has become {new!r}, so the class was renamed."))
     return told
+
+
+def _revive_names(journal: Journal, typed: Collection[str], then: dict[int, str], tab: str) -> None:
+    """A class's earlier name means a new class in a file that already had its present one."""
+    had = set(map(class_key, then.values()))
+    for text in sorted(typed):
+        book = journal.record.codebook
+        present = book.name_of(journal.ids_of([text])[text])
+        is_earlier = text in book.ids_by_name and not _same(text, present)
+        if is_earlier and class_key(present) in had and class_key(text) not in had:
+            class_id = next(x for n in count(2) if (x := f"{text} ({n})") not in book.ids_by_name)
+            journal.rename(class_id, text, tab)
 
 
 def _skip_deleted(journal: Journal, asks: dict[int, str], tab: str) -> None:

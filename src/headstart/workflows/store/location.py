@@ -22,6 +22,7 @@ from headstart.workflows.store.row_ids import RowIds
 SUFFIX = ".headstart.db"
 # A store was made for a table of another name if so many of the rows match.
 LEAST_MATCHED = 0.5
+_COPY_ENDING = re.compile(r"_labeled(_\d+)?(\..*)?$")
 
 
 def sheet_of(document: Document) -> str | None:
@@ -33,35 +34,45 @@ def store_path(document: Document, out: Path | None = None) -> Path:
     own = _own_path(document)
     if own.is_file() and (home := _home(own)):
         return home
-    if found := _shared_path(document):
+    if _may_be_copy(document) and (found := _shared_path(document, own.parent)):
         return found
     if out and not os.access(own.parent, os.W_OK):
-        return _beside(out)
+        return _shared_path(document, _beside(out).parent) or _beside(out)
     return own
 
 
 @contextmanager
 def open_store(path: Path, document: Document) -> Iterator[Store]:
-    """A store that holds no target in the end is not left behind."""
+    """A new store is not left behind if it holds no target, or after an error only the file."""
     check_writable(path, option="The store of your labels,")
+    unused, is_new = False, not path.exists()
     store = Store(path, like=document.path)
     try:
         upgrade(store)
         if path == _own_path(document):
             store.put("", sheet=sheet_of(document), home=None)
         yield store
+        unused = is_new and not store.targets()
+    except BaseException:
+        unused = is_new and not _holds_work(store)
+        raise
     finally:
-        unused = not store.targets()
         store.close()
         if unused:
             path.unlink(missing_ok=True)
 
 
+def _holds_work(store: Store) -> bool:
+    """Whether a copy leads to it or a page has used it, which another process may have seen to."""
+    return bool(store.get("", "copies") or store.get("", "target"))
+
+
 def lead_to(store: Store, copy: Path) -> None:
     """Let this copy find the store, through a small one beside it if its folder is another."""
-    store.put("", copies=(store.get("", "copies") or {}) | {copy.name: time.time()})
+    with store.transaction():
+        store.put("", copies=(store.get("", "copies") or {}) | {copy.name: time.time()})
     pointer = _beside(copy)
-    if pointer.parent != store.path.parent:
+    if pointer.parent != store.path.parent or pointer.exists():
         with closing(Store(pointer, like=store.path)) as other:
             if not other.targets():
                 other.put("", home=str(store.path))
@@ -81,25 +92,32 @@ def _home(path: Path) -> Path | None:
     return Path(home) if Path(home).is_file() else None
 
 
-def _shared_path(document: Document) -> Path | None:
-    """Of the stores in its folder that have its rows, the one that wrote this file last."""
-    table, found = document.path.resolve(), []
-    stem, renamed = re.subn(r"_labeled(_\d+)?(\..*)?$", "", table.name)
-    is_output = bool(earlier_output(document))
-    for beside in table.parent.glob(f"*{SUFFIX}") if renamed or is_output else ():
+def _may_be_copy(document: Document) -> bool:
+    return bool(_COPY_ENDING.search(document.path.resolve().name) or earlier_output(document))
+
+
+def _shared_path(document: Document, folder: Path) -> Path | None:
+    """Of the stores in the folder that have its rows, the one that wrote this file last."""
+    name, found, damage = document.path.resolve().name, [], None
+    stem, renamed = _COPY_ENDING.subn("", name)
+    for beside in folder.glob(f"*{SUFFIX}"):
         named = bool(renamed) and beside.name.startswith(f"{stem}.")
         try:
             if (path := _home(beside)) is None:
                 continue
             with closing(Store(path)) as store:
                 copies = store.get("", "copies") or {}
-        except InputError:
+        except InputError as error:
             if named:
                 raise
-            continue  # another table's
+            damage = error
+            continue
         if named or copies:
-            found.append((copies.get(table.name, 0), named, max(copies.values(), default=0), path))
-    return next((x[-1] for x in sorted(found, reverse=True) if _knows(x[-1], document)), None)
+            found.append((copies.get(name, 0), named, max(copies.values(), default=0), path))
+    path = next((x[-1] for x in sorted(found, reverse=True) if _knows(x[-1], document)), None)
+    if path is None and damage:
+        raise damage  # it may well be this table's
+    return path
 
 
 def _own_path(document: Document) -> Path:
@@ -127,6 +145,7 @@ def _own_path(document: Document) -> Path:
 
 def _knows(path: Path, document: Document) -> bool:
     with closing(Store(path)) as store:
+        upgrade(store)
         found = RowIds.of(document, store)
     if not found.known_rows:
         return True

@@ -106,7 +106,7 @@ def match_exactly(
 ) -> np.ndarray:
     """For rows that were missing at the last reading, among the new rows of the mask `free`."""
     if old.columns == new.columns and free.all() and np.array_equal(old.cells, new.cells):
-        return np.arange(len(old))
+        return np.arange(len(old), dtype=np.int32)
     own = [name for name in old.columns if name not in ignored]
     linkage = _Linkage(old, new, {name: name for name in own})
     linkage.free &= free
@@ -123,7 +123,7 @@ class _Linkage:
 
     def __init__(self, old: RowHashes, new: RowHashes, names: dict[str, str]) -> None:
         self.old, self.new, self.names = old, new, names
-        self.found = np.full(len(old), UNMATCHED)
+        self.found = np.full(len(old), UNMATCHED, dtype=np.int32)
         self.free = np.ones(len(new), dtype=bool)
 
     @property
@@ -162,8 +162,9 @@ class _Linkage:
             sides.append((keys[rows], rows))
         (before, old_rows), (after, new_rows) = sides
         # Each row's place among its copies, counted on from where its key begins on the other side.
-        places = np.searchsorted(after, before) - np.searchsorted(before, before)
-        places += np.arange(len(before))
+        places = np.arange(len(before), dtype=np.int32)
+        places -= np.searchsorted(before, before)
+        places += np.searchsorted(after, before)
         paired = places < np.searchsorted(after, before, side="right")
         return old_rows[paired], new_rows[places[paired]]
 

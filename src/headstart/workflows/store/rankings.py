@@ -10,6 +10,7 @@ from io import BytesIO
 from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from headstart.labeling.codebook import Codebook
 from headstart.labeling.job import KEPT_RANKINGS, RankingsInMemory
@@ -27,7 +28,7 @@ def pack(**arrays: Any) -> bytes:
 
 
 def unpack(store: Store, packed: bytes) -> dict[str, np.ndarray]:
-    with store.explaining(), np.load(BytesIO(packed), allow_pickle=False) as arrays:
+    with store.explaining(), NpzFile(BytesIO(packed), allow_pickle=False) as arrays:
         return dict(arrays)
 
 

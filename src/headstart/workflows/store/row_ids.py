@@ -1,8 +1,10 @@
 """Each row of a file has an id in the store, which it keeps when the file is sorted or grows."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -84,7 +86,7 @@ class RowIds:
         else:
             frame = document.read().frame.drop(columns=results)
             new, roles = _cell_hashes(frame), _roles(frame, targets)
-        ids, older, changed = np.full(len(new), UNMATCHED), list[Edition](), {}
+        ids, older, changed = np.full(len(new), UNMATCHED, np.int32), list[Edition](), {}
         for age, (known, hashes) in enumerate(earlier):
             edited = np.zeros(len(known), dtype=bool)
             if age or frame is None:
@@ -92,6 +94,11 @@ class RowIds:
                 found[np.isin(known, ids) if age else edited] = UNMATCHED
             else:
                 found, edited = match_rows(hashes, new, roles)
+                if results and roles.counting and (found == UNMATCHED).any():
+                    # A copy is no other table, so its row numbers may stand in for a column.
+                    numbered = match_rows(hashes, new, roles._replace(counting=()))
+                    if np.sum(numbered[0] != UNMATCHED) > 2 * np.sum(found != UNMATCHED):
+                        found, edited = numbered
                 if edited.any() and not results:
                     unused = {*ignored, *_unused(frame, store)}
                     edited = match_rows(hashes, new, roles._replace(unused=unused))[1]
@@ -105,7 +112,7 @@ class RowIds:
             older += [Edition(known[kept], hashes.take(kept))] if kept.any() else []
         first = max([store.get("", "ids") or 0, *(int(x.ids.max()) + 1 for x in earlier)])
         fresh = ids == UNMATCHED
-        ids[fresh] = np.arange(first, first + fresh.sum())
+        ids[fresh] = np.arange(first, first + fresh.sum(), dtype=np.int32)
         successors = {int(old): new for old, new in (store.get("", "successors") or {}).items()}
         successors |= {old: int(ids[row]) for old, row in changed.items() if fresh[row]}
         if keep_changed:
@@ -115,7 +122,7 @@ class RowIds:
 
     def save(self, store: Store) -> None:
         """The store must hold them before any id is used."""
-        count = max(self.first_new, int(self.ids.max()) + 1)
+        count = max(store.get("", "ids") or 0, self.first_new, int(self.ids.max()) + 1)
         present = self.positions(list(self.successors.values())) != UNMATCHED
         successors = [
             pair for pair, kept in zip(self.successors.items(), present, strict=True) if kept
@@ -126,8 +133,39 @@ class RowIds:
 
     def positions(self, ids: Collection[int] | np.ndarray) -> np.ndarray:
         """`UNMATCHED` for a row that the file no longer has."""
-        wanted = np.asarray(ids, dtype=np.int64)
+        wanted = np.asarray(ids, dtype=np.int32)
         return self._positions[np.minimum(wanted, len(self._positions) - 1)]
+
+    def contents(self, rows: Collection[int], target: str) -> list[bytes | None]:
+        """Equal for the rows at these positions that are alike but for their labels."""
+        others = [i for i, name in enumerate(self.hashes.columns) if name != target]
+        return [None if x == UNMATCHED else self.hashes.cells[x, others].tobytes() for x in rows]
+
+    def following(self, then: Mapping[int, Any], now: Mapping[int, Any], target: str) -> "RowIds":
+        """Among rows that are alike, each id goes to the row that has its mark, such as a label.
+
+        The marks `then` are by id, and those `now` by position.
+        """
+        marked = sorted({*now, *self.positions(list(then)).tolist()} - {UNMATCHED})
+        rows = [row for row in marked if now.get(row) != then.get(self.ids[row])]
+        groups, new = defaultdict(list), self.ids.copy()
+        for row, content in zip(rows, self.contents(rows, target), strict=True):
+            groups[content].append(row)
+        for group in groups.values():
+            free, left = defaultdict(list), []
+            for row in reversed(group):
+                free[then.get(self.ids[row])].append(self.ids[row])
+            for row in group:
+                if alike := free[now.get(row)]:
+                    new[row] = alike.pop()
+                else:
+                    left.append(row)
+            new[left] = sorted(own for alike in free.values() for own in alike)
+        return self if np.array_equal(new, self.ids) else replace(self, ids=new)
+
+    def without_hashes(self) -> "RowIds":
+        """Once they are saved, those of a long file are not worth their memory."""
+        return replace(self, hashes=self.hashes.take(np.arange(0)))
 
     @cached_property
     def _positions(self) -> np.ndarray:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from headstart.evaluation.shift import NoveltyDetector
 from headstart.files import Rows
@@ -26,6 +27,9 @@ from headstart.workflows.writing.predictions import (
     number_columns,
     predicted_columns,
 )
+
+# Each is a Python object for a moment.
+ANSWERS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +82,13 @@ class Annotator:
         each = probabilities or added.probabilities(table.document.columns)
         classes = state.classes if each else state.classes[:0]
         margin, answers = getattr(state.evaluation, "margin", np.nan), pd.DataFrame()
-        if state.task and (table.is_whole or job.is_checked):
+        if state.task and table.is_whole:
             index = pd.RangeIndex(len(job.record))
             answers = _columns(*job.answers(index.to_numpy()), index, added, state.numeric, margin)
+        elif job.is_checked:
+            answers = _compact_answers(job, added)
         if state.task and table.is_whole and len(classes):
-            found = calibrated(state, state.probabilities).astype(np.float64).round(DECIMALS)
+            found = calibrated(state, job.probabilities()).astype(np.float64).round(DECIMALS)
             names = [added.probability(label) for label in classes.tolist()]
             answers = answers.join(pd.DataFrame(found, job.held, names))
         checking = isinstance(goal, Accuracy)
@@ -172,7 +178,10 @@ class Annotator:
             # A class that is only named has no probability in the model.
             frame = pd.concat(frames).reindex(columns=names, fill_value=0.0)
         if not self.answers.empty:
-            frame[list(self.answers)] = self.answers.iloc[rows.index].set_axis(rows.index)
+            answers = self.answers.iloc[rows.index].set_axis(rows.index)
+            frame[list(answers)] = answers
+            if not self.numeric:
+                frame[added.confidence] = answers[added.confidence].astype(np.float64)
         if not self.numeric:
             frame[added.predicted] = frame[added.predicted].astype(object).astype(str)
         return frame, unfamiliar, unread
@@ -199,6 +208,15 @@ class Annotator:
                 if not any(x.endswith(texts[row]) for x in notes.setdefault(row, [])):
                     notes[row].append(texts[row])
         return pd.Series({row: " ".join(texts) for row, texts in notes.items()}, dtype=str)
+
+
+def _compact_answers(job: Job, added: Added) -> pd.DataFrame:
+    """For a long file. Confidences are rounded, so they are few enough to be categories too."""
+    parts = []
+    for start in range(0, len(job.record), ANSWERS_AT_ONCE):
+        index = pd.RangeIndex(len(job.record))[start : start + ANSWERS_AT_ONCE]
+        parts.append(class_columns(*job.answers(index.to_numpy()), index, added).astype("category"))
+    return pd.DataFrame({name: union_categoricals([x[name] for x in parts]) for name in parts[0]})
 
 
 def _columns(

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from headstart.encoding import category_text
+from headstart.files import Notice
 from headstart.files.cells import is_text, show, to_text
 from headstart.files.writing import Run
 from headstart.files.writing.writer import Written
@@ -32,11 +33,8 @@ def write_copy(
     run: Run,
 ) -> Written:
     """Its column of labels gets every label that the store has."""
-    text, labels, own = (
-        show if table.labels.numeric else category_text,
-        annotator.labels,
-        own_cells(table),
-    )
+    text = show if table.labels.numeric else category_text
+    labels, own = annotator.labels, own_cells(table)
     cells = dict(zip(labels.index.tolist(), map(text, labels.tolist()), strict=True))
     rows = sorted(row for row in {*cells, *own} if cells.get(row) != own.get(row))
     like, edits = {table.added.predicted: table.target}, {}
@@ -58,6 +56,12 @@ def write_copy(
     results = Results.joined(block.results for block in blocks)
     remember_copy(journal.store, table.target, copy, results, journal.ids, long=is_long(document))
     lead_to(journal.store, written.path)
+    if rows:
+        store = journal.store.path.name
+        said = (
+            f"Cells of {table.target!r} that were brought up to date from {store}: {len(rows):,}."
+        )
+        written.notices.append(Notice(said))
     return written
 
 

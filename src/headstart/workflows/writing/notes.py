@@ -87,9 +87,7 @@ def _asked(step: Step, *, predicted: bool) -> dict[int, str]:
 def _marks(job: Job) -> dict[int, str]:
     state = job.state
     rows = job.held[state.positions]
-    # Labels that are all alike were picked by their class, and will never stand for the rest.
-    counted = state.representative & (len(pd.unique(state.values)) > 1)
-    marks = dict.fromkeys(rows[counted].tolist(), COUNTED)
+    marks = dict.fromkeys(rows[state.representative].tolist(), COUNTED)
     return marks | dict.fromkeys(rows[state.reasons == "random"].tolist(), DRAWN)
 
 
