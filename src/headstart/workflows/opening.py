@@ -134,7 +134,8 @@ def open_journal(
         ids.save(store)
         ids = ids.without_hashes() if is_long(document) else ids
         settings = store.get(target, "settings") or {"target": target}
-        store.put(target, order=store.get(target, "order") or {"seed": seed})
+        if store.get(target, "order") is None:  # from the seed that a `Session` derives too
+            store.put(target, order={"seed": HeadstartClassifier(random_state=seed)._seed()})
         journal = Journal(store, target, table.document, ids)
         notices += take_in(journal, table, typed, before, blank=blank)
         if table.labels.numeric:
