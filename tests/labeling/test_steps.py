@@ -216,3 +216,18 @@ def test_the_counts_cover_at_the_stop():
         covered.append(low <= true["yes"] <= high)
         assert high - low < 0.15 * len(X)
     assert np.mean(covered) >= 0.85
+
+
+def test_a_row_that_a_round_asked_for_in_vain_is_never_accepted(session):
+    work(session, Y, until="audit")
+    session.label(rows := session.next_step().rows, Y[rows])
+    step = Accuracy(1).step_of(session._job.audit, 100)
+    session._asked |= step.by_row
+    left_out, others = step.rows[:3], step.rows[3:]
+    session.label(others, Y[others])
+    audit = session._job.audit
+    # The next model may be surest of just these.
+    queue = np.r_[np.setdiff1d(audit.ranking.queue, left_out, assume_unique=True), left_out]
+    audit = replace(audit, ranking=replace(audit.ranking, queue=queue))
+    assert audit.ranking.first_round < audit.record.round
+    assert audit.review(0.95)[:3].tolist() == sorted(left_out)

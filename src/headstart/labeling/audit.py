@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from headstart.evaluation.audit_cost import Cost, cheapest_audit, mistake_chances
 from headstart.evaluation.promise import (
@@ -198,6 +199,18 @@ class Audit:
         return self.sample[(self._ranks <= last + 1) & ~self.unread[self.sample]]
 
     @cached_property
+    def owed(self) -> np.ndarray:
+        """The rows that count as wrong until they are labeled, wherever they are in the queue.
+
+        One that was passed over must not come back above a cut, or the cuts would not be nested.
+        A bulk label was checked only if it is the answer.
+        """
+        bulk = np.array(list(self.record.bulk), dtype=np.int64)
+        passed_over = [*self.record.skipped, *self.ranking.left_out]
+        rows = pd.unique(np.r_[self.sample, bulk[self._differ(bulk)], passed_over].astype(np.int32))
+        return rows[self.unread[rows]]
+
+    @cached_property
     def _ranks(self) -> np.ndarray:
         """Of the sample's rows. One that has become a lesson lies below every cut."""
         queue = self.ranking.queue
@@ -207,11 +220,7 @@ class Audit:
 
     @cached_property
     def _outcomes(self) -> list[Outcome]:
-        record, queue = self.record, self.ranking.queue
-        # A row of the sample has to be labeled, and a bulk label was checked only as the answer.
-        bulk = np.array(list(record.bulk), dtype=np.int64)
-        first = np.concatenate([self.sample, bulk[self._differ(bulk)]]).astype(np.int32)
-        first = np.array(list(dict.fromkeys(first[self.unread[first]].tolist())), dtype=np.int32)
+        record, queue, first = self.record, self.ranking.queue, self.owed
         later = (self.unread & ~record.mask(first))[queue]
         in_turn, before = np.concatenate([first, queue[later]]), np.r_[0, later.cumsum(dtype="i4")]
         found, terms = [Outcome(0, in_turn)], record.terms

@@ -217,7 +217,7 @@ def _ends_in_this_round(audit: Audit, review: np.ndarray) -> bool:
     """Whether these rows are all among those that the round would ask for anyway."""
     record = audit.record
     within = record.mask(_untaught(audit)[: record.left_in(record.round)])
-    within[audit.sample] = within[record.skipped] = True
+    within[audit.owed] = True
     within[[row for row, x in record.bulk.items() if x.ask.role == "aside"]] = True
     return bool(within[review].all())
 

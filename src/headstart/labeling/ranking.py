@@ -34,6 +34,7 @@ class Ranking:
     exploring : whether the model has too few lessons to be worth an audit.
     first_round : whose model gave the answers. Later ones have only put the rows in order.
     earlier_checks : how many sets of answers the audit has checked before these.
+    left_out : rows that an earlier round of these answers asked for in vain.
     """
 
     queue: np.ndarray
@@ -44,6 +45,7 @@ class Ranking:
     exploring: bool
     first_round: int
     earlier_checks: int = 0
+    left_out: tuple[int, ...] = ()
 
     def answers(self, rows: Any, through: Callable[[Any], Any]) -> np.ndarray:
         """These rows' answers as objects, each class passed ``through``, or None without one."""
@@ -72,8 +74,11 @@ def rank(
     waiting = ~record.mask(record.taught(number))
     checked = checked if checked and checked.classes else None
     found = _with_answers(record, number, state, held, scores, checked, waiting)
-    if record.terms and not record.terms.reorders and checked and found.first_round < number:
-        return replace(checked, queue=checked.queue[waiting[checked.queue]], whys=())
+    if record.terms and checked and found.first_round < number:
+        if not record.terms.reorders:
+            return replace(checked, queue=checked.queue[waiting[checked.queue]], whys=())
+        asked = {*checked.left_out, *checked.queue[: record.round_size(number - 1)].tolist()}
+        found = replace(found, left_out=tuple(sorted(row for row in asked if waiting[row])))
     size = record.round_size(number)
     if found.exploring or (state.lacks_representative_labels and checked is None):
         picks = suggestions(state, size)

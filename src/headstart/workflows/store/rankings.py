@@ -85,7 +85,7 @@ class StoredRankings:
             return None
         positions = np.full(len(stored["ids"]), NO_ANSWER, dtype=np.int32)
         positions[places] = np.arange(len(places), dtype=np.int32)
-        queue = positions[stored["queue"]]
+        queue, left_out = positions[stored["queue"]], positions[stored["left_out"].astype(int)]
         return Ranking(
             queue=queue[queue != NO_ANSWER],
             whys=tuple(stored["whys"][queue[: len(stored["whys"])] != NO_ANSWER].tolist()),
@@ -95,4 +95,5 @@ class StoredRankings:
             exploring=bool(stored["exploring"]),
             first_round=int(stored["first_round"]),
             earlier_checks=int(stored["earlier_checks"]),
+            left_out=tuple(left_out[left_out != NO_ANSWER].tolist()),
         )
