@@ -13,7 +13,7 @@ import pandas as pd
 from headstart.app.open_job import OpenJob
 from headstart.app.rules import present_text
 from headstart.app.workers import Activity, Channel, Ended, Warned, Worker
-from headstart.files import numbered_names, replacing
+from headstart.files import numbered_names, private_as, replacing
 from headstart.workflows.label import label
 from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs, Wishes
 from headstart.workflows.summary import Summary
@@ -31,7 +31,7 @@ class Export:
         # They predict nothing but text, and one alone would be split at its commas.
         names = names if len(names) > 1 and job.table.kinds["text"] else []
         if job.rules:
-            with replacing(rules) as temporary:
+            with private_as(job.file.document.path), replacing(rules) as temporary:
                 temporary.write_text(present_text(job.settings.rules, job.journal), "utf-8")
         knowledge = Knowledge(names, rules if job.rules else None)
         self._options = label_options(file, job.columns, fitting, job.accuracy, knowledge)

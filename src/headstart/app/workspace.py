@@ -140,7 +140,9 @@ def _own_store(document: Document) -> Iterator[Store]:
     """No other server may have it meanwhile. If she chooses no target, it is not left behind."""
     path = store_path(document)
     check_writable(path, option="The store of your labels,")
-    lock = FileLock(path.with_name(f".{path.name}.lock"))
+    lock = FileLock(
+        path.with_name(f".{path.name}.lock"), mode=document.path.stat().st_mode & 0o666 | 0o600
+    )
     try:
         lock.acquire(timeout=0)
     except Timeout:

@@ -6,7 +6,7 @@ from pathlib import Path
 from headstart.errors import InputError
 from headstart.estimators import load
 from headstart.estimators.vector_inputs import vector_inputs
-from headstart.files import check_writable
+from headstart.files import check_writable, private_as
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,8 @@ def export(model_path: Path, out: Path) -> Exported:
     check_writable(out, model_path)
     model = load(model_path)
     try:
-        model.to_onnx(out)
+        with private_as(model_path):
+            model.to_onnx(out)
     except ImportError as error:  # the extra is not installed
         raise InputError(str(error)) from None
     return Exported(str(out), list(vector_inputs(model._encoder)))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from headstart.errors import InputError, check_accuracy
-from headstart.files import Document, Notice, check_writable
+from headstart.files import Document, Notice, check_writable, private_as
 from headstart.labeling.goals import Accuracy, BetterModel, Find, Goal, Step
 from headstart.labeling.job import Job
 from headstart.labeling.record import Record
@@ -94,14 +94,16 @@ def label(
         result = summarize(table, job, goal, step, annotator, written, notices)
     if model and outputs.model:
         remember_spellings(model, table)
-        model.save(outputs.model)
+        with private_as(document.path):
+            model.save(outputs.model)
         result = replace(result, model=str(outputs.model))
     if model and outputs.report:
         # Imported here because matplotlib takes a second to load.
         from headstart.report import write_report
         from headstart.workflows.reporting import gather
 
-        write_report(gather(table, job, model, annotator, result), outputs.report)
+        with private_as(document.path):
+            write_report(gather(table, job, model, annotator, result), outputs.report)
         result = replace(result, report=str(outputs.report))
     return result
 

@@ -184,3 +184,15 @@ def test_a_folder_that_cannot_be_made_is_refused_before_the_fit(
     Path("here").mkdir()
     monkeypatch.chdir("here")
     assert cause in headstart("label", "../parts", *LABEL, "--out", out).error
+
+
+def test_all_that_the_commands_make_of_a_private_table_is_private(
+    usual_umask, headstart, untrained, fruit
+):
+    fruit.to_csv("in.csv", index=False)
+    Path("in.csv").chmod(0o600)
+    assert headstart("label", "in.csv", *LABEL, "--save-model", "m", "--report", "r.html").json
+    assert headstart("export", "m", "--out", "m.onnx").status == 0
+    assert headstart("predict", "m", "in.csv", "--out", "p.csv").status == 0
+    made = {"in_labeled.csv", "in.csv.headstart.db", "m", "r.html", "m.onnx", "p.csv"}
+    assert {x.name: mode(x) for x in Path().iterdir()} == dict.fromkeys({"in.csv", *made}, 0o600)
