@@ -1,6 +1,8 @@
 """What a dependency's lowest version must do, where no other test depends on it."""
 
+import re
 from io import BytesIO
+from pathlib import Path
 from zipfile import ZipFile
 
 import openpyxl
@@ -21,3 +23,9 @@ def test_calamine_decodes_escapes_and_knows_excel_s_newer_errors(tmp_path):
         table = read_table(path)
     assert table.loc[0, "note"].split() == ["one", "two"]
     assert table["amount"].isna().tolist() == [False, True, False]
+
+
+def test_no_group_is_repeated_possessively():
+    """Python before 3.11.5, such as Debian 12's, can match (?:...)*+ wrongly. (?>...) is safe."""
+    sources = list((Path(__file__).parents[1] / "src").rglob("*.py"))
+    assert sources and not [x for x in sources if re.search(r"\)[*+?]\+", x.read_text("utf-8"))]

@@ -16,10 +16,10 @@ from headstart.files.patch import KEEP, Patch
 from headstart.files.source import Annotate, Block, Notice, Source
 from headstart.files.text import TextFile, writing_text
 
-_QUOTED = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\"""")
+_QUOTED = re.compile(r"""'(?>(?:\\.|[^'\\]++)*)'|"(?>(?:\\.|[^"\\]++)*)\"""")
 # As in Weka, commas and blanks separate alike, and % outside quotes starts a comment.
 _TOKEN = re.compile(rf"""{_QUOTED.pattern}|['"%].*|\{{[^{{}}%'"]*+\}}|[^\s,%{{]+|\{{""")
-_PLAIN_LINE = re.compile(r"""[^\s'"%{,]++(?:,[^\s'"%{,]++)*+\s*""")
+_PLAIN_LINE = re.compile(r"""[^\s'"%{,]++(?>(?:,[^\s'"%{,]++)*)\s*""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 

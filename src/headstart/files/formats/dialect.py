@@ -58,12 +58,12 @@ class Dialect:
 
     def _run(self, without: str) -> str:
         """A pattern for text up to the first of these characters that is not escaped."""
-        return rf"(?:[^{without}\\]++|\\[\s\S]?)*+" if self.escaped else f"[^{without}]*+"
+        return rf"(?>(?:[^{without}\\]++|\\[\s\S]?)*)" if self.escaped else f"[^{without}]*+"
 
     @cached_property
     def _quoted(self) -> str:
         mark, text = self.quote, self._run(self.quote)
-        return f"{mark}{text}(?:{mark}{mark}{text})*+{mark}"
+        return f"{mark}{text}(?>(?:{mark}{mark}{text})*){mark}"
 
     @cached_property
     def _field(self) -> re.Pattern[str]:
@@ -79,7 +79,7 @@ class Dialect:
         """Matches a record in which quotes only enclose fields, far sooner than it can be split."""
         mark = re.escape(self.separator)
         field = f"(?:{self._quoted}|[^{mark}{self.quote}]*+)"
-        return re.compile(rf"{field}(?:{mark}{field})*+\s*")
+        return re.compile(rf"{field}(?>(?:{mark}{field})*)\s*")
 
     def split(self, record: str) -> list[str]:
         """The fields of a record exactly as they are written, quotes and padding included."""

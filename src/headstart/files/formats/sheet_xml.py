@@ -155,7 +155,7 @@ class SheetXml:
             body = "".join(cells[column] for column in sorted(cells))
             return f'<{p}row r="{number}"{attributes}>{body}</{p}row>'
 
-        row_pattern = rf'<{p}row r="(\d+)"([^>]*?)(?:/>|>((?:[^<]++|<(?!/{p}row>))*+)</{p}row>)'
+        row_pattern = rf'<{p}row r="(\d+)"([^>]*?)(?:/>|>((?>(?:[^<]++|<(?!/{p}row>))*))</{p}row>)'
         # The size is optional, and a wrong one hides cells from some readers.
         xml = re.sub(rf"<{p}dimension\b[^>]*?(?:/>|></{p}dimension>)", "", self.xml, count=1)
         return re.sub(row_pattern, edited, xml)
