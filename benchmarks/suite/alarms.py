@@ -25,7 +25,8 @@ def alarms(X: pd.DataFrame, y: np.ndarray, draws: list[np.ndarray]) -> list[list
     for rows in draws:
         session.label(session.labels.index, None)
         session.label(rows, y[rows])
-        found.append([session._state.skew is not None, session._state.leak is not None])
+        state = session._job.unscreened
+        found.append([state.skew is not None, state.leak is not None])
     return found
 
 

@@ -231,3 +231,21 @@ def test_a_row_that_a_round_asked_for_in_vain_is_never_accepted(session):
     audit = replace(audit, ranking=replace(audit.ranking, queue=queue))
     assert audit.ranking.first_round < audit.record.round
     assert audit.review(0.95)[:3].tolist() == sorted(left_out)
+
+
+@pytest.mark.parametrize("part", [slice(-1, None), slice(10, None), slice(None, None, 2)])
+def test_an_unfinished_longer_audit_takes_nothing_from_a_finished_job(session, part):
+    work(session, Y, 0.9)
+    record = session._job.record
+    drawn = session.audit(n=60)[part]
+    session.label(drawn, Y[drawn])
+    assert len(session._job.record.audited) == len(record.audited) + len(drawn)
+    assert session.next_step(0.9).action == "stop"
+
+
+def test_one_far_row_of_a_longer_audit_does_not_make_the_others_due(session):
+    work(session, Y, until="audit")
+    session.label(rows := session.next_step().rows, Y[rows])
+    sample, far = session._job.audit.sample, session.audit(n=60)[-1]
+    session.label(far, Y[far])
+    assert session._job.audit.sample.tolist() == sample.tolist()

@@ -11,7 +11,6 @@ import pytest
 from headstart import read_table
 from headstart.workflows.reading import table as reading
 from headstart.workflows.store import row_ids
-from headstart.workflows.writing import annotator
 
 ROWS, PROMISE = 1200, ("--accuracy", "0.95")
 
@@ -72,7 +71,6 @@ def audit(reach, answer):
 def long(monkeypatch):
     monkeypatch.setattr(reading, "SAMPLE_ROWS", 200)
     monkeypatch.setattr(row_ids, "MAX_ROWS", 200)
-    monkeypatch.setattr(annotator, "ANSWERS_AT_ONCE", 500)
 
 
 def answers(table):
@@ -170,7 +168,7 @@ def test_a_lost_audit_row_counts_as_a_mistake(label, reach, audit, damage):
     summary, table = label(damaged, *PROMISE)
     assert summary["action"] != "stop" and summary["bound"] < whole["bound"] - 0.1
     if damage == "skip":
-        assert "30 more rows of the audit had no label" in summary["verdict"][1]
+        assert "count as wrong until you label them: 30." in summary["verdict"][1]
         assert table["kind_label_next"].notna().tolist() == lost.tolist()
     else:
         assert "Deleted rows of the audit that count as mistakes: 30." in summary["warnings"]
@@ -211,7 +209,7 @@ def test_a_copy_without_its_store_promises_nothing(label, reach):
     table = reach("stop")
     Path("in.csv.headstart.db").unlink()
     summary, again = label("out.csv", *PROMISE, out="again.csv")
-    assert summary["promise"] is None and "It lacks any audit" in summary["warnings"][0]
+    assert summary["promise"] is None and "the audit, later" in summary["warnings"][0]
     assert again["kind"].equals(table["kind"])
 
 

@@ -4,6 +4,7 @@ Nothing here enters the promise: a poor forecast costs labels, not accuracy.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -62,7 +63,7 @@ def cheapest_audit(
     sizes, passing = np.array(ahead).T
     cuts = np.unique(np.linspace(0, len(chances), CUTS).round().astype(np.int64))
     expected, above = (
-        np.r_[0, np.add.reduceat(x, cuts[:-1], dtype=np.float64).cumsum()]
+        np.cumsum([x[a:b].sum(dtype=np.float64) for a, b in pairwise([0, *cuts])])
         for x in (chances, unlabeled)
     )
     shares = (sizes - drawn) / (rows - drawn)

@@ -26,9 +26,11 @@ LATER_SHARE, LATER_GOAL_SHARE = 0.8, 0.8
 # Of the other checks' risk, this share is for cuts that the path has not come to.
 AHEAD_SHARE = 0.2
 # The other goals that are checked, with their parts. Any goal is served by the next one above it.
-OTHER_GOALS = dict.fromkeys((0.9, 0.95, 0.99), 0.24) | dict.fromkeys(
-    (0.7, 0.8, 0.85, 0.97, 0.98, 0.995, 0.999), 0.04
-)
+OTHER_GOALS = {
+    **dict.fromkeys((0.9, 0.95, 0.99), 0.24),
+    **dict.fromkeys((0.8, 0.85, 0.97, 0.98, 0.995, 0.999), 0.04),
+    **{0.5: 0.01, 0.6: 0.01, 0.7: 0.02},
+}
 # A check spends this much of its risk at the size that was planned, and the rest on other sizes.
 PLANNED_SHARE = 0.85
 # Half of that rest is spent when the audit has reached so many times its planned size.

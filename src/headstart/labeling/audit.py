@@ -1,6 +1,6 @@
 """The audit: a held-out random sample, and what it shows of a ranking's answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -91,23 +91,32 @@ class Audit:
     reach: int | None = None
 
     @cached_property
-    def places(self) -> np.ndarray:
-        """Where the rows that the checked answers' model was not taught are in the random order."""
-        taught = self.record.mask(self.record.taught(self.ranking.first_round))
-        return np.flatnonzero(~taught[self.record.order]).astype(np.int32)
+    def _lessons(self) -> list[int]:
+        """Of the checked answers' model. The audit draws from all other rows."""
+        return list(self.record.taught(self.ranking.first_round))
+
+    @property
+    def _drawable(self) -> int:
+        return len(self.record) - len(self._lessons)
 
     def rows_within(self, reach: int) -> np.ndarray:
-        return self.record.order[self.places[: np.searchsorted(self.places, reach)]]
+        """Those that are drawn if the sample goes so far into the random order."""
+        rows = self.record.order[:reach]
+        return rows[~np.isin(rows, self._lessons)]
+
+    def reach_of(self, size: int) -> int:
+        rows = self.record.order[: size + len(self._lessons)]
+        return int(np.flatnonzero(~np.isin(rows, self._lessons))[size - 1]) + 1
 
     @cached_property
     def sample(self) -> np.ndarray:
-        """The rows that were drawn, without any at the end that still wait for an answer."""
+        """The rows that were drawn, up to where the answers thin out. Any end is valid."""
         if self.reach is not None:
             return self.rows_within(self.reach)
         audited = self.record.audited
         drawn = self.rows_within(max((x.ask.reach for x in audited.values()), default=0))
-        end = np.flatnonzero(self.record.mask(audited)[drawn]).max(initial=-1) + 1
-        return drawn[: end + np.argmax(np.append(self.unread[drawn[end:]], True))]
+        lead = np.r_[0, np.where(np.isin(drawn, [*audited]), 1, -1 * self.unread[drawn]).cumsum()]
+        return drawn[: np.flatnonzero(lead == lead.max())[-1]]
 
     @cached_property
     def unread(self) -> np.ndarray:
@@ -143,16 +152,16 @@ class Audit:
         review, surest = self.review(accuracy), self.ranking.queue[::-1]
         read = ~self.unread[self.sample]
         return Decision(
-            accepted=surest[(self.unread & ~self.record.mask(review))[surest]].astype(np.int64),
-            review=review.astype(np.int64),
-            skipped=self.sample[~read].astype(np.int64),
+            accepted=surest[(self.unread & ~self.record.mask(review))[surest]],
+            review=review.copy(),
+            skipped=self.sample[~read],
             accuracy=accuracy,
             confidence=CONFIDENCE,
             audited=int(read.sum()),
             mistakes=int((self.wrong & read).sum()),
         )
 
-    @cached_property
+    @property
     def chances(self) -> np.ndarray:
         """Of a mistake, by rank, in the light of the audit so far."""
         confidence, queue = self.ranking.confidence, self.ranking.queue
@@ -167,7 +176,7 @@ class Audit:
         terms, earlier, found = self.record.terms, self.ranking.earlier_checks, []
         for accuracy, risk in risks(terms.accuracy if terms else goal, earlier):
             allowed = allowed_mistakes(accuracy, len(self.record))
-            planned = planned_size(len(self.record), len(self.places), allowed, risk)
+            planned = planned_size(len(self.record), self._drawable, allowed, risk)
             found.append(Check(allowed, planned, risk))
         if terms and self.ranking.first_round == terms.round:
             found[0] = found[0]._replace(planned=terms.planned)
@@ -176,17 +185,17 @@ class Audit:
     def lengthening(self, accuracy: float) -> tuple[Cost, int] | None:
         """The cheapest longer audit, and its first size at which the review could be over."""
         goal, drawn = allowed_mistakes(accuracy, len(self.record)), len(self.sample)
-        rows, unread = len(self.places), self.unread[self.ranking.queue[::-1]]
+        rows, unread = self._drawable, self.unread[self.ranking.queue[::-1]]
         found = self._ranks[self.wrong & (self._ranks < len(unread))]
-        unreviewed = np.sum(found <= np.flatnonzero(unread).max(initial=-1))
+        unreviewed = np.sum(found < self._end_of_unread)
         own, *others = self.checks(accuracy)
         nearest = max((x for x in others if x.allowed <= goal), default=own)
-        options = []
+        options, chances = [], self.chances
         for allowed, planned, risk in {own: None, nearest: None}:
             ahead = looks(rows, allowed, planned, risk, LONGEST * max(planned, drawn))
             ahead = [(size, n - self.record.lost) for size, n in ahead if size > drawn]
             spare = goal - allowed
-            cost = cheapest_audit(self.chances, unread, found, ahead, drawn, rows, spare)
+            cost = cheapest_audit(chances, unread, found, ahead, drawn, rows, spare)
             if cost and spare >= 0:
                 enough = (size for size, n in ahead if n >= unreviewed and size < cost.size)
                 options.append((cost, next(enough, cost.size)))
@@ -195,8 +204,13 @@ class Audit:
     @cached_property
     def like_the_rest(self) -> np.ndarray:
         """The audit's labeled rows, without those as doubtful as the ones that were reviewed."""
-        last = np.flatnonzero(self.unread[self.ranking.queue[::-1]]).max(initial=-1)
-        return self.sample[(self._ranks <= last + 1) & ~self.unread[self.sample]]
+        return self.sample[(self._ranks <= self._end_of_unread) & ~self.unread[self.sample]]
+
+    @property
+    def _end_of_unread(self) -> int:
+        """The rank from which on every row has a label."""
+        unread = np.append(self.unread[self.ranking.queue], True)
+        return len(self.ranking.queue) - int(unread.argmax())
 
     @cached_property
     def owed(self) -> np.ndarray:
@@ -214,15 +228,15 @@ class Audit:
     def _ranks(self) -> np.ndarray:
         """Of the sample's rows. One that has become a lesson lies below every cut."""
         queue = self.ranking.queue
-        ranks = np.full(len(self.record), len(self.record), dtype=np.int32)
-        ranks[queue[::-1]] = np.arange(len(queue), dtype=np.int32)
-        return ranks[self.sample]
+        places = np.flatnonzero(self.record.mask(self.sample)[queue])
+        ranks = pd.Series(len(queue) - 1 - places, queue[places])
+        return ranks.reindex(self.sample, fill_value=len(self.record)).to_numpy()
 
     @cached_property
     def _outcomes(self) -> list[Outcome]:
         record, queue, first = self.record, self.ranking.queue, self.owed
         later = (self.unread & ~record.mask(first))[queue]
-        in_turn, before = np.concatenate([first, queue[later]]), np.r_[0, later.cumsum(dtype="i4")]
+        in_turn = np.concatenate([first, queue[later]])
         found, terms = [Outcome(0, in_turn)], record.terms
         if terms is None or not self.ranking.classes:
             return found
@@ -235,18 +249,21 @@ class Audit:
             risk = risk_ahead(self.ranking.earlier_checks, record.round - self.ranking.first_round)
             checks.append((checks[0][0]._replace(risk=risk), len(queue)))
         for check, deepest in checks:
-            cut = certified_cut(ranks, wrong, len(self.places) + record.lost, *check)
+            cut = certified_cut(ranks, wrong, self._drawable + record.lost, *check)
             below = max(len(queue) - cut, 0)
-            review = in_turn[: len(first) + before[below]]
+            review = in_turn[: len(first) + np.count_nonzero(later[:below])]
             found.append(Outcome(check.allowed, review, holds=below <= deepest))
-        return found
+        # What a shorter audit has shown does not wait for the labels that a longer one lacks.
+        reaches = {x.ask.reach for x in record.audited.values()}
+        shorter = [x for x in reaches if self.unread[self.sample[len(self.rows_within(x)) :]].any()]
+        return found + (replace(self, reach=max(shorter))._outcomes if shorter else [])
 
     @property
     def _round_end(self) -> int:
         """How far into the queue the ranking's round goes. It steps over skipped rows."""
-        queue = self.ranking.queue
-        asked = np.flatnonzero(~self.record.mask(self.record.skipped)[queue])
+        queue, skipped = self.ranking.queue, self.record.skipped
         size = round_size(len(self.record) - len(queue))
+        asked = np.flatnonzero(~np.isin(queue[: size + len(skipped) + 1], skipped))
         return int(asked[size]) if size < len(asked) else len(queue)
 
     def _differ(self, rows: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ def costs(job: "Job", accuracies: Sequence[float]) -> pd.DataFrame:
     lines = []
     for accuracy in accuracies:
         if job.record.terms:
-            plans = [(0, *_going_on(job.audit, accuracy))]
+            plans = [(0, *rows_left(job.audit, accuracy))]
         else:
             lessons = max(len(job.record.labels), LEAST_ROUND)
             more = [round(share * lessons) for share in (0, *MORE_LESSONS)]
@@ -39,7 +39,8 @@ def costs(job: "Job", accuracies: Sequence[float]) -> pd.DataFrame:
     return pd.DataFrame(lines, pd.Index(accuracies, name="accuracy"), columns)
 
 
-def _going_on(audit: Audit, accuracy: float) -> tuple[int, int]:
+def rows_left(audit: Audit, accuracy: float) -> tuple[int, int]:
+    """Once the audit has begun: those that it is still to draw, and the others."""
     review, option = audit.likely_review(accuracy), audit.lengthening(accuracy)
     if option is None or option[0].total >= review:
         return 0, review
@@ -59,7 +60,8 @@ def _after_teaching(job: "Job", accuracy: float, taught: int) -> tuple[int, int]
         found[state.positions[unread]] = state.held_out[unread, columns]
     # Of a long file, the rows in memory stand for the others.
     found = np.sort(np.delete(found, state.positions[~unread]))[::-1]
-    confidence = found[np.arange(rows) * len(found) // untaught]
+    each = np.diff(np.arange(len(found) + 1) * untaught // len(found))
+    confidence = np.repeat(found.astype(np.float32), each)[:rows]
     learned = (lessons / (lessons + taught)) ** LEARNING_EXPONENT
     chances, (_, risk) = learned * mistake_chances(confidence, found[:0], 0), risks(accuracy, 0)[0]
     planned = planned_size(len(job.record), rows, allowed, risk)

@@ -167,7 +167,7 @@ class Accuracy:
             return []
         planned = audit.checks(self.accuracy)[0].planned
         for drawn in (enough, cost.size):
-            reach = int(audit.places[drawn - 1]) + 1
+            reach = audit.reach_of(drawn)
             rows = audit.rows_within(reach)[len(audit.sample) :]
             if len(rows := rows[audit.unread[rows]]):
                 ask = Ask("random", "audit", record.round, (), self.accuracy, planned, reach, True)

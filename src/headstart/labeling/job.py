@@ -164,13 +164,10 @@ class Job:
             confidence = calibrated(state, state.probabilities[at])[np.arange(len(at)), chosen]
             return state.classes[chosen], confidence
         ranking = self.audit.ranking
-        chosen, confidence = (
-            self._columns(ranking.classes)[ranking.codes],
-            ranking.confidence.copy(),
-        )
-        chosen[self.held[state.positions]] = pd.Index(state.classes).get_indexer(state.values)
-        confidence[self.held[state.positions]] = 1
-        return state.classes[chosen[rows]], confidence[rows]
+        chosen = self._columns(ranking.classes)[ranking.codes[rows]]
+        labels = pd.Index(self.held[state.positions]).get_indexer(rows)
+        chosen[labels >= 0] = pd.Index(state.classes).get_indexer(state.values)[labels[labels >= 0]]
+        return state.classes[chosen], np.where(labels >= 0, 1, ranking.confidence[rows])
 
     def probabilities(self) -> np.ndarray:
         """(held rows, classes), from the model whose answers these are."""

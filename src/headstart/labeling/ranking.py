@@ -87,9 +87,8 @@ def rank(
     head = held[[row for row, _ in picks]]
     waiting[head] = False
     # Ties fall at random, but alike however the file is sorted.
-    rest = (held[waiting[held]] if len(held) == len(record) else np.flatnonzero(waiting)).astype(
-        "i4"
-    )
+    rest = held if len(held) == len(record) else np.arange(len(record), dtype=np.int32)
+    rest = rest[waiting[rest]].astype(np.int32, copy=False)
     np.random.default_rng(state.setup.table.seed).shuffle(rest)
     rest = rest[np.argsort(found.confidence[rest], kind="stable")]
     queue = np.concatenate([head.astype(np.int32), rest])
@@ -113,7 +112,10 @@ def _with_answers(
     if state.task is None:
         return own
     old = [record.codebook.standing(x, number) for x in checked.classes] if checked else []
-    columns, kept = np.append(classes.get_indexer(old), NO_ANSWER), confidence.copy()
+    columns, kept = (
+        np.append(classes.get_indexer(old), NO_ANSWER),
+        np.zeros(len(record), np.float32),
+    )
     for rows, chosen, probabilities in _with_bulk_labels(state, held, waiting, scores):
         each = np.arange(len(rows))
         codes[rows], confidence[rows] = chosen, probabilities[each, chosen]

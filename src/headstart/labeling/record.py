@@ -112,7 +112,7 @@ class Record:
 
     def mask(self, rows: Iterable[int]) -> np.ndarray:
         marked = np.zeros(len(self), dtype=bool)
-        marked[list(rows)] = True
+        marked[rows if isinstance(rows, np.ndarray) else list(rows)] = True
         return marked
 
     @cached_property

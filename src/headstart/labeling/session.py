@@ -235,12 +235,12 @@ class Session:
         job, record = self._job, self._job.record
         number = record.round + 1 if restart and not record.terms else record.round
         audit = replace(job.audit, ranking=job.ranking(number))
-        rows = record.order[audit.places]
+        rows = audit.rows_within(len(record))
         waiting = len(audit.sample) + np.flatnonzero(audit.unread[rows[len(audit.sample) :]])[:n]
         if not len(waiting):
             return waiting
-        size, reach = int(waiting[-1]) + 1, int(audit.places[waiting[-1]]) + 1
-        ask = Ask("random", "audit", number, (), float(accuracy), size, reach)
+        size = int(waiting[-1]) + 1
+        ask = Ask("random", "audit", number, (), float(accuracy), size, audit.reach_of(size))
         self._asked |= dict.fromkeys(rows[waiting].tolist(), ask)
         return rows[waiting]
 

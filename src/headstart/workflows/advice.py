@@ -5,6 +5,7 @@ from typing import Any
 
 from headstart.evaluation.promise import CONFIDENCE
 from headstart.labeling.audit import Audit, percent
+from headstart.labeling.costs import rows_left
 from headstart.labeling.goals import RECALL, Step
 from headstart.workflows.reading.table import Table
 
@@ -28,12 +29,15 @@ def promise_lines(audit: Audit, step: Step, accuracy: float) -> list[str]:
     if step.action == "review":
         lines.append(f"With {_rows(len(step.rows), 'more ')} it will be {percent(accuracy)}.")
     if step.action in ("review", "stop"):
-        lines.append(f"Accepted unseen: {_rows(len(decision.accepted))}.")
+        lines.append(f"You need not look at the other {_rows(len(decision.accepted))}.")
+    else:
+        left = max(sum(rows_left(audit, accuracy)), len(step.rows))
+        lines.append(f"Expect to label about {_rows(left, 'more ')} for {percent(accuracy)}.")
     if decision.audited:
         audited = _rows(decision.audited, "audited ")
         lines.append(f"The model was wrong on {decision.mistakes:,} of {audited}.")
     if skipped := len(decision.skipped):
-        lines.append(f"{_rows(skipped, 'more ')} of the audit had no label and counted as wrong.")
+        lines.append(f"Audit rows that count as wrong until you label them: {skipped:,}.")
     return [lines[0], " ".join([*lines[1:], "This takes your own labels to be right."])]
 
 

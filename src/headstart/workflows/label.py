@@ -31,7 +31,7 @@ from headstart.workflows.reading.target_column import label_type
 from headstart.workflows.sessions import check_fitting, collecting_warnings, table_options
 from headstart.workflows.store.database import Store
 from headstart.workflows.store.journal import Journal
-from headstart.workflows.store.location import open_store, store_path
+from headstart.workflows.store.location import open_store, store_path, unread_copy
 from headstart.workflows.store.row_ids import RowIds, is_long
 from headstart.workflows.summary import Summary, summarize
 from headstart.workflows.writing.annotator import Annotator
@@ -131,6 +131,9 @@ def _open(
     if is_new and target not in document.columns:
         added = f"The file has no column {target!r}, so an empty one is added for your labels."
         opened.notices.append(Notice(added, warn=True))
+    if name := unread_copy(store, document.path):
+        unread = f"{name} has changed too. To take in labels that you typed there, run this on it."
+        opened.notices.append(Notice(unread, warn=True))
     return opened
 
 

@@ -31,10 +31,9 @@ from headstart.workflows.store.row_ids import RowIds, is_long
 from headstart.workflows.writing.predictions import encoded_parts
 
 WITHOUT_STORE = (
-    "The store that goes with this file was not found. The labels in {target!r} are kept. It lacks "
-    "any audit, any labels given since it was written, and a way to tell what you typed into "
-    "{predicted!r}. To have those, put that .headstart.db file in its folder and delete the new "
-    "one, {store}."
+    "This file's store was not found. Your labels in {target!r} are kept, but the audit, later "
+    "labels and what you typed into {predicted!r} are missing. To get them back, delete {store}, "
+    "and copy the original table's .headstart.db file into this folder."
 )
 CHANGED_RESULTS = (
     "{predicted!r} is too unlike what was written, as after 'headstart predict' or a sort without "

@@ -19,7 +19,7 @@ WORDS = {"billing": "invoice", "login": "password", "outage": "network"}
 
 
 def task_of(X, y, **options):
-    return Session(X, y, **NGRAMS | options)._state.task
+    return Session(X, y, **NGRAMS | options)._job.state.task
 
 
 @pytest.mark.parametrize("labels", [20, 300])  # fewer than the features, and more
@@ -143,7 +143,8 @@ def test_a_model_with_a_tuned_encoder_is_whole(tickets, encoder_folder, tmp_path
     monkeypatch.setattr(tuned_encoder, "GOOD_ENOUGH", 1)
     monkeypatch.setattr(tuned_encoder, "EVIDENCE", -np.inf)
     X, y = tickets[["message"]], tickets["topic"][:45].reindex(tickets.index)
-    session = Session(X, y, text_encoder=encoder_folder, random_state=0)
+    session = Session(X, text_encoder=encoder_folder, random_state=0)
+    session.label(np.arange(45), y[:45], reason="random")
     assert "tuned encoder" not in session.evaluation.member_weights
     model = session.model()
     weights = model.evaluation_.member_weights

@@ -267,9 +267,7 @@ def test_a_copy_without_its_store_keeps_its_labels_and_says_what_it_lacks(label,
     Path("sent").mkdir()
     summary, out = label(shutil.copy("3.csv", "sent"), out="sent/out.csv")
     assert labels(out) == rounds and summary["estimate"] == before["estimate"]
-    assert (
-        "was not found" in summary["notices"][0] and "It lacks any audit" in summary["notices"][0]
-    )
+    assert "was not found" in summary["notices"][0] and "the audit, later" in summary["notices"][0]
 
 
 @pytest.mark.parametrize("path", ["in.csv", "3.csv"])
@@ -305,3 +303,14 @@ def test_a_store_that_another_run_has_just_made_is_not_replaced(tmp_path):
         first.put("", target="kind")
     with closing(database.Store(path)) as second:
         assert second.get("", "target") == "kind"
+
+
+def test_a_run_on_the_original_tells_of_labels_that_wait_in_the_copy(headstart, answer, whole):
+    path = save(whole.assign(kind=None), "in.csv")
+    headstart("label", path, *LABEL, "--json")
+    summary = headstart("label", path, *LABEL, "--json").json
+    assert summary["warnings"] == []
+    copy = answer(summary["out"])
+    [warning] = headstart("label", path, *LABEL, "--json").json["warnings"]
+    assert warning.startswith(f"{Path(copy).name} has changed too")
+    assert headstart("label", copy, *LABEL, "--json").json["labeled"] == len(summary["label_next"])

@@ -68,7 +68,8 @@ function draw() {
 function summary({ labeled, estimate, numeric, bound }) {
   // Once there is a promise, a second figure for the model would only be taken for the file's.
   const expected = estimate && (numeric ? ["error about ", el("b", amount(estimate.error))] : ["guesses ", el("b", accuracyRange(estimate)), " right"]);
-  const quality = bound ? ["file at least ", el("b", bound), " right"] : labeled < state.rows && expected;
+  // Early in the audit the bound is hardly more than the share of rows that have a label.
+  const quality = parseFloat(bound) >= 50 ? ["file at least ", el("b", bound), " right"] : labeled < state.rows && expected;
   return [el("span", el("b", count(labeled)), ` of ${count(state.rows)} labeled`), quality && el("span", quality)];
 }
 

@@ -44,6 +44,8 @@ function openRenaming() {
     el("div.actions", el("button.primary", "Rename")),
   );
   const dialog = openDialog("Rename or merge a class", form, "medium");
+  // Back on its button, the focus would take Enter away from the guess.
+  dialog.addEventListener("close", () => document.getElementById("view").focus({ preventScroll: true }));
   name.select();
 }
 

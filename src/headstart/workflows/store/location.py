@@ -78,6 +78,15 @@ def lead_to(store: Store, copy: Path) -> None:
                 other.put("", home=str(store.path))
 
 
+def unread_copy(store: Store, table: Path) -> str | None:
+    """The name of the latest copy, if it has been saved since and is not this table."""
+    written = store.get("", "copies") or {}
+    copy = store.path.with_name(max(written, key=written.__getitem__)) if written else None
+    if copy is None or not copy.is_file() or copy.samefile(table):
+        return None
+    return copy.name if copy.stat().st_mtime > written[copy.name] else None
+
+
 def _beside(table: Path) -> Path:
     table = table.resolve()
     return table.with_name(table.name + SUFFIX)

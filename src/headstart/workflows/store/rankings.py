@@ -79,21 +79,35 @@ class StoredRankings:
 
     def _of_these_rows(self, stored: dict[str, np.ndarray]) -> Ranking | None:
         """None if the file has rows that it lacks."""
-        places = np.full(max(stored["ids"].max(), self.ids.max()) + 1, NO_ANSWER, dtype=np.int32)
-        places[stored["ids"]] = np.arange(len(stored["ids"]), dtype=np.int32)
-        if ((places := places[self.ids]) == NO_ANSWER).any():
+        if not np.array_equal(stored["ids"], self.ids) and not _move_rows(stored, self.ids):
             return None
-        positions = np.full(len(stored["ids"]), NO_ANSWER, dtype=np.int32)
-        positions[places] = np.arange(len(places), dtype=np.int32)
-        queue, left_out = positions[stored["queue"]], positions[stored["left_out"].astype(int)]
         return Ranking(
-            queue=queue[queue != NO_ANSWER],
-            whys=tuple(stored["whys"][queue[: len(stored["whys"])] != NO_ANSWER].tolist()),
+            queue=stored["queue"],
+            whys=tuple(stored["whys"].tolist()),
             classes=tuple(stored["classes"].tolist()),
-            codes=stored["codes"][places],
-            confidence=stored["confidence"][places],
+            codes=stored["codes"],
+            confidence=stored["confidence"],
             exploring=bool(stored["exploring"]),
             first_round=int(stored["first_round"]),
             earlier_checks=int(stored["earlier_checks"]),
-            left_out=tuple(left_out[left_out != NO_ANSWER].tolist()),
+            left_out=tuple(stored["left_out"].tolist()),
         )
+
+
+def _move_rows(stored: dict[str, np.ndarray], ids: np.ndarray) -> bool:
+    """To their positions among `ids`, if it has all those. In place, which spares memory."""
+    places = np.full(max(stored["ids"].max(), ids.max()) + 1, NO_ANSWER, dtype=np.int32)
+    count = len(stored["ids"])
+    places[stored.pop("ids")] = np.arange(count, dtype=np.int32)
+    if ((places := places[ids]) == NO_ANSWER).any():
+        return False
+    for name in ("codes", "confidence"):
+        stored[name] = stored[name][places]
+    positions = np.full(count, NO_ANSWER, dtype=np.int32)
+    positions[places] = np.arange(len(places), dtype=np.int32)
+    head = stored["queue"][: len(stored["whys"])]
+    stored["whys"] = stored["whys"][positions[head] != NO_ANSWER]
+    for name in ("queue", "left_out"):
+        rows = positions[stored.pop(name).astype(np.int32, copy=False)]
+        stored[name] = rows[rows != NO_ANSWER]
+    return True

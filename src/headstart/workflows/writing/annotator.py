@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
 
 from headstart.evaluation.shift import NoveltyDetector
 from headstart.files import Rows
@@ -26,10 +25,8 @@ from headstart.workflows.writing.predictions import (
     encoded_parts,
     number_columns,
     predicted_columns,
+    rounded,
 )
-
-# Each is a Python object for a moment.
-ANSWERS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,18 +167,20 @@ class Annotator:
         unfamiliar, unread = rows.index.intersection(self.notes.unfamiliar), self.notes.unread
         if self.model:
             for part, encoded in encoded_parts(self.model, rows.frame[self.columns], self.path):
-                frames.append(predicted_columns(self.model, encoded, part.index, added, each))
+                if each or self.answers.empty:
+                    frames.append(predicted_columns(self.model, encoded, part.index, added, each))
                 for cells in self.model._encoder.unread_pictures(part, encoded).values():
                     unread = [*unread, *cells.index.tolist()]
                 if self.novelty is not None:
                     unfamiliar = unfamiliar.union(part.index[self.novelty.unfamiliar(encoded)])
+        if frames:
             # A class that is only named has no probability in the model.
             frame = pd.concat(frames).reindex(columns=names, fill_value=0.0)
         if not self.answers.empty:
             answers = self.answers.iloc[rows.index].set_axis(rows.index)
             frame[list(answers)] = answers
             if not self.numeric:
-                frame[added.confidence] = answers[added.confidence].astype(np.float64)
+                frame[added.confidence] = rounded(answers[added.confidence].to_numpy())
         if not self.numeric:
             frame[added.predicted] = frame[added.predicted].astype(object).astype(str)
         return frame, unfamiliar, unread
@@ -211,12 +210,12 @@ class Annotator:
 
 
 def _compact_answers(job: Job, added: Added) -> pd.DataFrame:
-    """For a long file. Confidences are rounded, so they are few enough to be categories too."""
-    parts = []
-    for start in range(0, len(job.record), ANSWERS_AT_ONCE):
-        index = pd.RangeIndex(len(job.record))[start : start + ANSWERS_AT_ONCE]
-        parts.append(class_columns(*job.answers(index.to_numpy()), index, added).astype("category"))
-    return pd.DataFrame({name: union_categoricals([x[name] for x in parts]) for name in parts[0]})
+    """For a long file, without a Python object for each row."""
+    ranking = job.audit.ranking
+    classes = pd.Categorical([job.class_of(x) for x in ranking.classes])
+    predicted = pd.Categorical.from_codes(classes.codes[ranking.codes], classes.categories)
+    columns = {added.predicted: predicted, added.confidence: ranking.confidence}
+    return pd.DataFrame(columns, copy=False)
 
 
 def _columns(

@@ -44,6 +44,7 @@ def write_copy(
         like = {}  # a named class would not fit among the stored numbers
     document, ids = table.document, journal.ids.ids
     written = document.write(out, annotator, like=like, edits=edits, tally=annotator.tally, run=run)
+    pa.default_memory_pool().release_unused()  # NumPy cannot reuse it for a long file's results
     blocks = sorted((x for x in written if isinstance(x, BlockResults)), key=lambda x: x.start)
     for block in blocks:
         del written[block]

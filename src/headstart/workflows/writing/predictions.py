@@ -52,8 +52,11 @@ def predicted_columns(
 def class_columns(
     classes: Any, confidence: np.ndarray, index: pd.Index, added: Added
 ) -> pd.DataFrame:
-    rounded = confidence.astype(np.float64).round(CONFIDENCE_DECIMALS).clip(max=SUREST)
-    return pd.DataFrame({added.predicted: classes, added.confidence: rounded}, index)
+    return pd.DataFrame({added.predicted: classes, added.confidence: rounded(confidence)}, index)
+
+
+def rounded(confidence: np.ndarray) -> np.ndarray:
+    return confidence.astype(np.float64).round(CONFIDENCE_DECIMALS).clip(max=SUREST)
 
 
 def number_columns(

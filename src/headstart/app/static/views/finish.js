@@ -84,7 +84,7 @@ function savePanel({ step, target, numeric, tunable }, run, tuning) {
   const offer = tunable && el("label.aside.check", tuning, "Also try tuning the text encoder, which takes minutes");
   const ready = run?.files && !run.activity;
   return [
-    el("p.aside", meaning, !kept && !numeric && " You may save at any time. The file is then as accurate as is promised at that moment."),
+    el("p.aside", meaning, !kept && !numeric && " You may save at any time. The file is then as accurate as is promised at that moment, and blank in the rows that you are yet to check."),
     run?.activity
       ? el("p", activityBar(run.activity), el("span.aside", " You can go on labeling."))
       : el("div.actions", button(ready ? "Save again" : "Save my file", save, kept || numeric ? "primary" : "plain"), offer),
