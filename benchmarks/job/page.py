@@ -3,7 +3,6 @@
 from itertools import product
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 
@@ -18,11 +17,7 @@ DOUBTS = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3)
 MOST_TAUGHT = (50, 100, 200, 400, 800, 1600, 4000)
 # What a user without a planner might choose.
 USUAL_RULE = (0, 200, 200)
-WAYS = {
-    "once": "audits 200 rows",
-    "more": "audits 50 more, eight times, and keeps the best answer",
-    "skipping": "skips half of the rows that the model has wrong",
-}
+COUNT_FIGURES = ["covers", "covers_known", "width", "error", "uncorrected"]
 
 
 def peer_labels(run: dict[str, Any], doubt: float, most: int, audit: int) -> int:
@@ -45,8 +40,16 @@ def best_peer(runs: list[dict[str, Any]], rules: list[tuple[float, int, int]]) -
     return min(options, key=lambda option: option["labels"].sum())
 
 
-def whole_job(ours: pd.DataFrame, peers: list[dict[str, Any]]) -> pd.DataFrame:
-    frame = ours.set_index("table")
+def all_jobs() -> pd.DataFrame:
+    runs = Store("job").rows
+    jobs = pd.DataFrame(
+        {"table": run["table"], "rows": run["rows"], **job} for run in runs for job in run["jobs"]
+    )
+    return jobs.assign(broken=jobs["accuracy"] < 100 * ACCURACY)
+
+
+def whole_job(jobs: pd.DataFrame, peers: list[dict[str, Any]]) -> pd.DataFrame:
+    frame = jobs.groupby("table", sort=False).mean()
     frame["labels"] = frame[["teach", "audit", "review"]].sum(axis=1)
     frame["group"] = frame.index.str.split("/").str[0]
     every_rule = list(product(DOUBTS, MOST_TAUGHT, AUDIT_SIZES))
@@ -60,7 +63,7 @@ def whole_job(ours: pd.DataFrame, peers: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def write_whole_job() -> None:
-    frame = whole_job(Store("job").frame(), Store("job_peers").rows)
+    frame = whole_job(all_jobs(), Store("job_peers").rows)
 
     def saving(part: pd.DataFrame, peer: str) -> str:
         ratios = part["labels"].sum() / part[peer].sum(), gmean(part["labels"] / part[peer])
@@ -74,12 +77,12 @@ def write_whole_job() -> None:
             saving(part, "usual"),
             saving(part, "tuned"),
             part["peer"].iloc[0] if name in GROUPS else "",
-            f"{(part['accuracy'] >= 100 * ACCURACY).sum()}",
+            f"{part['broken'].mean():.1%}",
         ]
         for name, part in parts.items()
     ]
     header = ["tables", "headstart", "peer, fixed schedule", "peer, tuned schedule"]
-    write_section(PAGE, "job", markdown([*header, "that peer", "promises kept"], lines))
+    write_section(PAGE, "job", markdown([*header, "that peer", "promise broken"], lines))
     columns = ["rows", "teach", "audit", "review", "labels", "usual", "tuned", "rounds"]
     lines = [
         [table.split("/")[1], *(f"{row[name]:,.0f}" for name in columns), f"{row['accuracy']:.1f}"]
@@ -89,33 +92,15 @@ def write_whole_job() -> None:
     write_section(PAGE, "job tables", markdown(header, lines))
 
 
-def write_promises() -> None:
-    runs = Store("promises").rows
-    models = [model for run in runs for model in run["models"]]
-    lines = []
-    for way, title in WAYS.items():
-        ours, plain = (
-            np.mean([x["audits"][key] for x in models], axis=0) for key in (way, f"{way}, plain")
-        )
-        worst = max(np.mean([x["audits"][way][0] for x in run["models"]]) for run in runs)
-        lines.append([title, *(f"{x:.1%}" for x in (ours[0], worst, plain[0], ours[1], plain[1]))])
-    header = [
-        "the user",
-        "broken",
-        "on the worst table",
-        "broken, plain",
-        "accepted",
-        "accepted, plain",
-    ]
-    write_section(PAGE, "promises", markdown(header, lines))
+def write_counts() -> None:
+    models = pd.DataFrame(model for run in Store("counts").rows for model in run["models"])
     cases = {
-        "50 random": [x for x in models if x["labels"] == "random"],
-        "50 random and 150 suggested": [x for x in models if x["labels"] == "taught"],
-        "those and an audit of 200": [run["audited"] for run in runs],
+        "50 random": models[models["labels"] == "random"],
+        "50 random and 150 suggested": models[models["labels"] == "taught"],
+        "when the job stops": all_jobs(),
     }
-    names = ["covers", "covers_known", "width", "error", "uncorrected"]
     lines = [
-        [title, len(found), *(f"{x:.1%}" for x in pd.DataFrame(found)[names].mean())]
+        [title, f"{len(found):,}", *(f"{x:.1%}" for x in found[COUNT_FIGURES].mean())]
         for title, found in cases.items()
     ]
     header = ["labels", "runs", "covers", "of classes with a label", "width", "error"]
@@ -138,5 +123,5 @@ def write_find() -> None:
 
 def main() -> None:
     write_whole_job()
-    write_promises()
+    write_counts()
     write_find()
