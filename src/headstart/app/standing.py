@@ -61,6 +61,6 @@ class Standing:
         if self.audit and self.step:
             drawn = self.audit.sample
         else:
-            drawn = record.order[: max((x.ask.reach for x in record.audited.values()), default=0)]
+            drawn = record.order[: record.furthest_draw.reach]
         asked = [row for row, ask in self.asks.items() if ask.checks_model]
         return record.mask([*asked, *(row for row in drawn.tolist() if row not in record.read)])

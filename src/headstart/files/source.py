@@ -133,6 +133,11 @@ def cited(cell: str, line: int) -> str:
     return f"{cell if len(cell) <= 40 else cell[:37] + '...'!r} (row {line})"
 
 
+def rows_listing(lines: list[int]) -> str:
+    """Such as "row 7", or "rows" and the first of several."""
+    return f"{'rows' if len(lines) > 1 else 'row'} {listing(lines, len(lines))}"
+
+
 def listing(items: Sequence[object], total: int) -> str:
     """The first few of `total` items, and how many more there are."""
     shown = items[:NAMED_IN_A_NOTICE]

@@ -12,6 +12,11 @@ _REASONS: dict[str, Reason] = {
 }
 
 
+def why_for(reason: str) -> str:
+    """The ``why`` of an ask that has this ``reason``."""
+    return {"reviewed": "review", "suggested": "uncertain"}.get(reason, reason)
+
+
 class Ask(NamedTuple):
     """Why a row is shown.
 

@@ -114,7 +114,7 @@ class Audit:
         if self.reach is not None:
             return self.rows_within(self.reach)
         audited = self.record.audited
-        drawn = self.rows_within(max((x.ask.reach for x in audited.values()), default=0))
+        drawn = self.rows_within(self.record.furthest_draw.reach)
         lead = np.r_[0, np.where(np.isin(drawn, [*audited]), 1, -1 * self.unread[drawn]).cumsum()]
         return drawn[: np.flatnonzero(lead == lead.max())[-1]]
 

@@ -141,7 +141,7 @@ class Accuracy:
         if (terms := audit.record.terms) is None:
             return {}
         asks = [x.ask for x in audit.record.audited.values()]
-        furthest = max(asks, key=lambda ask: ask.reach)._replace(round=audit.record.round)
+        furthest = audit.record.furthest_draw._replace(round=audit.record.round)
         reach = max((ask.reach for ask in asks if ask.accuracy == self.accuracy), default=0)
         rows = max(audit.sample, audit.rows_within(reach), key=len)
         first = audit.record.mask(audit.rows_within(terms.reach))

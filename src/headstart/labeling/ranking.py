@@ -19,7 +19,8 @@ TAKEOVER_GAIN = 1.0
 
 Scored = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Rows, their predictions as positions in a state's ``classes``, and their probabilities."""
-Scores = Callable[[LabelState], Iterator[Scored]]
+Scores = Callable[[LabelState, np.ndarray], Iterator[Scored]]
+"""Of a state and the rows that it holds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +53,10 @@ class Ranking:
         return np.array([*map(through, self.classes), None], dtype=object)[self.codes[rows]]
 
 
-def own_scores(state: LabelState) -> Iterator[Scored]:
+def own_scores(state: LabelState, held: np.ndarray) -> Iterator[Scored]:
     """The `Scores` of a job whose rows are all in memory."""
     found = state.probabilities
-    yield np.arange(len(found)), found.argmax(axis=1), calibrated(state, found)
+    yield held, found.argmax(axis=1), calibrated(state, found)
 
 
 def rank(
@@ -134,7 +135,7 @@ def _with_bulk_labels(
     state: LabelState, held: np.ndarray, waiting: np.ndarray, scores: Scores
 ) -> Iterator[Scored]:
     """A label that nobody has read is its row's answer, as sure as the model is without it."""
-    yield from scores(state)
+    yield from scores(state, held)
     if (unread := waiting[held[state.positions]]).any():
         chosen = pd.Index(state.classes).get_indexer(state.values[unread])
         yield held[state.positions[unread]], chosen, calibrated(state, state.held_out[unread])

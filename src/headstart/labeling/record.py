@@ -127,6 +127,11 @@ class Record:
         return min(asks, key=lambda x: (not x.planned, x.round, x.reach, x.accuracy), default=None)
 
     @cached_property
+    def furthest_draw(self) -> Ask:
+        """Its ``reach`` is 0 until the audit has begun."""
+        return max((x.ask for x in self.audited.values()), key=lambda x: x.reach, default=Ask())
+
+    @cached_property
     def round(self) -> int:
         """The one that is under way, whose model has the lessons of all earlier ones."""
         latest = max(self._latest_round, 1)

@@ -15,7 +15,7 @@ from headstart.evaluation.classification import Evaluation
 from headstart.evaluation.regression import RegressionEvaluation
 from headstart.findings import Finding
 from headstart.labeling import display
-from headstart.labeling.annotation import Annotation, Ask
+from headstart.labeling.annotation import Annotation, Ask, why_for
 from headstart.labeling.arguments import (
     read_class,
     read_class_name,
@@ -35,7 +35,6 @@ from headstart.rules.syntax import RuleSet
 
 # The accuracy that is aimed at where none is named.
 ACCURACY = 0.95
-_WHYS = {"reviewed": "review", "suggested": "uncertain"}
 
 
 class Session:
@@ -257,7 +256,7 @@ class Session:
                 "None of the audit's rows has a label, so nothing can be promised: "
                 "label the rows that audit() draws first"
             )
-        last = max((x.ask for x in record.audited.values()), key=lambda ask: ask.reach)
+        last = record.furthest_draw
         decision = replace(self._job.audit, reach=last.reach).decide(float(accuracy))
         self._asked |= dict.fromkeys(decision.review.tolist(), Ask("review", "aside", record.round))
         self._asked |= dict.fromkeys(decision.skipped.tolist(), last)
@@ -306,7 +305,7 @@ class Session:
             annotation = record.placed(Annotation(row, label, ask))
             ask = undone.get(row, annotation.ask)
             if (reason := reasons.get(row)) and reason != ask.reason:
-                ask = ask._replace(why=_WHYS.get(reason, reason))
+                ask = ask._replace(why=why_for(reason))
             annotations.append(annotation._replace(ask=ask))
         self._job = job.adding(annotations)
         asks = undone | {row: record.read[row].ask for row in labels if row in record.read}

@@ -10,9 +10,9 @@ import numpy as np
 from headstart.encoding import category_text
 from headstart.estimators import HeadstartClassifier
 from headstart.files import Document, Notice
-from headstart.files.source import listing
+from headstart.files.source import rows_listing
 from headstart.labeling.job import Job, Rankings
-from headstart.labeling.ranking import Scored, own_scores
+from headstart.labeling.ranking import Scored
 from headstart.labeling.record import Record
 from headstart.labeling.setup import read_setup, why_amounts
 from headstart.labeling.state import LabelState
@@ -74,10 +74,10 @@ class Opened:
     def losses(self) -> list[str]:
         texts = []
         if count := len(self.unmatched):
-            lines = listing(sorted(x.line for x in self.unmatched), count)
+            lines = rows_listing(sorted(x.line for x in self.unmatched))
             texts.append(
                 f"{count:,} of your labels could not be matched, since their rows were deleted or "
-                f"changed (formerly {'rows' if count > 1 else 'row'} {lines}). They are kept, and "
+                f"changed (formerly {lines}). They are kept, and "
                 "count again if those rows come back."
             )
         if self.journal.record.terms and (lost := self.journal.record.lost):
@@ -220,14 +220,8 @@ class JobPlan:
             name: options.pop(name, None) for name in ("classes", "rules", "groups", "task", "use")
         }
         setup, _ = read_setup(self.X, None, **own, options=options, screened=True)
-        setup, scores = replace(setup, target_name=target), partial(_held_scores, self.held)
-        return Job(setup, record, self.held, scores, rankings).with_record(record)
-
-
-def _held_scores(held: np.ndarray, state: LabelState) -> Iterator[Scored]:
-    """By position in the file, which is not the order in which the job holds the rows."""
-    for rows, chosen, probabilities in own_scores(state):
-        yield held[rows], chosen, probabilities
+        job = Job(replace(setup, target_name=target), record, self.held, rankings=rankings)
+        return job.with_record(record)
 
 
 def with_whole_file(job: Job, table: Table) -> Job:
@@ -235,7 +229,7 @@ def with_whole_file(job: Job, table: Table) -> Job:
     return job if table.is_whole else replace(job, scores=partial(_file_scores, table))
 
 
-def _file_scores(table: Table, state: LabelState) -> Iterator[Scored]:
+def _file_scores(table: Table, state: LabelState, held: np.ndarray) -> Iterator[Scored]:
     model = state.model()
     assert isinstance(model, HeadstartClassifier)
     columns = np.searchsorted(state.classes, model.classes_)

@@ -11,7 +11,7 @@ from headstart.encoding.vectors.pretrained import is_installed
 from headstart.evaluation.classification import Evaluation
 from headstart.evaluation.regression import RegressionEvaluation
 from headstart.files import Notice
-from headstart.files.source import listing
+from headstart.files.source import rows_listing
 from headstart.files.writing.writer import Written
 from headstart.findings import PossibleSlip
 from headstart.labeling.costs import ACCURACIES, costs
@@ -117,7 +117,7 @@ def summarize(
         notes.findings, state, searching=bool(search), promised=bool(promised)
     )
     if slips := sorted(document.line(x.row) for x in notes.findings if isinstance(x, PossibleSlip)):
-        rows = f"{'rows' if len(slips) > 1 else 'row'} {listing(slips, len(slips))}"
+        rows = rows_listing(slips)
         warnings.insert(
             0, f"Check your label in {rows}: your other labels suggest a different one."
         )

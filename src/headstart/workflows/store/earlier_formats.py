@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from headstart.files import Document, Notice
-from headstart.labeling.annotation import Ask
+from headstart.labeling.annotation import Ask, why_for
 from headstart.labeling.ranking import Ranking
 from headstart.workflows.added_columns import Added
 from headstart.workflows.reading.table import Table
@@ -76,7 +76,7 @@ def _upgrade_answers(store: Store, target: str, first_action: int) -> None:
 
     def insert(action: int, row: int, label: str | None, why: str, *rest: object) -> None:
         label = label and spellings.setdefault(class_key(label), label)
-        ask = json.dumps({"why": {"reviewed": "review", "suggested": "uncertain"}.get(why, why)})
+        ask = json.dumps({"why": why_for(why)})
         values = action, row, label, ask, "person", why in ("reviewed", "suggested"), *rest
         store.run("INSERT INTO annotations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *values)
 

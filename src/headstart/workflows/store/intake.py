@@ -7,8 +7,8 @@ from itertools import count
 from headstart.encoding import category_text
 from headstart.files import Notice
 from headstart.files.cells import show
-from headstart.files.source import listing
-from headstart.labeling.annotation import Annotation, Ask
+from headstart.files.source import rows_listing
+from headstart.labeling.annotation import Annotation, Ask, why_for
 from headstart.workflows.reading.table import Table
 from headstart.workflows.reading.target_column import class_key
 from headstart.workflows.store.copies import Typed
@@ -19,7 +19,6 @@ from headstart.workflows.store.row_ids import RowIds
 
 # If all of at least so many labels of a class have become one other text, it was renamed.
 LEAST_RENAMED = 5
-_WHYS = {"reviewed": "review"}
 
 
 def own_cells(table: Table) -> dict[int, str]:
@@ -137,16 +136,14 @@ def _append(
         if ask := asks.get(journal.ids.ids[row]):
             asked.append(annotation._replace(ask=journal.read_ask(ask)))
         else:
-            why = reasons.get(row, "reviewed")
-            others.append(annotation._replace(ask=Ask(_WHYS.get(why, why))))
+            others.append(annotation._replace(ask=Ask(why_for(reasons.get(row, "reviewed")))))
     journal.append(asked, tab)
     journal.append(others, tab)
     _skip_deleted(journal, asks, tab)
 
 
 def _where(table: Table, rows: Collection[int]) -> str:
-    lines = sorted(map(table.document.line, rows))
-    return f"{'rows' if len(lines) > 1 else 'row'} {listing(lines, len(lines))}"
+    return rows_listing(sorted(map(table.document.line, rows)))
 
 
 def _take_renamings(
