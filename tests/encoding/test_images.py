@@ -4,7 +4,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from headstart import HeadstartClassifier, InputError, load
-from headstart.encoding.vectors.images import read_picture
+from headstart.encoding.vectors.pictures import read_picture
 from headstart.errors import UnreadPictures
 from tests.texts import write_pictures
 

@@ -9,7 +9,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from headstart.app.workspace import Workspace
-from headstart.encoding.vectors.images import open_picture
+from headstart.encoding.vectors.pictures import open_picture
 from headstart.workflows.reading.pictures import with_full_paths
 from headstart.workflows.store.matching import UNMATCHED
 

@@ -1,6 +1,5 @@
 """Vectors of the pictures that a column names, from a pretrained vision model."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,11 +8,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from PIL import Image, ImageOps
 from torch import Tensor, nn
 
 from headstart.encoding.vectors import pretrained
 from headstart.encoding.vectors.cache import cached_vectors, digest
+from headstart.encoding.vectors.pictures import read_picture
 from headstart.networks.runtime import Runtime
 
 BATCH_SIZE = 8
@@ -60,33 +59,6 @@ class ImageEncoder:
         }
         width = max(map(len, read.values()), default=1)
         return np.array([read.get(i, np.full(width, np.nan)) for i in range(len(cells))], "f4")
-
-
-def read_picture(path: str, side: int) -> np.ndarray | None:
-    """The whole picture, upright, as a square (side, side, 3) of bytes. None if it is broken.
-
-    It is stretched and not cropped, since what decides may lie at an edge.
-    """
-    with warnings.catch_warnings(action="ignore"):
-        picture = open_picture(path, 2 * side)
-    if picture is None:
-        return None
-    return np.asarray(picture.resize((side, side), Image.Resampling.BICUBIC))
-
-
-def open_picture(path: str, side: int) -> Image.Image | None:
-    """Upright, in RGB on white, and no smaller than `side` unless it was. None if it is broken."""
-    try:
-        with Image.open(path) as file:
-            file.draft("RGB", (side, side))  # decodes a large JPEG several times sooner
-            picture = ImageOps.exif_transpose(file)
-            if picture.mode.startswith(("I", "F")):  # 16 bits and more, which would be clipped
-                levels = np.asarray(picture, dtype=np.float32)
-                picture = Image.fromarray(levels * (255 / max(levels.max(), 1e-9)))
-            white = Image.new("RGBA", picture.size, "white")
-            return Image.alpha_composite(white, picture.convert("RGBA")).convert("RGB")
-    except Exception:  # each format's decoder fails in ways of its own
-        return None
 
 
 def _content_key(cell: str) -> bytes | None:
