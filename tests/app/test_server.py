@@ -151,11 +151,11 @@ def test_what_cannot_be_opened_gets_one_line_and_leaves_nothing(
 
 
 def test_a_read_only_folder_gets_one_line(headstart, fruit, monkeypatch):
-    def refuse(**options):
+    def refuse(*arguments):
         raise PermissionError(13, "Permission denied")
 
     fruit.to_csv("fruit.csv")
-    monkeypatch.setattr("tempfile.TemporaryFile", refuse)  # no mode stops an administrator
+    monkeypatch.setattr("os.mkdir", refuse)  # no mode stops an administrator
     error = headstart("open", "fruit.csv").error
     assert "fruit.csv.headstart.db cannot be written: Permission denied" in error
 

@@ -13,7 +13,7 @@ from headstart.encoding.strings import string_role
 from headstart.encoding.vectors.pretrained import is_installed
 from headstart.labeling.screening import screen
 
-NO_PICTURES = "learning from pictures takes pip install 'headstart[images]'"
+NO_PICTURES = 'learning from pictures takes pip install "headstart[images]"'
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The finished file, the report and the model: a run of `label`, which shares the page's store."""
 
-import shlex
 import zlib
 from collections.abc import Callable
 from dataclasses import fields
@@ -16,6 +15,7 @@ from headstart.app.workers import Activity, Channel, Ended, Warned, Worker
 from headstart.files import numbered_names, private_as, replacing
 from headstart.workflows.label import label
 from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs, Wishes
+from headstart.workflows.shell import shell_words
 from headstart.workflows.summary import Summary
 
 
@@ -63,7 +63,7 @@ class Export:
             saved = {
                 "state": self._state,
                 "files": {name: getattr(message, name) for name in ("out", "report", "model")},
-                "command": shlex.join(["headstart", "label", message.out, *self._options]),
+                "command": shell_words("headstart", "label", message.out, *self._options),
                 "verdict": message.verdict[0],
                 "warnings": [*message.warnings, *self.warnings],
             }
@@ -91,7 +91,7 @@ def _free_names(job: OpenJob) -> tuple[Outputs, Path]:
 def label_options(
     file: File, columns: Columns, fitting: Fitting, accuracy: float | None, knowledge: Knowledge
 ) -> list[str]:
-    """As she would type them. Each field bears the name of its flag."""
+    """As the user would type them. Each field bears the name of its flag."""
     words = [] if accuracy is None else [f"--accuracy={accuracy}"]
     for group in (columns, file, fitting, knowledge):
         for field in fields(group):

@@ -1,5 +1,6 @@
 """The page's routes as one application, and the socket that serves it."""
 
+import asyncio
 import errno
 import mimetypes
 import signal
@@ -64,5 +65,7 @@ def serve(app: ASGIApp, listener: socket.socket) -> None:
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+    # Windows' default loop stops listening for good if a browser drops a new connection.
+    runner = asyncio.Runner(loop_factory=asyncio.SelectorEventLoop)
+    with suppress(KeyboardInterrupt), runner:
+        runner.run(uvicorn.Server(config).serve([listener]))

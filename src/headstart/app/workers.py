@@ -6,14 +6,15 @@ A new process imports this module first, so it must not load torch or pandas.
 import os
 import pickle
 import signal
+import subprocess
 import sys
 import time
 import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from queue import SimpleQueue
-from subprocess import PIPE, Popen, TimeoutExpired
 from threading import Thread
 from typing import IO, Any, NamedTuple
 
@@ -21,6 +22,7 @@ from headstart.errors import InputError
 
 # The server and the browser go first whenever they want the processor.
 NICENESS = 15
+WINDOWS_PRIORITY = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0)
 # Seconds between two reports of progress, and that a worker has to clean up when it is stopped.
 REPORT_SECONDS, GRACE_SECONDS = 0.2, 3
 _CLOSED = (EOFError, OSError, pickle.UnpicklingError)
@@ -35,7 +37,7 @@ class Activity(NamedTuple):
 
 
 class Warned(NamedTuple):
-    """A Python warning, which she would not look for in the terminal."""
+    """A Python warning, which the user would not look for in the terminal."""
 
     text: str
 
@@ -58,6 +60,9 @@ class Channel:
         self._outgoing = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)  # whatever a library prints must not get between the messages
         self._incoming, self._inbox = os.fdopen(os.dup(0), "rb"), SimpleQueue[bytes]()
+        # On Windows, numpy cannot load while a thread waits for standard input.
+        with Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
         self._reported = 0.0
         Thread(target=self._listen, daemon=True).start()
 
@@ -84,7 +89,8 @@ class Channel:
         with suppress(*_CLOSED):
             while True:
                 self._inbox.put(pickle.load(self._incoming))
-        os.kill(os.getpid(), signal.SIGTERM)
+        # Unlike a signal from outside, this lets a half-written file be removed on Windows too.
+        signal.raise_signal(signal.SIGTERM)
 
 
 class Worker:
@@ -96,7 +102,13 @@ class Worker:
         # Threads that wait for each other are slow whenever one of them has to give way.
         threads = {"OMP_NUM_THREADS": str(max((os.cpu_count() or 1) // 2, 1))}
         command = [sys.executable, "-P", "-c", f"from {__name__} import main; main()"]
-        self._process = Popen(command, stdin=PIPE, stdout=PIPE, env=threads | dict(os.environ))
+        self._process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=threads | dict(os.environ),
+            creationflags=WINDOWS_PRIORITY,
+        )
         self._receive, self._outbox, self._stopped = receive, SimpleQueue[Any](), False
         self.send((work, arguments))
         Thread(target=self._deliver, args=[self._process.stdin], daemon=True).start()
@@ -107,12 +119,16 @@ class Worker:
         self._outbox.put(message)
 
     def stop(self) -> None:
+        """Returns at once. Python does not exit before the worker has ended."""
         self._stopped = True
-        self._outbox.put(None)
-        self._process.terminate()
-        with suppress(TimeoutExpired):
+        Thread(target=self._end, daemon=False).start()
+
+    def _end(self) -> None:
+        self._outbox.put(None)  # the worker ends itself when its pipe closes
+        with suppress(subprocess.TimeoutExpired):
             self._process.wait(GRACE_SECONDS)
         self._process.kill()
+        self._process.wait()
 
     def _deliver(self, pipe: IO[bytes]) -> None:
         """Each message is wrapped once more, so that the worker can take it without imports."""
@@ -131,7 +147,7 @@ class Worker:
                     message = Ended("Its process has ended, perhaps for lack of memory.")
                 if not self._stopped:
                     self._receive(message)
-        self.stop()
+        self._end()
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """The commands under one name, and what happens when one fails."""
 
+import sys
 import warnings
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -78,7 +79,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The commands give this advice themselves, with the flag's name.
         warnings.filterwarnings("ignore", ".* missing_label=")
         try:
-            status = app(arguments, prog_name="headstart", standalone_mode=False) or 0
+            # Left to fetch them itself, Typer on Windows expands *, ? and $ even inside quotes.
+            words = sys.argv[1:] if arguments is None else arguments
+            status = app(words, prog_name="headstart", standalone_mode=False) or 0
         except typer.TyperException as error:
             return _fail(f"{error.format_message()} See --help.")
         except OSError as error:

@@ -1,5 +1,6 @@
 """Results to standard output and notices to standard error, all as plain text."""
 
+import io
 import json
 import re
 import shutil
@@ -43,6 +44,14 @@ def show(result: Any, lines: Iterable[str], *, quiet: bool, as_json: bool) -> No
             _print(part, sys.stdout)
 
 
+def keep_every_letter() -> None:
+    """For output that is saved with ``>`` and read again. Windows would write its code page."""
+    stream = sys.stdout
+    if isinstance(stream, io.TextIOWrapper) and not stream.isatty() and stream.encoding != "utf-8":
+        # Windows PowerShell decodes a program's output, and knows UTF-8 only by its mark.
+        stream.reconfigure(encoding="utf-8-sig")
+
+
 def warning(text: str) -> str:
     return f"Warning: {text}"
 
@@ -68,7 +77,7 @@ def _wrap(line: str, width: int) -> list[str]:
 
 
 def _print(text: str, stream: TextIO) -> None:
-    """Her text may hold a terminal's control codes, or letters that the stream cannot encode."""
+    """A cell may hold a terminal's control codes, or letters that the stream cannot encode."""
     encoding = stream.encoding or "utf-8"
     plain = _CONTROL.sub(" ", text).encode(encoding, "backslashreplace").decode(encoding)
     print(plain, file=stream)

@@ -8,7 +8,7 @@ from typer import Option
 
 from headstart.cli import options as o
 from headstart.cli.label import left_out_lines
-from headstart.cli.printing import show, table
+from headstart.cli.printing import keep_every_letter, show, table
 from headstart.workflows.options import Columns, File, Fitting
 
 if TYPE_CHECKING:
@@ -55,6 +55,8 @@ def rules(
         ),
         rules_file,
     )
+    if not as_json:
+        keep_every_letter()
     show(result, _lines(result), quiet=quiet, as_json=as_json)
 
 

@@ -8,13 +8,13 @@ A format is a `Source` (delimited, workbook, parquet, jsonl, arff) that yields b
 decides each column's type from those counts, and `writing` adds the new columns.
 """
 
-from headstart.files.atomic import private_as, replacing
+from headstart.files.atomic import numbered_names, private_as, replacing
 from headstart.files.document import Document
 from headstart.files.inference.kinds import Kind
 from headstart.files.opening import open_table, read_table
 from headstart.files.rows import Rows
 from headstart.files.source import Notice
-from headstart.files.writing.output import check_writable, numbered_names
+from headstart.files.writing.output import check_writable
 
 __all__ = [
     "Document",

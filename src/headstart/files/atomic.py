@@ -4,13 +4,18 @@ import os
 import secrets
 import shutil
 import signal
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
+from itertools import count
 from pathlib import Path
 
-STAGE_PREFIX = ".headstart-"
+# Short, like the name of the file inside, since Windows ends a path at 260 characters.
+STAGE_PREFIX = ".hs-"
+HELD = "{} could not be replaced, and may be open in another program. The new file is {}."
+# Seconds after each attempt to replace a file. A virus scanner holds one only for a moment.
+PAUSES = (0.1, 0.3, 1, 0)
 # The permissions that a new file may have, and the group that it needs for them.
 _allowed: ContextVar[tuple[int, int | None]] = ContextVar("allowed", default=(0o777, None))
 
@@ -33,27 +38,25 @@ def private_as(original: Path) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a temporary path that becomes `path` on success.
-
-    After any failure or interrupt the temporary file is gone and `path` is as it was.
-    """
-    with staging(Path(path)) as temporary:
+    """Yield a temporary path that becomes `path` on success, and is gone after any failure."""
+    with staging(path := Path(path)) as temporary:
         temporary.touch(_allowed.get()[0] & 0o666)
         yield temporary
-        publish(temporary, Path(path))
+        if (written := publish(temporary, path)) != path:
+            raise PermissionError(HELD.format(path, written))
 
 
 @contextmanager
 def staging(path: Path) -> Iterator[Path]:
     """Yield an unused path in a hidden folder beside `path`, and remove that folder afterward."""
     target = Path(os.path.realpath(path))
-    folder = target.with_name(f"{STAGE_PREFIX}{secrets.token_hex(6)}.part")
+    folder = target.with_name(STAGE_PREFIX + secrets.token_urlsafe(4))
     private = target.exists() and not target.stat().st_mode & 0o004
     with _exiting_on_signals():
         try:
-            folder.mkdir(0o700 if private and os.name == "posix" else _allowed.get()[0])
-            _restrict(folder)
-            yield folder / path.name
+            folder.mkdir(0o700 if private else _allowed.get()[0])
+            restrict(folder)
+            yield folder / "".join(["x", *path.suffixes[-2:]])
         except OSError as error:
             # A full disk names no file, and the hidden folder means nothing to the user.
             if error.errno and (error.filename is None or folder.name in str(error.filename)):
@@ -63,13 +66,8 @@ def staging(path: Path) -> Iterator[Path]:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def keep_private(copy: Path, original: Path) -> None:
-    """For a file that gets its name in another way than by `publish`."""
-    with private_as(original):
-        _restrict(copy)
-
-
-def _restrict(path: Path) -> None:
+def restrict(path: Path) -> None:
+    """Take away the permissions that `private_as` does not allow."""
     mode, group = _allowed.get()
     if group is None:
         return
@@ -81,52 +79,63 @@ def _restrict(path: Path) -> None:
         path.chmod(path.stat().st_mode & (mode | 0o7000))
 
 
-def publish(temporary: Path, path: Path) -> None:
-    """Put a finished file or folder in the place of `path`, or of what `path` links to."""
+def publish(temporary: Path, path: Path) -> Path:
+    """Replace `path` or what it links to. If Excel, say, holds that, take and give a free name."""
     target = Path(os.path.realpath(path))
     _sync(temporary)
-    if target.exists():
+    with suppress(FileNotFoundError):
         with suppress(OSError, AttributeError):  # a group of other users; Windows has none
             os.chown(temporary, -1, target.stat().st_gid)
         shutil.copymode(target, temporary)
-        if temporary.is_dir():
-            target.rmdir()  # Windows renames nothing over a folder, even an empty one
-    _restrict(temporary)
-    temporary.replace(target)
-    _sync(target.parent)
-
-
-def publish_as_new(temporary: Path, free_name: Callable[[], Path]) -> Path:
-    """Give a finished file or folder a name that no other program has taken meanwhile."""
-    _sync(temporary)
-    _restrict(temporary)
-    while True:
-        path = free_name()
+    restrict(temporary)
+    for pause in PAUSES:
         try:
-            # A rename replaces a file without a word, but never a folder that holds something.
-            if temporary.is_file():
-                path.touch(0o600, exist_ok=False)
-        except FileExistsError:
-            continue
-        try:
-            temporary.replace(path)
+            if temporary.is_dir() and target.exists():
+                target.rmdir()  # Windows renames nothing over a folder, even an empty one
+            _sync(temporary.replace(target).parent)
+            return path
         except OSError:
-            if path.is_dir():
-                continue
-            raise
-        _sync(path.parent)
+            time.sleep(pause)
+    if claim(temporary, target):
         return path
+    return next(name for name in numbered_names(target, "new") if claim(temporary, name))
+
+
+def claim(temporary: Path, path: Path) -> bool:
+    """Give a finished file or folder this name, unless another program has taken it."""
+    _sync(temporary)
+    restrict(temporary)
+    try:
+        path.hardlink_to(temporary)  # unlike a rename, it never replaces a file
+    except OSError:  # also for a folder, and on a drive without links
+        if os.path.lexists(path):
+            return False
+        temporary.rename(path)
+    _sync(path.parent)
+    return True
+
+
+def numbered_names(path: Path, tag: str, suffix: str | None = None) -> Iterator[Path]:
+    """Names beside `path`: ``sales_labeled.csv``, ``sales_labeled_2.csv``, and so on."""
+    path = path.resolve() if path.name in ("", "..") else path
+    packed = path.suffix if path.suffix.lower() == ".gz" else ""
+    plain = Path(path.name.removesuffix(packed))
+    stem, own = (path.name, "") if path.is_dir() else (plain.stem, plain.suffix + packed)
+    before, tagged, after = stem.rpartition(f"_{tag}")
+    if tagged and (not after or after.removeprefix("_").isdigit()):
+        stem = before
+    endings = (f"_{number}" if number > 1 else "" for number in count(1))
+    return (path.with_name(f"{stem}_{tag}{ending}{suffix or own}") for ending in endings)
 
 
 def _sync(path: Path) -> None:
     """Without this, a rename can reach the disk before the data does."""
-    # Windows and some network drives cannot sync a folder.
-    with suppress(OSError) if path.is_dir() else nullcontext():
+    with ExitStack() as stack:
+        if path.is_dir():  # Windows and some network drives cannot sync one
+            stack.enter_context(suppress(OSError))
         descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        stack.callback(os.close, descriptor)
+        os.fsync(descriptor)
 
 
 @contextmanager
@@ -136,9 +145,9 @@ def _exiting_on_signals() -> Iterator[None]:
     def leave(number: int, frame: object) -> None:
         raise SystemExit(128 + number)
 
-    in_main_thread = threading.current_thread() is threading.main_thread()
     with ExitStack() as stack:
         for number in {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}:
-            if in_main_thread and signal.getsignal(number) is signal.SIG_DFL:
-                stack.callback(signal.signal, number, signal.signal(number, leave))
+            if signal.getsignal(number) is signal.SIG_DFL:
+                with suppress(ValueError):  # only the main thread may handle signals
+                    stack.callback(signal.signal, number, signal.signal(number, leave))
         yield

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from headstart.files.atomic import private_as, publish, publish_as_new, staging
+from headstart.files.atomic import HELD, claim, private_as, publish, staging
 from headstart.files.cells import clean, holds
 from headstart.files.inference.kinds import Kind, Spellings, Typing
 from headstart.files.inference.roles import ASIDES
@@ -164,15 +164,16 @@ class Document:
         over all blocks of ``tally(rows, added)``. `run` carries out the writing, which is one job
         for each file of a folder.
         """
-        path = self.output(out, tag)
+        path = out or self.output(None, tag)  # `output` has accepted `out`, before the long work
         first = Rows(pd.RangeIndex(1), self.survey.first_row, self._typing.types)
         writer = Writer(first, self._typing.decimal, add, like or {}, tally, edits or {})
         with private_as(self.path), staging(path) as temporary:
             counts, notices = writer.write(self.source, temporary, run)
             if out is None:
-                path = publish_as_new(temporary, lambda: self.output(None, tag))
-            else:
-                publish(temporary, path)
+                while not claim(temporary, path):
+                    path = self.output(None, tag)
+            elif (path := publish(temporary, out)) != out:
+                notices.append(Notice(HELD.format(out, path), warn=True))
         if converts(self.source, path):
             rows = [notice.text.removesuffix(".") for notice in self.survey.notices(ASIDES)]
             if behind := "; ".join([*self.source.extras, *rows]):

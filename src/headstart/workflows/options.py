@@ -19,7 +19,7 @@ class File:
 
 @dataclass(frozen=True)
 class Columns:
-    """Which column holds the labels, and her word on the others."""
+    """Which column holds the labels, and the user's word on the others."""
 
     target: str
     ignore: Sequence[str] = ()
@@ -34,14 +34,14 @@ class Columns:
 
     @classmethod
     def given(cls, *options: Any) -> "Columns":
-        """From the fields in order, with None for an option that she left out."""
+        """From the fields in order, with None for an option that was left out."""
         pairs = zip(fields(cls), options, strict=False)
         return cls(**{field.name: value for field, value in pairs if value is not None})
 
 
 @dataclass(frozen=True)
 class Knowledge:
-    """What she knows besides her labels: the names of classes, and a file of rules."""
+    """What the user knows besides labels: the names of classes, and a file of rules."""
 
     classes: Sequence[str] = ()
     rules: Path | None = None

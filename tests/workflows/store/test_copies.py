@@ -140,12 +140,14 @@ def test_the_store_of_a_read_only_folder_lies_beside_the_copies(
     label, scattered, answer, monkeypatch
 ):
     Path("shared").mkdir()
-    path, access = save(scattered, "shared/in.csv"), os.access
-    monkeypatch.setattr(
-        os,
-        "access",
-        lambda x, mode: access(x, mode) and (Path(x).name, mode) != ("shared", os.W_OK),
-    )
+    path, mkdir = save(scattered, "shared/in.csv"), os.mkdir
+
+    def refusing(new, *arguments):  # no mode stops an administrator
+        if Path(new).parent.name == "shared":
+            raise PermissionError(13, "Permission denied")
+        mkdir(new, *arguments)
+
+    monkeypatch.setattr(os, "mkdir", refusing)
     label(path, out="1.csv")
     label(answer("1.csv"), out="2.csv")
     assert label(path, out="3.csv")[0]["labeled"] == 42 and os.listdir("shared") == ["in.csv"]  # noqa: PTH208

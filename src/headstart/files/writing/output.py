@@ -1,12 +1,10 @@
 """Where output goes."""
 
 import os
-import tempfile
-from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 
 from headstart.errors import InputError
+from headstart.files.atomic import numbered_names, staging
 from headstart.files.formats.workbook import Workbook
 from headstart.files.source import Source, format_suffix
 from headstart.files.writing.convert import WRITERS
@@ -40,38 +38,30 @@ def choose_output(path: Path, source: Source, n_rows: int, out: Path | None, tag
     return out
 
 
-def numbered_names(path: Path, tag: str, suffix: str | None = None) -> Iterator[Path]:
-    """Names beside `path`: ``sales_labeled.csv``, ``sales_labeled_2.csv``, and so on."""
-    path = path.resolve() if path.name in ("", "..") else path
-    packed = path.suffix if path.suffix.lower() == ".gz" else ""
-    plain = Path(path.name.removesuffix(packed))
-    stem, own = (path.name, "") if path.is_dir() else (plain.stem, plain.suffix + packed)
-    before, tagged, after = stem.rpartition(f"_{tag}")
-    if tagged and (not after or after.removeprefix("_").isdigit()):
-        stem = before
-    endings = (f"_{number}" if number > 1 else "" for number in count(1))
-    return (path.with_name(f"{stem}_{tag}{ending}{suffix or own}") for ending in endings)
-
-
 def check_writable(out: Path, *inputs: Path, option: str = "--out", folder: bool = False) -> None:
     """Refuse, before any long work, a path that is an input or that cannot be written."""
     real = Path(os.path.realpath(out))
     for path in (Path(os.path.realpath(path)) for path in inputs):
-        if real == path or (out.exists() and path.exists() and out.samefile(path)):
+        alike = str(real).lower() == str(path).lower()  # one file, on Windows and macOS
+        if (real.exists() and real.samefile(path)) if path.exists() else alike:
             raise InputError(f"{option} {out} would write over {path.name}. Choose another name.")
         if path.is_dir() and real.is_relative_to(path):
             raise InputError(f"{option} {out} is inside the input folder. Choose another place.")
-    if real.is_symlink():
-        raise InputError(f"{option} {out} is a link that leads back to itself.")
     if folder and (os.path.ismount(real) or real == Path.cwd()):
         raise InputError(f"{option} {out} is in use, and cannot be replaced. Name a folder in it.")
     if folder and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{option} {out} exists already. Name a new or empty folder.")
     if not folder and out.exists() and not out.is_file():
         raise InputError(f"{option} {out} is not a file. Give a file name.")
-    if out.exists() and not os.access(out, os.W_OK):
-        raise InputError(f"{option} {out} is read-only, or open in another program.")
     try:
-        tempfile.TemporaryFile(dir=real.parent).close()
+        if os.path.lexists(real) and not real.is_dir():
+            real.open("r+b").close()
+        with staging(real) as temporary:
+            temporary.with_name(real.name).touch()
     except OSError as error:
-        raise InputError(f"{option} {out} cannot be written: {error.strerror}.") from None
+        cause = error.strerror
+        if isinstance(error, PermissionError) and real.is_file():
+            cause = "it is read-only, or open in another program"
+        elif isinstance(error, FileNotFoundError) and real.parent.is_dir():
+            cause = "its path is too long"  # which Windows reports as missing
+        raise InputError(f"{option} {out} cannot be written: {cause}.") from None

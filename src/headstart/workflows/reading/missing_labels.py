@@ -1,7 +1,6 @@
 """Which cells of the target mean that a row has no label."""
 
 import re
-import shlex
 from collections.abc import Sequence
 
 import pandas as pd
@@ -10,6 +9,7 @@ from headstart.files import Document, Notice
 from headstart.files.cells import MISSING, tidy
 from headstart.workflows.added_columns import Added
 from headstart.workflows.reading.column_names import quoted
+from headstart.workflows.shell import shell_words
 
 # What programs and people write for "no label", and what may as well be a class.
 _PLACEHOLDER = re.compile(
@@ -61,6 +61,6 @@ def doubted_placeholders(cells: pd.Series, n_rows: int) -> list[Notice]:
         return []
     text = (
         f"{counts.iloc[0]:,} of {n_rows:,} rows have {label!r} in {cells.name!r}, which counts as "
-        f"a label. If it marks unlabeled rows, give --missing-label {shlex.quote(label)}"
+        f"a label. If it marks unlabeled rows, give --missing-label {shell_words(label)}"
     )
     return [Notice(text, warn=True)]

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -90,13 +92,20 @@ class Table:
 def open_file(file: File, choice: Columns | None = None) -> Document:
     """With `choice`, a table that is too wide to fit on is refused before it is surveyed."""
     return open_table(
-        file.path,
+        _as_listed(file.path),
         sheet=file.sheet,
         encoding=file.encoding,
         decimal=file.decimal,
         header=file.header,
         check=partial(_check_width, choice) if choice else None,
     )
+
+
+def _as_listed(path: Path) -> Path:
+    """The store knows files by name, and macOS finds one in any case and either form of accents."""
+    wanted = normalize("NFC", path.name).lower()
+    alike = [x for x in path.parent.glob("*") if normalize("NFC", x.name).lower() == wanted]
+    return alike[0] if len(alike) == 1 and path.exists() else path
 
 
 def _check_width(choice: Columns, block: Block) -> None:

@@ -1,6 +1,7 @@
 """The store as an SQLite file. docs/store.md describes the format."""
 
 import json
+import os
 import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
@@ -8,12 +9,13 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote
 from zipfile import BadZipFile
 
 import numpy as np
 
 from headstart.errors import InputError
-from headstart.files.atomic import keep_private, publish, staging
+from headstart.files.atomic import claim, private_as, restrict, staging
 from headstart.workflows.store.matching import RowHashes
 
 FORMAT = 2
@@ -90,9 +92,9 @@ class Store:
         with self.explaining():
             if like is not None and not path.exists():
                 _create(path, like)
-            address = f"{path.absolute().as_uri()}?mode=rw"
+            self._file = path.stat()
             self._db = sqlite3.connect(
-                address, WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+                address(path), WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
             )
         try:
             self._check()
@@ -117,6 +119,7 @@ class Store:
         if self._db.in_transaction:
             yield
             return
+        self._follow_replacement()
         self.run("BEGIN IMMEDIATE")
         try:
             yield
@@ -237,7 +240,7 @@ class Store:
                 self._db.executemany(f"REPLACE INTO {table} VALUES ({places})", rows)
 
     def _check(self) -> None:
-        if not self.path.stat().st_size:
+        if not self._file.st_size:
             raise self._unusable("it is empty")
         if self.run("PRAGMA application_id") != [(APPLICATION_ID,)]:
             raise InputError(f"{self.path} is not a store of headstart's. Move it elsewhere.")
@@ -250,6 +253,29 @@ class Store:
             raise self._unusable("it is damaged")
         # With a rollback journal the store is one file at rest, which may be copied or moved.
         self.run("PRAGMA synchronous = EXTRA")
+        # Without this, macOS leaves what was written in the drive's cache.
+        self.run("PRAGMA fullfsync = ON")
+
+    def _follow_replacement(self) -> None:
+        """A program that syncs folders may put another file in the store's place at any time."""
+        if not self.path.exists():
+            raise InputError(
+                f"The labels' store {self.path} was moved or deleted, so nothing more can be "
+                "saved. Put it back, and try again."
+            )
+        if os.path.samestat(self._file, self.path.stat()):
+            return
+        query = "SELECT * FROM actions ORDER BY id"
+        own = self.run(query)
+        with closing(Store(self.path)) as other:
+            if other.run(query)[: len(own)] != own:
+                raise InputError(
+                    f"The labels' store {self.path} was replaced by one that lacks your latest "
+                    "labels, perhaps by a program that syncs the folder. Put back the version that "
+                    "it kept, or start headstart again to go on with this one."
+                )
+            self._db, other._db = other._db, self._db
+            self._file = other._file
 
     def _unusable(self, cause: str) -> InputError:
         return InputError(
@@ -258,19 +284,20 @@ class Store:
         )
 
 
+def address(path: Path) -> str:
+    """Even slashes are escaped, since SQLite refuses the ``file://server/`` of a network drive."""
+    return f"file:{quote(bytes(path), safe='')}?mode=rw"
+
+
 def _create(path: Path, like: Path) -> None:
     """A store appears whole, so that an empty file is known to be a damaged one."""
     tables = "".join(f"CREATE TABLE {name} {columns};" for name, columns in TABLES.items())
     marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
-    with staging(path) as temporary:
+    with private_as(like), staging(path) as temporary:
         with closing(sqlite3.connect(temporary)) as db:
-            keep_private(temporary, like)
+            restrict(temporary)
             db.executescript(f"BEGIN; {tables} {marks} COMMIT;")
-        try:
-            path.hardlink_to(temporary)  # unlike a rename, it never replaces another run's store
-        except OSError:
-            if not path.exists():
-                publish(temporary, path)
+        claim(temporary, path)  # another run may have been quicker
 
 
 def _packed(numbers: np.ndarray, kind: str) -> bytes:

@@ -1,13 +1,11 @@
 """Which store is that of a table. A copy that `label` has written shares its original's."""
 
 import glob
-import os
 import re
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from urllib.parse import quote
 
 import numpy as np
 
@@ -22,6 +20,8 @@ from headstart.workflows.store.row_ids import RowIds
 SUFFIX = ".headstart.db"
 # A store was made for a table of another name if so many of the rows match.
 LEAST_MATCHED = 0.5
+# So much of a sheet's name is in its store's, since a name and a path have a limited length.
+SHEET_LETTERS = 16
 _COPY_ENDING = re.compile(r"_labeled(_\d+)?(\..*)?$")
 
 
@@ -36,9 +36,18 @@ def store_path(document: Document, out: Path | None = None) -> Path:
         return home
     if _may_be_copy(document) and (found := _shared_path(document, own.parent)):
         return found
-    if out and not os.access(own.parent, os.W_OK):
+    if out and not _is_writable(own):
         return _shared_path(document, _beside(out).parent) or _beside(out)
     return own
+
+
+def _is_writable(path: Path) -> bool:
+    """By trying, since `os.access` calls every folder writable on Windows."""
+    try:
+        check_writable(path)
+    except InputError:
+        return False
+    return True
 
 
 @contextmanager
@@ -146,8 +155,9 @@ def _own_path(document: Document) -> Path:
             return path
     if plain not in sheets:
         return plain
-    named = table.with_name(f"{table.name}.{quote(source.sheet, safe=' ')}{SUFFIX}")
-    while named.exists():  # its sheet had this name once
+    short = re.sub(r"[^\w ]", "_", source.sheet[:SHEET_LETTERS])
+    named = table.with_name(f"{table.name}.{short}{SUFFIX}")
+    while named.exists():  # another sheet begins alike, or had this name once
         named = named.with_name(f"{named.name.removesuffix(SUFFIX)}_{SUFFIX}")
     return named
 

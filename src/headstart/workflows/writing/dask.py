@@ -34,7 +34,7 @@ def runner(scheduler: str | None) -> Iterator[Run]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'headstart[dask]'.") from None
+        raise InputError('--scheduler needs Dask: pip install "headstart[dask]".') from None
     with _silenced("distributed"):
         try:
             client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
