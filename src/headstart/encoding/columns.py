@@ -11,8 +11,10 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from headstart.encoding.characters import fold, normalize
+from headstart.encoding.markup import holds_html, visible_text
 from headstart.encoding.strings import has_words, string_role
 from headstart.errors import InputError, check_choice
+from headstart.files.cells import MISSING
 
 Kind = Literal["number", "date", "category", "empty", "text", "image"]
 
@@ -20,6 +22,9 @@ _NUMBERS = {"boolean", "decimal", "floating", "integer", "mixed-integer-float"}
 _DURATIONS = {"timedelta", "timedelta64"}
 _DATES = {"date", "datetime", "datetime64", "period"}
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
+_ISO_DATE = r"\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d[\d:.]* ?(?:Z|[-+][\d:]+)?)?)?"
+# Among dates, so many cells may be remarks such as "pending", as in a file.
+STRAY_SHARE = 0.05
 
 
 def category_text(value: Any) -> str:
@@ -37,7 +42,9 @@ class Column:
 
     ``complete`` is False where ``categories`` lacks rare ones that the fit saw, as in a file.
     Text and the paths of pictures are coded as categories too, so that exact repeats match.
-    ``phrases`` are what rules look for in its cells.
+    ``phrases`` are what rules look for in its cells. With ``html``, text is read as a browser shows
+    it. ``blanks`` are the texts that stand for a missing date. ``reads_items`` is False for a model
+    that knows a file's lists with their brackets.
     """
 
     name: str
@@ -45,6 +52,9 @@ class Column:
     categories: tuple[str, ...] = ()
     complete: bool = True
     phrases: tuple[str, ...] = ()
+    html: bool = False
+    blanks: tuple[str, ...] = ()
+    reads_items: bool = True
 
     def __post_init__(self) -> None:
         check_choice("A column's kind", self.kind, get_args(Kind))
@@ -63,6 +73,8 @@ class Column:
             return cls(name, "number")
         if not categorical and found in _DATES:
             return cls(name, "date")
+        if not categorical and (blanks := blanks_among_dates(present)) is not None:
+            return cls(name, "date", blanks=blanks)
         codes, texts = _factorize(present)
         counts = pd.Series(np.bincount(codes), index=texts).groupby(level=0).sum()
         return cls(
@@ -71,9 +83,15 @@ class Column:
 
     @classmethod
     def from_json(cls, column: dict[str, Any]) -> "Column":
-        categories, phrases = tuple(column["categories"]), tuple(column.get("phrases", ()))
         return cls(
-            column["name"], column["kind"], categories, column.get("complete", True), phrases
+            column["name"],
+            column["kind"],
+            tuple(column["categories"]),
+            column.get("complete", True),
+            tuple(column.get("phrases", ())),
+            column.get("html", False),
+            tuple(column.get("blanks", ())),
+            column.get("reads_items", False),
         )
 
     @property
@@ -84,9 +102,13 @@ class Column:
     def has_codes(self) -> bool:
         return self.kind == "category" or self.has_vectors
 
+    def read(self, values: pd.Series) -> pd.Series:
+        """The cells as the model reads them."""
+        return _visible(values) if self.html else values
+
     def contains(self, values: pd.Series) -> np.ndarray:
         """1 or 0 for each cell and each of ``phrases``, in any letter case, and NaN for a blank."""
-        codes, cells = distinct_cells(values)
+        codes, cells = distinct_cells(self.read(values))
         phrases = [fold(normalize(phrase)) for phrase in self.phrases]
         found = [[phrase in text for phrase in phrases] for text in map(fold, cells)]
         return np.array([*found, [np.nan] * len(phrases)])[codes]
@@ -96,7 +118,7 @@ class Column:
         if self.kind == "empty":
             return np.full(len(values), np.nan)
         if self.has_codes:
-            codes, texts = _factorize(values)
+            codes, texts = _factorize(self.read(values))
             return np.array([*(self._codes.get(text, np.nan) for text in texts), np.nan])[codes]
         numbers = self._days(values) if self.kind == "date" else self._numbers(values)
         self._refuse(values, np.isinf(numbers), "is infinite")
@@ -119,7 +141,9 @@ class Column:
         if isinstance(values.dtype, pd.PeriodDtype):
             values = values.dt.to_timestamp()
         if values.dtype.kind != "M":
-            values = values.astype("str")  # so that a number is not read as nanoseconds
+            # As text, a number is not read as nanoseconds.
+            values = _storable(values).astype("str").str.strip()
+            values = values.mask(values.isin([*MISSING, *self.blanks]))
         dates = pd.to_datetime(values, errors="coerce", utc=True, format="ISO8601")
         self._refuse(values, (dates.isna() & values.notna()).to_numpy(), "is not a date")
         return ((dates - _EPOCH) / pd.Timedelta(days=1)).to_numpy(np.float64, na_value=np.nan)
@@ -151,7 +175,34 @@ def infer_columns(
         len(x.categories) == 1 or x.kind == "empty" or i in unique for i, x in enumerate(columns)
     ):
         text = [i for i in unique if has_words(strings_of(table.iloc[:, i]))]
-    return [replace(x, kind="text") if i in text else x for i, x in enumerate(columns)]
+    columns = [replace(x, kind="text") if i in text else x for i, x in enumerate(columns)]
+    return [_without_markup(x, table.iloc[:, i]) for i, x in enumerate(columns)]
+
+
+def _without_markup(column: Column, values: pd.Series) -> Column:
+    if column.kind != "text" or not holds_html(column.categories):
+        return column
+    visible = Column.infer(column.name, _visible(values), categorical=True)
+    return replace(column, categories=visible.categories, html=True)
+
+
+def _visible(values: pd.Series) -> pd.Series:
+    codes, texts = _factorize(values)
+    cells = np.array([*map(visible_text, texts), None], dtype=object)[codes]
+    return pd.Series(cells, values.index, dtype=object)
+
+
+def blanks_among_dates(values: pd.Series) -> tuple[str, ...] | None:
+    """The stray texts among strings that are dates in ISO 8601. None for any other column."""
+    if infer_dtype(values) != "string":
+        return None
+    texts = _storable(values.dropna()).astype("str").str.strip()
+    texts = texts[~texts.isin(MISSING)]
+    shaped = texts.str.fullmatch(_ISO_DATE)
+    dates = pd.to_datetime(texts[shaped], errors="coerce", utc=True, format="ISO8601")
+    if dates.empty or dates.count() < (1 - STRAY_SHARE) * len(texts):
+        return None
+    return tuple(sorted({*texts[~shaped], *texts[shaped][dates.isna().to_numpy()]}))
 
 
 def strings_of(values: pd.Series) -> pd.Series:
@@ -168,14 +219,17 @@ def distinct_cells(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     return np.append(merged, -1)[codes], list(distinct)
 
 
-def _storable_text(value: Any) -> str:
+def storable_text(value: Any) -> str:
     """pandas and tokenizers refuse half of a surrogate pair, which cut text may end in."""
     return category_text(value).encode(errors="replace").decode()
 
 
+def _storable(values: pd.Series) -> pd.Series:
+    """Objects may be lists or dictionaries, which have no hash."""
+    return values.map(storable_text, na_action="ignore") if values.dtype == object else values
+
+
 def _factorize(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     """A code for each cell, -1 where it is missing, and each code's text."""
-    if values.dtype == object:  # may hold lists or dictionaries, which have no hash
-        values = values.map(_storable_text, na_action="ignore")
-    codes, distinct = pd.factorize(values)
+    codes, distinct = pd.factorize(_storable(values))
     return codes, [category_text(value) for value in distinct]

@@ -48,9 +48,14 @@ def as_frame(table: Any) -> pd.DataFrame:
         )
     with as_input_error():
         array = check_array(cells, dtype=None, ensure_all_finite=False, input_name="X")
-    if array.dtype.kind not in "US":
+    if array.dtype.kind not in "OUS":
         return pd.DataFrame(array, copy=False)
-    frame = pd.DataFrame(array.astype(str))
+    try:
+        frame = pd.DataFrame(array if array.dtype == object else array.astype(str), copy=False)
+    except UnicodeError:  # pandas' own strings cannot hold half of an emoji
+        frame = pd.DataFrame(array, dtype=object)
+    if array.dtype == object:
+        return frame
     for name in frame:  # NumPy turns every column to text as soon as one of them is
         with suppress(ValueError):
             frame[name] = frame[name].to_numpy(dtype=np.float64)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from headstart.encoding.characters import CharacterClass, character_class
+from headstart.encoding.markup import holds_html, visible_text
 from headstart.encoding.people import are_people
 
 Role = Literal["text", "category", "name", "identifier", "picture"]
@@ -27,19 +28,24 @@ WORD_CHARACTERS = 1.6
 NAME_WORDS = 5.0
 # Strings that differ in their numbers are worth reading if their words make so many phrases.
 FEW_PHRASES = 5
+# Lists of ticked options are read by their items once they come in so many combinations.
+MANY_COMBINATIONS = 50
 # Dates are written with no more different words than this: months, days and a few others.
 DATE_WORDS = 30
 
 _WORD = re.compile(r"(?<![^\W_])[^\W\d_]{2,}(?![^\W_])")
 _LETTERS = re.compile(r"[^\W\d_]+")
+_EMOJI = re.compile("[\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff]")
 _YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
 # An e-mail address after any name, a URL, or a file's path.
 _ADDRESS = re.compile(r"[^@]{0,40}<\S+@\S+>|\S+@\S+|(\w+://|www\.)\S+|([A-Za-z]:\\|[/\\]).*\.\w+")
-_PICTURE = re.compile(r"\.(avif|bmp|gif|heic|jpe?g|png|tiff?|webp)\s*$", re.IGNORECASE)
+_PICTURE = re.compile(r"\.(avif|bmp|gif|hei[cf]|hif|jpe?g|png|tiff?|webp)\s*$", re.IGNORECASE)
 
 
 def string_role(name: object, strings: pd.Series) -> Role:
     """``strings`` are the filled cells of the column of this ``name``."""
+    if holds_html(spaced := strings.iloc[:: 1 + len(strings) // SAMPLE].tolist()):
+        strings = pd.Series(map(visible_text, spaced), dtype=object)
     distinct = pd.unique(strings)
     sample = [text[:SAMPLE_CHARACTERS] for text in distinct[:: 1 + len(distinct) // SAMPLE]]
     mostly_distinct = len(distinct) > len(strings) / 2
@@ -50,6 +56,8 @@ def string_role(name: object, strings: pd.Series) -> Role:
         return otherwise
     if np.mean([bool(_PICTURE.search(text)) for text in sample]) > 0.8:
         return "picture"
+    if np.mean([bool(_EMOJI.search(text)) for text in sample]) > 0.5 or _are_choices(sample):
+        return "text"
     words, phrases = float(np.mean([word_count(text) for text in sample])), _count_phrases(sample)
     if words < 1 or _are_codes(sample) or _are_dates(sample):
         return otherwise
@@ -100,6 +108,14 @@ def _are_codes(texts: list[str]) -> bool:
     return bool(
         np.mean(joined) > 0.8 or np.mean([bool(_ADDRESS.fullmatch(x)) for x in texts]) > 0.5
     )
+
+
+def _are_choices(texts: list[str]) -> bool:
+    """Lists of a few options in many combinations, such as ``2,9`` and ``Phone;Mail``."""
+    lists = [re.split("[,;|]", text) for text in texts]
+    options = {option.strip() for items in lists for option in items}
+    uneven = len(set(map(len, lists))) > 1
+    return uneven and len(texts) >= MANY_COMBINATIONS and len(options) <= FEW_STRINGS
 
 
 def _are_dates(texts: list[str]) -> bool:

@@ -23,6 +23,10 @@ _NULL = pa.scalar(None, pa.string())
 _INVISIBLE = str.maketrans(
     dict.fromkeys("\u00a0\u2007\u2009\u202f", " ") | dict.fromkeys("\u200b\ufeff", "")
 )
+# Text that was cut inside an emoji ends in one of these, which Arrow cannot hold.
+HALF_CHARACTERS = re.compile("[\ud800-\udfff]")
+_ITEM = re.compile(r""""(?:[^"\\]|\\["\\/nrt]|\\u[0-9a-fA-F]{4})*"|'[^']*'|-?\d+\b""")
+_LIST = re.compile(rf"\[\s*(?>(?:(?:{_ITEM.pattern}),?\s*)*)\]")
 _FORMULA = re.compile(r"'*\s*[=+@-]")
 _HARMLESS = re.compile(
     r"'*\s*([=+@/\s-]*|[+-]([\d\s.,'\u2019%$€£¥₹]*(e[+-]?\d+)?|inf|infinity)\s*)", re.IGNORECASE
@@ -47,8 +51,28 @@ def rearm(cell: str) -> str:
 def tidy(cell: str) -> str:
     """The cell without padding, invisible characters or a protective apostrophe."""
     if not cell.isascii():
-        cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE))
+        cell = unicodedata.normalize(
+            "NFC", HALF_CHARACTERS.sub("\ufffd", cell.translate(_INVISIBLE))
+        )
     return rearm(cell.strip("\0").strip()).strip()
+
+
+def list_items(cell: str) -> list[str] | None:
+    """The texts or whole numbers in a list as JSON or Python writes it. None for any other cell."""
+    if not _LIST.fullmatch(cell):
+        return None
+    items = _ITEM.findall(cell)
+    return [tidy(json.loads(x, strict=False) if x[0] == '"' else x.strip("'")) for x in items]
+
+
+def unlisted(text: pa.Array) -> pa.Array:
+    """Lists as their items, so that ``["a"]`` is ``a`` and ``[]`` is missing."""
+
+    def items(cell: str) -> str | None:
+        found = list_items(cell)
+        return cell if found is None else ", ".join(filter(None, found)) or None
+
+    return map_where(text, holds(pc.starts_with(text, "[")), items)
 
 
 def holds(mask: pa.Array) -> np.ndarray:
@@ -137,10 +161,6 @@ def clean(column: pa.Array, missing: Collection[str] = MISSING) -> pa.Array:
     return pc.if_else(is_among(text, missing), _NULL, text)
 
 
-def without_empty(text: pa.Array) -> pa.Array:
-    return pc.if_else(pc.equal(text, ""), _NULL, text)
-
-
 def masked(column: pa.Array, missing: Collection[str]) -> pa.Array:
     """A column of stored values, null where one is the user's own marker, such as -1."""
     if missing == MISSING or not is_numeric(column):
@@ -202,12 +222,6 @@ def from_values(values: Sequence[Any]) -> pa.Array:
         with suppress(OverflowError, pa.ArrowInvalid):
             return pa.array(present, pa.float64() if float in types else pa.int64())
     return pa.array(map(_unmistakable, values), pa.string())
-
-
-def holds_exactly(column: pa.Array, values: Sequence[Any]) -> bool:
-    """Whether the column that `from_values` made of these values is nothing but them."""
-    types = set(map(type, values)) - {NoneType}
-    return types <= {str} or (types <= {int, float} and is_numeric(column))
 
 
 def _as_duration(value: datetime.time | datetime.timedelta | None) -> datetime.timedelta | None:

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from headstart.files.atomic import HELD, claim, private_as, publish, staging
-from headstart.files.cells import clean, holds
+from headstart.files.cells import holds
 from headstart.files.inference.kinds import Kind, Spellings, Typing
 from headstart.files.inference.roles import ASIDES
 from headstart.files.inference.survey import Survey
@@ -119,24 +119,19 @@ class Document:
         # The first `size` of these that are not kept anyway are a uniform draw from the others.
         spare = sum(evidence[name].tally["filled"] for name in keep) + len(also)
         drawn = rng.choice(len(self), min(size + spare, len(self)), replace=False)
-        positions, kept, blocks = [], [], []
+        positions, labeled, blocks = [], [], []
         for rows, block in self._blocks():
             filled = np.isin(rows, also)
             for name in keep:
-                filled |= holds(clean(block.columns[name], evidence[name].missing).is_valid())
+                filled |= holds(self._typing.types[name].text(block.columns[name]).is_valid())
             wanted = filled | np.isin(rows, drawn)
             positions.append(rows[wanted])
-            kept.append(rows[filled])
+            labeled.append(rows[filled])
             blocks.append({name: block.columns[name].filter(wanted) for name in self.columns})
-        labeled = np.concatenate(kept)
-        chosen = np.union1d(labeled, drawn[~np.isin(drawn, labeled)][:size])
-        masks = (np.isin(rows, chosen) for rows in positions)
+        found = self._joined(pd.Index(np.concatenate(positions)), blocks)
+        chosen = ~found.index.isin(drawn[~np.isin(drawn, np.concatenate(labeled))][size:])
         return self._joined(
-            pd.Index(chosen),
-            (
-                {name: column.filter(mask) for name, column in block.items()}
-                for block, mask in zip(blocks, masks, strict=True)
-            ),
+            found.index[chosen], [{n: x.filter(chosen) for n, x in found.raw.items()}]
         )
 
     def output(self, out: Path | None, tag: str = "labeled") -> Path:

@@ -12,7 +12,7 @@ from headstart.errors import InputError
 from headstart.files.document import Document
 from headstart.files.formats.arff import Arff
 from headstart.files.formats.delimited import Delimited
-from headstart.files.formats.jsonl import JsonLines
+from headstart.files.formats.jsonl import Json
 from headstart.files.formats.parquet import Parquet
 from headstart.files.formats.workbook import Workbook
 from headstart.files.inference.survey import Survey
@@ -39,7 +39,7 @@ def read_table(
     Parameters
     ----------
     path : str or path
-        Delimited text, a workbook, ARFF, JSON Lines, Parquet, or a folder of Parquet files.
+        Delimited text, a workbook, ARFF, JSON, Parquet, or a folder of Parquet files.
     sheet : str or int, optional
         A workbook's sheet, by name or by number from 1. By default the first that holds a table.
     encoding : str, optional
@@ -84,8 +84,8 @@ def open_table(
         raise InputError(f"--decimal must be '.' or ',', not {decimal!r}.")
     if not (header is None or isinstance(header, bool)):
         raise InputError(f"header must be True, False or None, not {header!r}.")
-    # Path.expanduser raises for a name such as ~$book.xlsx.
-    path = Path(os.path.expanduser(path))  # noqa: PTH111
+    # Windows would take a name such as ~$book.xlsx for a user's folder.
+    path = Path(path if os.path.lexists(path) else os.path.expanduser(path))  # noqa: PTH111
     # A source may be sent to a process with another working directory.
     source = _source(path.absolute(), sheet, encoding, header)
     survey = Survey(source, check)
@@ -115,10 +115,11 @@ def _source(
     if suffix in (".xlsx", ".xlsm"):
         raise InputError(f"{path.name} is not a workbook: it is empty, damaged or misnamed.")
     file = TextFile.open(path, encoding)
+    if suffix in (".jsonl", ".ndjson", ".json"):
+        return Json(file)
     filled = (line.strip() for line in islice(file.lines(), 1_000))
     first = next((line for line in filled if line and not line.startswith("%")), "")
     if suffix == ".arff" or first.lower().startswith("@relation"):
         return Arff(file)
-    if suffix in (".jsonl", ".ndjson", ".json") or first.startswith('{"'):
-        return JsonLines(file)
-    return Delimited(file, header)
+    is_json = first == "[" or first.startswith(('{"', '[{"'))
+    return Json(file) if is_json else Delimited(file, header)

@@ -7,7 +7,6 @@ from functools import cached_property
 import pandas as pd
 import pyarrow as pa
 
-from headstart.files.cells import clean
 from headstart.files.inference.kinds import ColumnType
 
 
@@ -30,5 +29,5 @@ class Rows:
 
     def cells(self, column: str) -> pd.Series:
         """One column as she typed it, less padding: ``01`` and ``1``, and NaN where missing."""
-        cells = clean(self.raw[column], self.types[column].missing)
+        cells = self.types[column].text(self.raw[column])
         return cells.to_pandas().set_axis(self.index).rename(column)

@@ -85,18 +85,13 @@ class Source(ABC):
         """Guards a second reading, whose rows and errors mean nothing if the file has changed."""
         try:
             yield
-        except Exception:
-            self._check_unchanged()
-            raise
-        self._check_unchanged()
-
-    def _check_unchanged(self) -> None:
-        for path, before in self.checksums.items():
-            if not path.exists() or checksum(path) != before:
-                raise InputError(
-                    f"{path.name} was changed during the run, so the answers might land on the "
-                    "wrong rows. Nothing was written. Run the command again."
-                )
+        finally:
+            for path, before in self.checksums.items():
+                if not path.exists() or checksum(path) != before:
+                    raise InputError(
+                        f"{path.name} was changed during the run, so the answers might land on "
+                        "the wrong rows. Nothing was written. Run the command again."
+                    )
 
     def writes(self, suffix: str) -> bool:
         """Whether a file with this extension is written by `rewrite` and not converted."""
@@ -133,9 +128,9 @@ def cited(cell: str, line: int) -> str:
     return f"{cell if len(cell) <= 40 else cell[:37] + '...'!r} (row {line})"
 
 
-def rows_listing(lines: list[int]) -> str:
+def rows_listing(lines: list[int], total: int = 0) -> str:
     """Such as "row 7", or "rows" and the first of several."""
-    return f"{'rows' if len(lines) > 1 else 'row'} {listing(lines, len(lines))}"
+    return f"{'rows' if len(lines) > 1 else 'row'} {listing(lines, total or len(lines))}"
 
 
 def listing(items: Sequence[object], total: int) -> str:

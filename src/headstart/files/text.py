@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +23,9 @@ _SAMPLE_BYTES = 32_000_000
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 # Tables are no prose, so an encoding is not ruled out for the look of the text.
 _ANY_MESS = 100.0
-_BOM = "\ufeff"
+_BOM, _UTF_16 = "\ufeff", (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# Half of an emoji does not make UTF-8 another encoding. It is read and written as it is.
+_HALF, _HALVES = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]"), "surrogatepass"
 _NAME_IT = "Name its encoding with --encoding (encoding= in Python), or save it as UTF-8."
 
 
@@ -46,12 +49,13 @@ class TextFile:
     def open(cls, path: Path, encoding: str | None) -> Self:
         with _open_bytes(path) as file:
             sample = file.read(_SAMPLE_BYTES)
-        if len(sample) == _SAMPLE_BYTES and not sample.startswith((b"\xff\xfe", b"\xfe\xff")):
+        if len(sample) == _SAMPLE_BYTES and not sample.startswith(_UTF_16):
             sample = sample.rstrip(bytes(range(128, 256)))
         notices = []
         if encoding is None:
-            found = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=_ANY_MESS)
+            found = from_bytes(_HALF.sub(b"", sample), cp_isolation=_ENCODINGS, threshold=_ANY_MESS)
             possible = {name for match in found for name in match.could_be_from_charset}
+            possible = {"utf_16"} if sample.startswith(_UTF_16) else possible
             encoding = next((name for name in _ENCODINGS if name in possible), None)
             if encoding is None:
                 raise InputError(f"{path.name} cannot be read as text. {_NAME_IT}")
@@ -62,27 +66,25 @@ class TextFile:
         bom = sample[:4].decode(encoding, "ignore").startswith(_BOM)
         return cls(path, encoding, bom, notices)
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, longest: int = limits.MAX_LINE_CHARACTERS) -> Iterator[str]:
         """Every line with its own line end."""
         with _open_bytes(self.path) as raw:
-            file = io.TextIOWrapper(raw, self.encoding, newline="")  # type: ignore[type-var]
+            file = io.TextIOWrapper(raw, self.encoding, _HALVES, newline="")  # type: ignore[type-var]
             try:
                 file.read(self.bom)
-                while line := file.readline(limits.MAX_LINE_CHARACTERS):
-                    if len(line) == limits.MAX_LINE_CHARACTERS:
-                        raise InputError(
-                            f"A line of {self.path.name} is longer than the limit of "
-                            f"{limits.MAX_LINE_CHARACTERS:,} characters."
-                        )
+                while line := file.readline(longest):
+                    if len(line) == longest:
+                        limit = f"the limit of {longest:,} characters"
+                        raise InputError(f"A line of {self.path.name} is longer than {limit}.")
                     yield line
             except UnicodeError:
                 raise InputError(f"{self.path.name} is not {self.encoding}. {_NAME_IT}") from None
             finally:
                 file.detach()
 
-    def holds_byte(self, byte: bytes) -> bool:
+    def holds(self, pattern: re.Pattern[bytes]) -> bool:
         with _open_bytes(self.path) as file:
-            return any(byte in chunk for chunk in iter(lambda: file.read(1 << 20), b""))
+            return any(map(pattern.search, iter(lambda: file.read(1 << 20), b"")))
 
     def all_lines(self) -> list[str]:
         """The lines of a format that is held in memory whole."""
@@ -90,7 +92,7 @@ class TextFile:
             packed = isinstance(file, gzip.GzipFile)
             size = file.seek(limits.MAX_HELD_BYTES + 1) if packed else self.path.stat().st_size
         limits.check_held(self.path.name, size=size)
-        return list(self.lines())
+        return list(self.lines(limits.MAX_HELD_BYTES))
 
 
 def _codec(encoding: str, sample: bytes) -> str:
@@ -108,7 +110,7 @@ def _codec(encoding: str, sample: bytes) -> str:
 @contextmanager
 def writing_text(out: IO[bytes], encoding: str = "utf-8", bom: bool = False) -> Iterator[IO[str]]:
     """Text for the stream `out`, which is closed afterward."""
-    with io.TextIOWrapper(out, encoding, newline="") as file:
+    with io.TextIOWrapper(out, encoding, _HALVES, newline="") as file:
         try:
             file.write(_BOM * bom)
             yield file

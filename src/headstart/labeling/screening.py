@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_bool_dtype, is_numeric_dtype, is_string_dtype
 
-from headstart.encoding import category_text
+from headstart.encoding.columns import blanks_among_dates, storable_text, strings_of
 from headstart.encoding.strings import has_words, name_words, string_role
 
 # With fewer cells, a measurement or a category can look like an ID by chance.
@@ -16,7 +16,7 @@ MIN_CELLS = 20
 EXPECTED_REPEATS = 10
 # A count that starts again is a row number if it gets further than days, weeks or minutes do.
 LONGEST_CYCLE = 60
-# Text on fewer rows than this, none of it repeated, is her own notes or a legend beside the table.
+# Text on fewer rows than this, none of it repeated, is notes or a legend beside the table.
 STRAY_SHARE = 0.05
 # How unlikely it must be that a column is constant on the unlabeled rows by chance.
 LEAK_CHANCE = 1e-4
@@ -41,9 +41,7 @@ def screen(
     """``kept`` are the columns that the user has named. The other arguments are as below."""
     left_out = {}
     for name, cells in frame.items():
-        values = cells.infer_objects()
-        if infer_dtype(values).startswith("mixed"):  # may hold lists, which have no hash
-            values = values.map(category_text, na_action="ignore")
+        values = _comparable(cells)
         words = text and values.dtype != "category"
         # The encoder refuses complex numbers by name.
         guessed = name not in kept and values.dtype.kind != "c"
@@ -53,14 +51,23 @@ def screen(
     if text and len(left_out) == frame.shape[1]:
         # Where nothing else is left, names that are at least words are read as text.
         names = (name for name, why in left_out.items() if why == ID_OR_NAME)
-        found = [name for name in names if has_words(frame[name].dropna().astype(str))]
+        found = [name for name in names if has_words(strings_of(frame[name]))]
     return Screening({name: why for name, why in left_out.items() if name not in found}, found)
+
+
+def _comparable(cells: pd.Series) -> pd.Series:
+    """Objects may be lists, which have no hash, or text that ends in half of an emoji."""
+    if cells.dtype == object and infer_dtype(cells).startswith(("mixed", "string")):
+        cells = cells.map(storable_text, na_action="ignore")
+    return cells.infer_objects()
 
 
 def holds_text(values: pd.Series) -> bool:
     filled = values.dropna()
     return (
-        is_string_dtype(filled) and not filled.empty and string_role(values.name, filled) == "text"
+        is_string_dtype(filled)
+        and not filled.empty
+        and string_role(values.name, strings_of(filled)) == "text"
     )
 
 
@@ -79,6 +86,8 @@ def reason_to_leave_out(values: pd.Series, labeled: np.ndarray, *, text: bool = 
     if is_string_dtype(filled) or isinstance(filled.dtype, pd.CategoricalDtype):
         if filled.is_unique and len(filled) < STRAY_SHARE * len(values):
             return "nearly empty"
+        if blanks_among_dates(filled) is not None:
+            return None
         return _string_reason(filled.astype(str), text=text)
     if is_numeric_dtype(filled) and not is_bool_dtype(filled) and not (filled % 1).any():
         return _whole_number_role(filled)
@@ -89,7 +98,7 @@ def _leak(labeled: pd.Series, unlabeled: pd.Series) -> str | None:
     """A column that varies only where there is a label was made along with the labels."""
     if labeled.empty or unlabeled.empty:
         return None
-    # She may also have filled it on a few rows that she looked at and then passed over.
+    # The user may also have filled it on a few rows that she looked at and then passed over.
     if unlabeled.notna().mean() <= 0.01 * (labeled.notna().mean() > 0.5):
         alike, reason = labeled.isna(), "filled on labeled rows only"
     elif unlabeled.nunique(dropna=False) == 1:

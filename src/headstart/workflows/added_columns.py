@@ -8,6 +8,7 @@ import pandas as pd
 
 from headstart.errors import InputError
 from headstart.files import Document, Rows
+from headstart.files.cells import tidy
 
 # The only notes that outlive a run. They mark the rows that were not picked for being hard.
 DRAWN = "Drawn at random for the estimate."
@@ -46,7 +47,8 @@ class Added:
         return renamed if renamed.label_next in columns else exact
 
     def probability(self, label: object) -> str:
-        return f"{self.probability_prefix}{label}"
+        """As the name is read again from a header."""
+        return self.probability_prefix + " ".join(tidy(f"_{label}").split())[1:]
 
     def probabilities(self, columns: Sequence[str]) -> list[str]:
         """Those of an earlier run. Left of all its other columns, such names are hers."""

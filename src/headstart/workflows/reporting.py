@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from headstart.encoding.markup import holds_html, visible_text
 from headstart.labeling import insight
 from headstart.labeling.job import Job
 from headstart.labeling.setup import Model
@@ -60,6 +61,9 @@ def _rows_to_check(
         least_sure = confidence.drop(asked, errors="ignore").nsmallest(LEAST_SURE_ROWS)
         notes |= dict.fromkeys(least_sure.index, "Among the least sure.")
     cells = pd.DataFrame({name: table.rows.cells(name) for name in columns}).fillna("")
+    marked = [name for name in columns if holds_html(cells[name].tolist())]
+    cells = cells.loc[list(notes)]
+    cells[marked] = cells[marked].map(visible_text)
     return [
         RowToCheck(
             line=table.document.line(row),

@@ -52,7 +52,7 @@ def test_a_declared_date_format_is_followed(save, spelling, cell):
         (HEADER + "1.5,a,b\n", "Row 5 has 3 values for 2"),
         (HEADER + "1.5,\n", r"Row 5 has 1 values for 2.*\? for a missing"),
         (HEADER + "1.5,a b\n", "Row 5 has 3 values for 2.*quotes"),
-        ("@relation r\n@attribute at date yyyy-MM\n@data\n2024-01\nsoon\n", "row 5, column 'at'"),
+        ("@relation r\n@attribute at date yyyy-MM\n@data\n2024-01\nsoon\n", "'at'.*'yyyy-MM'"),
         ("@relation r\n@attribute at date ww\n@data\n3\n", "'ww'"),
         ("@relation r\n@attribute at date yy-MM-dd\n@data\n24-01-31\n", "'yy-MM-dd'"),
         ("@relation r\n@attribute at date yyyy-dd-MM\n@data\n2024-02-01\n", "'yyyy-dd-MM'"),

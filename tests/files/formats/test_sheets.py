@@ -59,12 +59,20 @@ def test_a_header_with_half_of_its_names_is_a_header(book, path, header):
     assert (list(table), len(table)) == (["1", "2", "size", "y"], 6)
 
 
-@pytest.mark.parametrize("cell", ["XFD3000", "XFD2", "B1000000", "ZZ1000000"])
-def test_a_far_cell_is_named_and_on_another_sheet_does_not_matter(book, path, cell):
+@pytest.mark.parametrize(
+    ("cell", "named"),
+    [
+        ("XFD3000", "column XFD or row 3000"),
+        ("XFD2", "column XFD"),
+        ("B1000000", "row 1000000"),
+        ("ZZ1000000", "column ZZ or row 1000000"),
+    ],
+)
+def test_a_far_cell_is_named_and_on_another_sheet_does_not_matter(book, path, cell, named):
     book.copy_worksheet(book.active)[cell] = "stray"
     book.save(path)
     assert len(read_table(path, sheet=1)) == 6
-    with pytest.raises(ValueError, match=f"far from the others, at {cell}"):
+    with pytest.raises(ValueError, match=f"far from the others, .*{named}"):
         read_table(path, sheet=2)
 
 

@@ -72,8 +72,8 @@ def test_a_stored_number_keeps_its_value_among_text_with_decimal_commas(tmp_path
 
 def test_a_few_remarks_leave_a_column_numeric_and_are_named(save):
     cells = [f"{i}.5" for i in range(30)]
-    cells[3], cells[20] = "<0.1", "see note"
-    with pytest.warns(UserWarning, match=r"'x'.*'<0.1' \(row 5\), 'see note' \(row 22\)"):
+    cells[3], cells[20] = "n.d.", "see note"
+    with pytest.warns(UserWarning, match=r"'x'.*'n.d.' \(row 5\), 'see note' \(row 22\)"):
         column = read_table(save(table_of(cells)))["x"]
     assert np.flatnonzero(column.isna()).tolist() == [3, 20]
     assert column[4] == 4.5
@@ -186,3 +186,62 @@ def test_months_and_quarters_are_their_first_days(save):
 )
 def test_dates_as_sas_calendars_and_reports_write_them(save, cell, moment):
     assert set(read_table(save(table_of([cell] * 3)))["x"]) == {pd.Timestamp(moment)}
+
+
+@pytest.mark.parametrize(
+    ("mark", "low", "high"),
+    [
+        (".", "<0.1", ">100"),
+        (".", "≤0.1", ">=100"),
+        (",", "< 0,1", "≥ 100,0"),
+        (".", "<= 1e-1", "\uff1e100"),
+    ],
+)
+@pytest.mark.parametrize("copies", [1, 30])
+def test_a_bound_counts_as_its_number_and_is_named(save, mark, low, high, copies):
+    cells = [low, high] * copies + [f"{i}{mark}5" for i in range(8)]
+    with pytest.warns(UserWarning, match=rf"'x' has bounds.*'{low}' \(row 2\), '{high}' \(row 3"):
+        column = read_table(save(table_of(cells)))["x"]
+    assert column.tolist() == [0.1, 100] * copies + [i + 0.5 for i in range(8)]
+
+
+@pytest.mark.parametrize("levels", [["<30", ">30"], ["0", "1", "2", ">2"]])
+def test_bounds_that_are_levels_stay_text(save, levels):
+    assert read_table(save(table_of(levels * 9)))["x"].tolist() == levels * 9
+
+
+def test_a_mark_of_direction_leaves_a_number_one(save):
+    assert read_table(save(table_of(["\u200e-1.5", "\u202a7\u202c"])))["x"].tolist() == [-1.5, 7]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["9,10", "2", "2,9", "10", "3,9", "2,3"],
+        ["1", "2", "1,2"],
+        ["3,1", "2", "1,2,3", "3", "-99"],
+        ["1", "2", "3"] * 9 + ["1;3", "2 3"],
+    ],
+    ids=lambda cells: cells[-1],
+)
+def test_ticked_options_are_no_decimals_and_settle_no_decimal_mark(save, cells):
+    document = open_table(save(table_of(cells * 4, ["1.234"] * 200)))
+    assert document.read().frame["x"].tolist() == cells * 4
+    assert document.read().frame["y"][0] == 1.234
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["1", "1,5", "2", "3,5", "5"], ["1,3", "1,7", "2,3", "3,3"], ["1,2", "1,4", "1,7", "2,6"]],
+    ids=["halves", "grades", "lengths"],
+)
+def test_small_decimals_are_no_ticked_options(save, cells):
+    numbers = [float(cell.replace(",", ".")) for cell in cells]
+    assert read_table(save(table_of(cells * 4)))["x"].tolist() == numbers * 4
+
+
+def test_a_list_is_its_items_and_an_empty_one_is_missing(save):
+    lists = ['["a"]', "['it']", "[]", '["caf\\u00e9", "b"]', "['a' 'b']", "[3]"]
+    others = ["[deleted]", "[1.5, 2]", '[{"a": 1}]']
+    column = read_table(save(table_of(lists + others)))["x"]
+    assert column.fillna("-").tolist() == ["a", "it", "-", "café, b", "a, b", "3", *others]

@@ -211,3 +211,47 @@ def test_a_first_row_without_its_number_is_still_data(save, first):
 def test_an_unnamed_index_in_another_place(save, header, row):
     table = read_table(save("\n".join([header, *map(row.format, range(20))])))
     assert table["text"].tolist() == [f"item {i}" for i in range(20)]
+
+
+MESSAGES = [f"the parcel was{' very' * (i % 4)} late by {i} days" for i in range(30)]
+
+
+@pytest.mark.parametrize(
+    "first", ["my card was charged twice", "Thanks!", "Hello there, my card was charged twice"]
+)
+@pytest.mark.parametrize("every", [3, 99])
+def test_a_list_of_messages_has_no_header(save, add, first, every):
+    texts = [first, *(x + ", sadly" * (i % every == 1) for i, x in enumerate(MESSAGES))]
+    path = save("\n".join(texts) + "\n", "t.txt")
+    with pytest.warns(UserWarning, match="Row 1 reads like data.*--header"):
+        assert read_table(path).to_dict("list") == {"1": texts}
+    assert list(read_table(path, header=True)) == [first]
+    assert read_table(open_table(path).write(None, add).path)["1"].tolist() == texts
+
+
+@pytest.mark.parametrize("first", ["late again", "What went wrong with your order?"])
+def test_a_first_line_that_may_be_a_name_or_a_message_is_a_doubt(save, first):
+    with pytest.warns(UserWarning, match="Row 1 is taken for the header.*--no-header"):
+        assert list(read_table(save("\n".join([first, *MESSAGES])))) == [first]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("labeled", [4, 30])
+@pytest.mark.parametrize("others", [[], ["stars"]])
+@pytest.mark.parametrize(
+    "notes",
+    [
+        ["", "Source: the help desk", "Figures are provisional"],
+        ["Note: test orders were removed", "Ask Ann about the rest"],
+        ["", "Exported on Monday", "", "For internal use", "Do not pass on"],
+    ],
+    ids=lambda notes: notes[1],
+)
+def test_every_line_of_the_notes_under_a_table_is_skipped(tmp_path, suffix, labeled, others, notes):
+    table = pd.DataFrame({"text": MESSAGES, "y": ["a", "b"] * 15})
+    table.loc[labeled:, "y"] = None
+    table[others] = pd.DataFrame({name: range(30) for name in others}, table.index)
+    frame, path = pd.concat([table, pd.DataFrame({"text": notes})]), tmp_path / f"t.{suffix}"
+    (frame.to_csv if suffix == "csv" else frame.to_excel)(path, index=False)
+    with pytest.warns(UserWarning, match="Skipped as a note"):
+        assert read_table(path)["text"].tolist() == MESSAGES

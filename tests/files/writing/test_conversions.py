@@ -103,20 +103,31 @@ def test_what_is_left_behind_is_named_and_excel_sees_the_accents(label, fruit):
             [datetime.datetime(9999, 12, 31), None, datetime.datetime(2020, 1, 1, 0, 0, 0, 7)]
         ),
         pa.array([datetime.datetime(1, 1, 1), None, datetime.datetime(2020, 1, 1, 0, 0, 0, 7)]),
-        pa.array([1_700_000_000_123_456_789, 0, None], pa.timestamp("ns")),
-        pa.array([-400_000_000_123_456_000, 0, None], pa.timestamp("ns")),
+        pa.array([-400_000_000_123_456, 0, None], pa.timestamp("us")),
     ],
-    ids=["late", "early", "fine", "before 1970"],
+    ids=["late", "early", "before 1970"],
 )
 def test_int96_timestamps_pass_through(tmp_path, add, moments):
     table = pa.table({"x": moments, "nested": pa.ListArray.from_arrays([0, 1, 2, 3], moments)})
     options = {"use_deprecated_int96_timestamps": True, "store_schema": False}
     pq.write_table(table, path := tmp_path / "t.parquet", **options)
     open_table(path).write(out := tmp_path / "out.parquet", add)
-    file = pq.ParquetFile(out, coerce_int96_timestamp_unit=moments.type.unit)
-    assert file.read(["x", "nested"]).to_pylist() == table.to_pylist()
-    far = moments.type.unit == "us"
-    assert file.schema.column(0).physical_type == ("INT64" if far else "INT96")
+    assert pq.read_table(out, columns=["x", "nested"]).to_pylist() == table.to_pylist()
+
+
+def test_nanoseconds_in_int96_are_refused_and_not_dropped(tmp_path):
+    table = pa.table({"x": pa.array([1_700_000_000_123_456_789], pa.timestamp("ns"))})
+    pq.write_table(table, tmp_path / "t.parquet", use_deprecated_int96_timestamps=True)
+    with pytest.raises(ValueError, match=r"'x'.*nanoseconds"):
+        read_table(tmp_path / "t.parquet")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "expected"),
+    [("xlsx", [1.5, "<0.1"]), ("jsonl", [1.5, "<0.1"]), ("parquet", ["1.5", "<0.1"])],
+)
+def test_a_bound_keeps_its_sign(save, add, suffix, expected):
+    assert converted(save("n,x\n1,1.5\n2,<0.1\n"), add, suffix) == expected
 
 
 def test_a_second_round_keeps_the_spelling_of_numbers_in_json(save):

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from headstart.errors import InputError
 from headstart.files import limits
-from headstart.files.cells import holds, is_numeric, to_text, without_empty
+from headstart.files.cells import is_numeric, to_text
 from headstart.files.inference.dates import parse_dates
 from headstart.files.inference.layout import unique_names
 from headstart.files.patch import KEEP, Patch
@@ -19,7 +19,6 @@ from headstart.files.text import TextFile, writing_text
 _QUOTED = re.compile(r"""'(?>(?:\\.|[^'\\]++)*)'|"(?>(?:\\.|[^"\\]++)*)\"""")
 # As in Weka, commas and blanks separate alike, and % outside quotes starts a comment.
 _TOKEN = re.compile(rf"""{_QUOTED.pattern}|['"%].*|\{{[^{{}}%'"]*+\}}|[^\s,%{{]+|\{{""")
-_PLAIN_LINE = re.compile(r"""[^\s'"%{,]++(?>(?:,[^\s'"%{,]++)*)\s*""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -44,53 +43,35 @@ class Arff(Source):
             for i in range(data_mark + 1, len(self.lines))
             if self.lines[i].lstrip()[:1] not in ("", "%")
         ]
-        rows = [self._values(i) for i in self.rows]
-        declared = enumerate(zip(self.names, attributes.values(), strict=True))
-        columns = {n: self._column(n, t[1:], [row[j] for row in rows]) for j, (n, t) in declared}
+        self.spans = [self._spans(i) for i in self.rows]
+        self.types = dict(zip(self.names, (t[1:] for t in attributes.values()), strict=True))
+        columns = {name: self._column(j, name) for j, name in enumerate(self.names)}
         self.block = Block(columns, np.array(self.rows, int) + 1)
 
-    def _column(self, name: str, declared: list[str], fields: list[str]) -> pa.Array:
+    def _column(self, j: int, name: str) -> pa.Array:
+        kind, form = "".join(self.types[name][:1]).lower(), _unquote("".join(self.types[name][1:2]))
+        fields = (self.lines[i][slice(*x[j])] for i, x in zip(self.rows, self.spans, strict=True))
         cells = pa.array([None if x == "?" else _unquote(x) for x in fields], pa.string())
-        kind = declared[0].lower() if declared else ""
-        if kind == "relational":
-            raise InputError(f"The attribute {name!r} is relational, which a table cannot hold.")
         if kind == "string" or kind.startswith("{"):
             self.categories.add(name)
-        if kind != "date" or not (declared[1:] and fields):
+        if kind != "date" or not form:
             return cells
-        form, cells = _unquote(declared[1]), without_empty(cells)
         dates = parse_dates(cells, day_first=form.find("d") < form.find("M"))
-        unread = holds(cells.is_valid()) & holds(dates.is_null())
         # These would pass for other dates: 24-01-31, and 2024-31-01.
-        if unread.any() or re.match(r"yy?[^y]|y+\W*d", form):
-            raise InputError(
-                f"The dates of the form {form!r} cannot be read, as at "
-                f"{self.place(self.rows[unread.argmax()] + 1, name)}. Write them as yyyy-MM-dd, or "
-                "declare the attribute as numeric or string."
-            )
+        if dates.null_count > cells.null_count or re.match(r"yy?[^y]|y+\W*d", form):
+            raise InputError(f"{name!r} has dates that cannot be read as {form!r}. Use yyyy-MM-dd.")
         return dates
-
-    def _values(self, i: int) -> list[str]:
-        line = self.lines[i]
-        if _PLAIN_LINE.fullmatch(line) and line.count(",") + 1 == len(self.names):
-            return line.rstrip().split(",")
-        return [line[start:end] for start, end in self._spans(i)]
 
     def _spans(self, i: int) -> list[tuple[int, int]]:
         """Where the values of a row stand in its line, before any weight or comment."""
-        line, width = self.lines[i].rstrip("\r\n"), len(self.names)
-        if line.lstrip().startswith("{"):
-            raise InputError(f"Row {i + 1} is sparse ARFF, which is not read. Save it as dense.")
-        tokens = islice(_TOKEN.finditer(line), limits.MAX_COLUMNS + 2)
-        found = [token for token in tokens if token[0][0] != "%"]
-        if len(found) == width + 1 and found[-1][0].startswith("{"):
-            found.pop()
+        tokens = islice(_TOKEN.finditer(self.lines[i].rstrip("\r\n")), limits.MAX_COLUMNS + 2)
+        found = [token for token in tokens if token[0][0] not in "%{"]
         if found and found[-1][0][0] in "'\"" and not _QUOTED.fullmatch(found[-1][0]):
             raise InputError(f"A quote in row {i + 1} is never closed.")
-        if len(found) != width:
+        if len(found) != len(self.names) or self.lines[i].lstrip()[0] == "{":
             raise InputError(
-                f"Row {i + 1} has {len(found)} values for {width} attributes. Write ? for a "
-                "missing one, and put quotes around one that holds a blank or a comma."
+                f"Row {i + 1} has {len(found)} values for {len(self.names)} attributes. Write ? for"
+                " a missing one, and put quotes around a blank or a comma. No row may be sparse."
             )
         return [token.span() for token in found]
 
@@ -99,23 +80,19 @@ class Arff(Source):
 
     def rewrite(self, out: IO[bytes], annotate: Annotate, decimal: str) -> list[Notice]:
         added = annotate(self.block)
-        types = {name: self._declared_type(name, column) for name, column in added.items()}
         positions, width = self.positions(list(added)), len(self.names)
         lines = list(self.lines)
         cells = zip(*map(_written, added.values()), strict=True)
-        for i, new in zip(self.rows, cells, strict=True):
-            line, spans = lines[i], self._spans(i)
+        for i, spans, new in zip(self.rows, self.spans, cells, strict=True):
             # From the right, so that the spans further left stay true.
             for position, field in sorted(zip(positions, new, strict=True), reverse=True):
-                if field is KEEP:
-                    continue
                 start, end = spans[position] if position < width else (spans[-1][1],) * 2
-                line = line[:start] + "," * (position >= width) + field + line[end:]
-            lines[i] = line
+                if field is not KEEP:
+                    lines[i] = lines[i][:start] + "," * (position >= width) + field + lines[i][end:]
         last = self.declarations[-1]
         ending, more = lines[last][len(lines[last].rstrip("\r\n")) :], ""
-        for position, name in zip(positions, added, strict=True):
-            declaration = f"@attribute {_quote(name)} {types[name]}{ending}"
+        for position, (name, column) in zip(positions, added.items(), strict=True):
+            declaration = f"@attribute {_quote(name)} {self._type(name, column)}{ending}"
             if position < width:
                 lines[self.declarations[position]] = declaration
             else:
@@ -125,32 +102,21 @@ class Arff(Source):
             file.writelines(lines)
         return []
 
-    def _declared_type(self, name: str, column: pa.Array | Patch) -> str:
-        if not isinstance(column, Patch):
-            return _declared_type(column)
-        declared = " ".join(_tokens(self.lines[self.declarations[self.names.index(name)]])[2:])
-        if declared.startswith("{"):  # the classes keep their order, which Weka goes by
-            levels = _tokens(declared.strip("{}"))
-            new = {level for level in _written(column.values) if level != "?"}
-            known = set(map(_unquote, levels))
-            levels += sorted(level for level in new if _unquote(level) not in known)
-            return "{" + ",".join(levels) + "}"
-        if declared.lower() == "string":
-            return declared
-        if is_numeric(column.values):
-            return "numeric"
-        return _declared_type(column.over(self.block.columns[name]))
+    def _type(self, name: str, column: pa.Array | Patch) -> str:
+        """A patched column's classes keep their order, which Weka goes by."""
+        declared = " ".join(self.types[name]) if isinstance(column, Patch) else ""
+        values = column.values if isinstance(column, Patch) else column
+        if declared.lower() == "string" or (is_numeric(values) and declared[:1] != "{"):
+            return declared if declared.lower() == "string" else "numeric"
+        levels = _tokens(declared.strip("{}")) if declared[:1] == "{" else []
+        cells = column.over(self.block.columns[name]) if isinstance(column, Patch) else column
+        new = set(to_text(cells).to_pylist()) - {None, "", *map(_unquote, levels)}
+        levels += sorted(map(_quote, new))
+        return "{" + ",".join(levels) + "}" if levels else "string"
 
 
 def _tokens(line: str) -> list[str]:
     return [token for token in _TOKEN.findall(line.rstrip("\r\n")) if token[0] != "%"]
-
-
-def _declared_type(column: pa.Array) -> str:
-    if is_numeric(column):
-        return "numeric"
-    levels = sorted(set(_written(column)) - {"?"})
-    return "{" + ",".join(levels) + "}" if levels else "string"
 
 
 def _written(column: pa.Array | Patch) -> list[str]:
@@ -167,7 +133,6 @@ def _quote(cell: str) -> str:
 
 
 def _unquote(field: str) -> str:
-    field = field.strip()
     if field[:1] not in ("'", '"') or not _QUOTED.fullmatch(field):
         return field
     return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), field[1:-1])

@@ -4,23 +4,23 @@ Records are kept as they are written, so the user's quoting, padding and line en
 """
 
 import csv
-from collections import defaultdict
+import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice, takewhile, tee
 from statistics import mode
-from typing import IO, NamedTuple
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
 
 from headstart.errors import InputError
 from headstart.files import limits
-from headstart.files.cells import MISSING, defuse, without_empty
-from headstart.files.formats.dialect import detect_dialect, detect_escapes
+from headstart.files.cells import HALF_CHARACTERS, defuse
+from headstart.files.formats.dialect import detect_dialect
 from headstart.files.inference.layout import HEAD_ROWS, find_layout, is_value
 from headstart.files.inference.roles import DATA, HEADER, roles
-from headstart.files.patch import KEEP, Patch
-from headstart.files.source import Annotate, Block, Cells, Notice, Source, checksum
+from headstart.files.patch import KEEP
+from headstart.files.source import Annotate, Block, Notice, Source, checksum
 from headstart.files.text import TextFile, writing_text
 
 _SHORT = Notice("Fewer cells than the header has, so the last ones count as missing", warn=True)
@@ -28,18 +28,10 @@ _JOINED = Notice("Quotes join several lines into one row, though each could be a
 _LONG = Notice(
     "More cells than the header has; if a cell holds the separator, put quotes around it", warn=True
 )
-_SPLIT = Notice(
-    "The last cell may be the end of the one before it; if so, put quotes around both", warn=True
-)
+_KEY = re.compile(r"(?i:.*(\b|_)(id|key|code|name|no|nr|number))|.*I[dD]")
+# Where quotes are doubled, one that follows a backslash ends its cell or has another after it.
+_ESCAPED_QUOTE = re.compile(rb'\\"[^",;|\t\r\n]')
 _SEPARATORS = {".csv": ",;", ".tsv": "\t", ".txt": ",;\t| "}
-
-
-class Stretch(NamedTuple):
-    """A block with the records that it came from, data or not, and the role of each."""
-
-    block: Block
-    records: list[str]
-    roles: list[Notice]
 
 
 class Delimited(Source):
@@ -54,13 +46,8 @@ class Delimited(Source):
             raise InputError(
                 f"{file.path.name} is not a table in text, or needs --encoding (such as utf-16)."
             )
-        self.dialect = detect_dialect(head)
-        if file.holds_byte(b"\\"):
-            usual = mode([len(self.dialect.split(line)) for line in head if line.strip()] or [0])
-            self.dialect = detect_escapes(self.dialect, file.lines(), usual)
-        self.separator = mark = self.dialect.separator
-        self.spaced = mark == " " or all(x.count(mark) == x.count(mark + " ") for x in head[-2:])
-        """Whether a space after the separator is part of it, as in ``a, b, c``."""
+        self.dialect = detect_dialect(head, escaped=file.holds(_ESCAPED_QUOTE))
+        self.separator = self.dialect.separator
         self.notices = list(file.notices)
         self.short_header: int | None = None
         """The number of a header that lacks a cell over the rows' names."""
@@ -75,16 +62,6 @@ class Delimited(Source):
         # Some programs end every row of data, but not the header, with a separator.
         lengths = [len(cells) for cells in grid[self.layout.start :] if any(cells)]
         self.length = max(mode(lengths or [0]), len(self.names))
-        self.stops_short = len(self.names) - 1 in lengths
-        """Whether rows leave off an empty last cell, so that one too many goes unnoticed."""
-        self.quotes_separators = any(mark in c and c.splitlines() == [c] for r in grid for c in r)
-        """Whether cells of one line hold the separator, so that quotes are likely to be meant."""
-        self.seen: defaultdict[int, set[str]] = defaultdict(set)
-        """What each column holds in those of the first rows whose cells cannot have shifted."""
-        for cells, record in records[self.layout.start :]:
-            if len(cells) <= self.length and not self._ends_a_phrase(record):
-                for j, cell in enumerate(cells):
-                    self.seen[j] |= {cell.strip()} - MISSING
 
     def _find_row_names(self, records: list[tuple[list[str], str]]) -> None:
         """R starts each row with its name, and leaves that column out of the header."""
@@ -102,27 +79,24 @@ class Delimited(Source):
         if not (longer and distinct and is_header and is_data):
             return
         quoted = all(text[0] == '"' for _, _, text in filled)
-        numbered = quoted and first[0].isdigit()
-        # A last cell that is always empty comes from a separator at the end of each row.
-        searched = self._records() if numbered else records
-        if any(len(cells) == len(names) + 1 and cells[-1] for cells, _ in searched):
+        searched = self._records() if quoted else records
+        last_filled = any(len(cells) == len(names) + 1 and cells[-1] for cells, _ in searched)
+        text = f"Row {number} has one cell fewer than the others"
+        # A last cell that is always empty may also come from a separator at the end of each row.
+        if last_filled or (quoted and not _KEY.fullmatch(names[0])):
             self.short_header = number
             names.insert(0, "")
-            text = f"Row {number} has one cell fewer than the others, so column 1 has no name."
-            advice = " If the last column is the one without a name, give it one."
-            self.notices.append(Notice(text + advice * (not quoted), warn=not quoted))
-        elif numbered:
-            text = (
-                f"Row {number} has one cell fewer than the others, whose empty last cell is left "
-                "out. If their first cell is a row name from R, give that column a name."
-            )
-            self.notices.append(Notice(text, warn=True))
+            text += ", so column 1 has no name. If it is the last one that has none, name it."
+            self.notices.append(Notice(text, warn=not (quoted and last_filled)))
+        elif not any("." in cells[0] and is_value(cells[0]) for _, cells, _ in rows):
+            text += ", whose empty last cell is left out. If their first cell is a row name from R"
+            self.notices.append(Notice(text + ", give that column a name.", warn=True))
 
     def _records(self) -> Iterator[tuple[list[str], str]]:
         """Each row's cells, and the text that they were read from."""
         dialect, lines = self.dialect, self.file.lines()
-        quote, separator, spaced = dialect.quote, dialect.separator, dialect.separator + " "
-        simple = not (dialect.aligned or dialect.escaped)
+        quote, separator = dialect.quote, dialect.separator
+        simple = not (dialect.spaced or dialect.escaped)
         first: list[str] = []
         taken: list[str] = []
 
@@ -134,7 +108,7 @@ class Delimited(Source):
         reader = dialect.read(remembered())
         for number, record in enumerate(lines, 1):
             # Most lines need no parser, and splitting them takes half of the time.
-            if simple and quote not in record and spaced not in record and record[0] > " ":
+            if simple and quote not in record:
                 cells = record.rstrip("\r\n").split(separator)
             else:
                 first.append(record)
@@ -146,31 +120,27 @@ class Delimited(Source):
                 if len(taken) > 1 and not dialect.is_well_quoted(record.rstrip("\r\n")):
                     raise InputError(f"A quote in row {number} is never closed.")
                 taken.clear()
-                cells = dialect.as_written(cells, record, padding=False)
+                cells = dialect.as_written(cells, record)
             if len(cells) > limits.MAX_COLUMNS:
                 limits.check_columns(len(cells))
             yield ["", *cells] if number == self.short_header else cells, record
 
-    def _stretches(self, *, padding: bool = False) -> Iterator[Stretch]:
+    def _stretches(self) -> Iterator[tuple[Block, list[tuple[str, Notice]]]]:
+        """Each block with the records that it came from, data or not, and their roles."""
         records, ahead = tee(self._records())
         judged = roles((cells for cells, _ in ahead), self.layout)
         numbered = enumerate(zip(records, judged, strict=True), 1)
         width, quote = len(self.names), self.dialect.quote
         while True:
-            rows, lines, remarks, texts, kinds = [], [], [], [], []
+            rows, lines, remarks, texts = [], [], [], []
             for line, ((cells, record), role) in islice(numbered, limits.block_rows(width)):
-                texts.append(record)
-                kinds.append(role)
+                texts.append((record, role))
                 if role is DATA:
-                    if len(cells) > width and self._may_be_shifted(cells, record, line):
+                    if len(cells) > width and self._has_spare_cells(cells, line):
                         remarks.append((_LONG, line))
-                    elif self.stops_short and len(cells) == width and self._is_split(cells, record):
-                        remarks.append((_SPLIT, line))
-                    if padding and " " in record:
-                        cells = self.dialect.as_written(cells, record, padding=True)
                     if len(cells) < width - 1:
                         remarks.append((_SHORT, line))
-                    if quote in record and self._joins_rows(record, line):
+                    if quote in record and self._joins_rows(record):
                         remarks.append((_JOINED, line))
                     rows += cells if len(cells) == width else (cells + [""] * width)[:width]
                     lines.append(line)
@@ -178,73 +148,34 @@ class Delimited(Source):
                     remarks.append((role, line))
             if not texts:
                 return
-            flat = pa.array(rows, pa.string())
+            try:
+                flat = pa.array(rows, pa.string())
+            except UnicodeError:
+                flat = pa.array([HALF_CHARACTERS.sub("\ufffd", cell) for cell in rows], pa.string())
             starts = np.arange(len(lines)) * width
             columns = {name: flat.take(starts + j) for j, name in enumerate(self.names)}
-            yield Stretch(Block(columns, np.array(lines, int), remarks), texts, kinds)
+            yield Block(columns, np.array(lines, int), remarks), texts
 
-    def _ends_a_phrase(self, record: str) -> bool:
-        """Whether the last filled field follows a space, as in ``Paris, TX``, unlike the others."""
-        if self.spaced or self.dialect.separator + " " not in record:
-            return False
-        fields = [field for field in self.dialect.split(record) if field.strip()]
-        return len(fields) > 1 and fields[-1][0] == " " != fields[1 if len(fields) > 2 else 0][0]
-
-    def _is_split(self, cells: list[str], record: str) -> bool:
-        """Whether the last cell is new to its column, and reads as the end of the one before."""
-        last = cells[-1].strip()
-        return bool(last) and self._ends_a_phrase(record) and last not in self.seen[len(cells) - 1]
-
-    def _may_be_shifted(self, cells: list[str], record: str, line: int) -> bool:
-        """Whether a row's extra cells may come from a separator inside a cell. Refuses if they do.
-
-        Any such separator moves the last filled cell, so that one is compared with its column.
-        """
+    def _has_spare_cells(self, cells: list[str], line: int) -> bool:
+        """Whether a row ends in more empty cells than the others. Refuses any that are filled."""
         width = len(self.names)
-        if not "".join(cells[width:]).strip():
-            if len(cells) <= self.length:
-                return False
-            j = max((j for j, cell in enumerate(cells) if cell.strip()), default=0)
-            last, own, left = cells[j].strip(), self.seen[j], self.seen[j - 1]
-            if last in own:
-                return last in left
-            from_the_left = last in left and left.isdisjoint(own)
-            if is_value(last) or not (from_the_left or self._ends_a_phrase(record)):
-                return True
+        # The space after a comma shows that it was meant as part of a cell, as in "Paris, TX".
+        shifted = len(cells) > self.length and any(x[:1] == " " and x.strip() for x in cells)
+        if not (shifted or "".join(cells[width:]).strip()):
+            return len(cells) > self.length
         raise InputError(
             f"Row {line} has {len(cells)} cells, but the table has {width} columns. Name every "
             "column, and put quotes around a cell that holds the separator."
         )
 
-    def _joins_rows(self, record: str, line: int) -> bool:
+    def _joins_rows(self, record: str) -> bool:
         """Whether two stray quotes may have made one cell of the rows between them."""
-        lines = record.splitlines()
-        if len(lines) < 2:
-            return False
-        rows = [text.split(self.dialect.separator) for text in lines if text.strip()]
-        whole = [row for row in rows if len(row) == self.length > 1]
-        if len(rows[0]) != self.length or len(whole) <= max(len(rows) / 2, 1):
-            return False
-        cells = [row[j].strip(" '\"") for row in whole for j in self.layout.valued if j < len(row)]
-        values = [is_value(cell) for cell in cells if cell not in MISSING]
-        if not all(values):
-            return False
-        # Lists of numbers also split into rows, but put numbers among the words.
-        words = (c for row in whole for j, c in enumerate(row) if j not in self.layout.valued)
-        fit = len(values) >= len(whole) and not any(is_value(c.strip()) for c in words)
-        if fit and not self.quotes_separators:
-            raise InputError(
-                f"A quote in row {line} joins {len(lines)} lines that each look like a row. Remove "
-                "it and the closing one, or write each as two inside quotes."
-            )
-        return True
+        cuts = [line.count(self.dialect.separator) for line in record.splitlines() if line.strip()]
+        whole = cuts.count(self.length - 1)
+        return whole > max(len(cuts) / 2, 1) and cuts[0] == self.length - 1 > 0
 
     def blocks(self) -> Iterator[Block]:
-        return (stretch.block for stretch in self._stretches())
-
-    def originals(self) -> Iterator[tuple[Block, dict[str, Cells]]]:
-        for block, _, _ in self._stretches(padding=not self.spaced):
-            yield block, {name: without_empty(column) for name, column in block.columns.items()}
+        return (block for block, _ in self._stretches())
 
     def writes(self, suffix: str) -> bool:
         return super().writes(suffix) or self.dialect.separator in _SEPARATORS.get(suffix, "")
@@ -252,12 +183,12 @@ class Delimited(Source):
     def rewrite(self, out: IO[bytes], annotate: Annotate, decimal: str) -> list[Notice]:
         dialect, named = self.dialect, self.layout.header is not None
         with writing_text(out, self.file.encoding, self.file.bom) as file:
-            for block, records, kinds in self._stretches():
+            for block, records in self._stretches():
                 added = annotate(block)
                 positions = self.positions(list(added))
                 names = [KEEP if x in self.names else dialect.field(defuse(x)) for x in added]
-                rows = zip(*(self._fields(c, decimal) for c in added.values()), strict=True)
-                for record, role in zip(records, kinds, strict=True):
+                rows = zip(*(dialect.fields(c, decimal) for c in added.values()), strict=True)
+                for record, role in records:
                     text = record.rstrip("\r\n")
                     end = record[len(text) :]
                     if role is DATA and not named:
@@ -272,11 +203,6 @@ class Delimited(Source):
                     else:
                         file.write(record)
         return []
-
-    def _fields(self, column: pa.Array | Patch, decimal: str) -> list[str]:
-        if isinstance(column, Patch):
-            return column.or_else(self.dialect.fields(column.values, decimal))
-        return self.dialect.fields(column, decimal)
 
     def _header(self, text: str, positions: list[int], names: list[str]) -> str:
         fields = self.dialect.split(text)

@@ -4,10 +4,9 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import dropwhile, islice
+from functools import cached_property, partial
+from itertools import dropwhile
 from statistics import mode
 
 import pyarrow as pa
@@ -16,13 +15,12 @@ from headstart.files import limits
 from headstart.files.cells import is_numeric, spelled, would_run
 from headstart.files.inference.layout import NAME_WORDS
 from headstart.files.inference.numbers import is_number
+from headstart.files.patch import Patch
 
 # Leaves room for titles above a short table.
 _MOST_ROWS = 0.7
 # A header comes within so many rows.
 _TITLE_ROWS = 10
-# Enough to outvote the odd cell that ends in a backslash.
-_ESCAPED_LINES = 100
 # Enough of a line to tell a phrase from a row of numbers.
 _JUDGED_WORDS = 60
 _BLANK = " \t"
@@ -37,9 +35,11 @@ class Dialect:
     quote: str = '"'
     aligned: bool = False
     """Whether a run of spaces is one separator, so that no cell can be empty."""
+    spaced: bool = True
+    """Whether spaces after a separator are part of it, as in ``a, b, c``."""
     quote_all: bool = False
     escaped: bool = False
-    """Whether a backslash protects a quote or a separator, as R, Spark and MySQL write them."""
+    """Whether a backslash protects a quote, as R and Spark write it."""
 
     def read(self, lines: Iterable[str]) -> Iterator[list[str]]:
         if self.aligned:
@@ -53,7 +53,7 @@ class Dialect:
             delimiter=self.separator,
             quotechar=self.quote,
             escapechar="\\" if self.escaped else None,
-            skipinitialspace=self.aligned or self.separator != " ",
+            skipinitialspace=self.aligned or (self.spaced and self.separator != " "),
         )
 
     def _run(self, without: str) -> str:
@@ -89,17 +89,13 @@ class Dialect:
             return self._field.findall(self.separator + record)
         return record.split(self.separator)
 
-    def as_written(self, cells: list[str], record: str, padding: bool) -> list[str]:
-        """The cells with what `read` drops: the marks in ``"Never": a review``, and `padding`."""
-        if not padding and self._ordinary.fullmatch(record):
-            return cells
-        fields, quotation = self.split(record.rstrip("\r\n")), rf"\s*{self._quoted}\s*\S"
+    def as_written(self, cells: list[str], record: str) -> list[str]:
+        """The cells with the marks that `read` drops from ``"Never": a review``."""
+        fields = [] if self._ordinary.fullmatch(record) else self.split(record.rstrip("\r\n"))
         if len(fields) != len(cells):
             return cells
-        return [
-            field if (padding and field.lstrip(" ") == cell) or re.match(quotation, field) else cell
-            for field, cell in zip(fields, cells, strict=True)
-        ]
+        pairs, quotation = zip(fields, cells, strict=True), rf"\s*{self._quoted}\s*\S"
+        return [field if re.match(quotation, field) else cell for field, cell in pairs]
 
     def is_well_quoted(self, record: str) -> bool:
         """Whether every field that runs over several lines ends with its closing quote."""
@@ -117,8 +113,10 @@ class Dialect:
             return self.quote + cell.replace(self.quote, inner) + self.quote
         return cell
 
-    def fields(self, column: pa.Array, decimal: str) -> list[str]:
+    def fields(self, column: pa.Array | Patch, decimal: str) -> list[str]:
         """A new column as it is written."""
+        if isinstance(column, Patch):
+            return column.or_else(self.fields(column.values, decimal))
         text = spelled(column, decimal)
         if is_numeric(column) and not (self.quote_all or decimal == self.separator):
             return text.fill_null(self.field(None)).to_pylist()
@@ -127,45 +125,35 @@ class Dialect:
         return pa.array(map(self.field, cells), pa.string()).take(coded.indices).to_pylist()
 
 
-def detect_dialect(head: Sequence[str]) -> Dialect:
+def detect_dialect(head: Sequence[str], *, escaped: bool) -> Dialect:
     """The dialect that cuts the first lines of a file most regularly.
 
     On a tie the rarer separator wins, since commas and spaces are also common inside cells.
     """
-    lines = [line for line in head if line.strip()]
-    scores = {Dialect(mark): _regularity(Dialect(mark), lines) for mark in "\t;|,"}
-    unused = next((Dialect(mark) for mark in ",;\t|" if not scores[Dialect(mark)]), Dialect())
+    lines, cut = [line for line in head if line.strip()], partial(Dialect, escaped=escaped)
+    scores = {cut(mark): _regularity(cut(mark), lines) for mark in "\t;|,"}
+    unused = next((cut(mark) for mark in ",;\t|" if not scores[cut(mark)]), cut())
     scores |= {
         d: 0 for d, score in scores.items() if 0 < score < _MOST_ROWS and _is_stray(d, lines)
     }
-    if scores[Dialect("\t")] < _MOST_ROWS:
-        spaces = {d: _regularity(d, lines) for d in (Dialect(" ", aligned=True), Dialect(" "))}
+    if scores[cut("\t")] < _MOST_ROWS:
+        spaces = {d: _regularity(d, lines) for d in (cut(" ", aligned=True), cut(" "))}
         spaces = {dialect: score for dialect, score in spaces.items() if score > _MOST_ROWS}
         if spaces and not _are_phrases(lines):
             scores = spaces if _QUOTED_NAMES.fullmatch(lines[0]) else scores | spaces
     dialect = max(scores, key=scores.__getitem__) if any(scores.values()) else unused
-    with suppress(csv.Error):
-        limits.check_columns(max(map(len, dialect.read(lines)), default=0))
     # The later lines are the least likely to be titles.
     later = [line.rstrip("\r\n") for line in lines[len(lines) // 2 :]]
-    fields = [field.strip() for line in later for field in dialect.split(line)]
+    rows = [dialect.split(line) for line in later]
+    limits.check_columns(max(map(len, rows), default=0))
+    fields = [field.strip() for row in rows for field in row]
     single = replace(dialect, quote="'")
     if {field[:1] for field in fields if not would_run(field)} & {'"', "'"} == {"'"}:
         dialect = single if all(map(single.is_well_quoted, later)) else dialect
-    return replace(dialect, quote_all=all(field.startswith(dialect.quote) for field in fields))
-
-
-def detect_escapes(dialect: Dialect, lines: Iterable[str], width: int) -> Dialect:
-    """With backslashes as escapes, if that makes more whole rows of the lines that have one."""
-    marks = ("\\" + dialect.quote, "\\" + dialect.separator)
-    found = (line for line in lines if "\\" in line and any(mark in line for mark in marks))
-    sample = [line.rstrip("\r\n") for line in islice(found, _ESCAPED_LINES)]
-
-    def whole_rows(candidate: Dialect) -> int:
-        rows = (line for line in sample if len(candidate.split(line)) == width)
-        return sum(map(candidate.is_well_quoted, rows))
-
-    return max(dialect, replace(dialect, escaped=True), key=whole_rows)
+    starts = Counter(field[:2] for line in lines for field in dialect.split(line)[1:])
+    padded = sum(count for start, count in starts.items() if start[:1] == " ")
+    spaced = dialect.aligned or f" {dialect.quote}" in starts or 2 * padded > starts.total()
+    return replace(dialect, spaced=spaced, quote_all=all(x[:1] == dialect.quote for x in fields))
 
 
 def _is_stray(dialect: Dialect, lines: Sequence[str]) -> bool:
@@ -174,17 +162,13 @@ def _is_stray(dialect: Dialect, lines: Sequence[str]) -> bool:
     It cuts rows unevenly. In a table of more columns the first of those would be a header, or else
     most later rows would be cut too, and without the space that follows it in a sentence.
     """
-    try:
-        rows = list(dialect.read(lines))
-    except csv.Error:
-        return False
-    cut = [i for i, row in enumerate(rows) if len(row) > 1]
-    if not cut or not cut[0]:
-        return False
+    rows = [dialect.split(line) for line in lines]
+    cut = [i for i, row in enumerate(rows) if len(row) > 1] or [0]
     named = cut[0] < _TITLE_ROWS and all(len(x.split()) <= NAME_WORDS for x in rows[cut[0]])
-    text, mark = "".join(lines), dialect.separator
-    spaced = text.count(mark + " ") > _MOST_ROWS * text.count(mark)
-    return not named and (spaced or len(cut) <= max((len(rows) - cut[0]) / 2, 2))
+    later = [field for row in rows for field in row[1:]]
+    spaced = sum(field[:1] == " " for field in later) > _MOST_ROWS * len(later)
+    few = cut[0] and len(cut) <= max((len(rows) - cut[0]) / 2, 2)
+    return not named and bool(spaced or few)
 
 
 def _are_phrases(lines: Sequence[str]) -> bool:
@@ -208,10 +192,9 @@ def _are_phrases(lines: Sequence[str]) -> bool:
 
 
 def _regularity(dialect: Dialect, lines: Sequence[str]) -> float:
-    """The share of rows that are cut into the same number of cells, with or without escapes."""
-    shares = [0.0]
-    for escaped in {False, any("\\" + dialect.quote in line for line in lines)}:
-        with suppress(csv.Error):
-            lengths = Counter(map(len, replace(dialect, escaped=escaped).read(lines)))
-            shares += [n / lengths.total() for length, n in lengths.items() if length > 1]
-    return max(shares)
+    """The share of rows that are cut into the same number of cells."""
+    try:
+        lengths = Counter(map(len, dialect.read(lines)))
+    except csv.Error:
+        return 0
+    return max((n / lengths.total() for length, n in lengths.items() if length > 1), default=0)

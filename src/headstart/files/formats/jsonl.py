@@ -1,109 +1,121 @@
-"""JSON Lines: one object a row."""
+"""JSON with one object a row: in an array, or one after another as in JSON Lines."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from decimal import Decimal
-from typing import IO, Any
+from itertools import accumulate, pairwise
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from headstart.errors import InputError
 from headstart.files import limits
-from headstart.files.cells import fits_float, from_values, holds_exactly, show, tidy
+from headstart.files.cells import HALF_CHARACTERS, fits_float, from_values, show, tidy
 from headstart.files.inference.layout import unique_names
 from headstart.files.patch import KEEP, values_of
-from headstart.files.source import Annotate, Block, Cells, Notice, Source
+from headstart.files.source import Annotate, Block, Cells, Notice, Source, format_suffix
 from headstart.files.text import TextFile, writing_text
 
 _DECODER = json.JSONDecoder()
 _EXACT = json.JSONDecoder(parse_float=lambda n: float(n) if fits_float(n) else Decimal(n))
-_LONG_NUMBER = re.compile(r"[0-9](?:[0-9.]{15}|[eE])")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=show)
 _NO_JSON_NUMBER = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}
 _TOKEN = re.compile(r"[^\s,:]")
+_ESCAPE = re.compile(r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))", re.IGNORECASE)
+_HALVED = Notice("Halves of characters, such as an emoji that was cut, are read as \ufffd.")
 
 
-class JsonLines(Source):
+class _Item(NamedTuple):
+    value: Any
+    start: int
+    end: int
+
+
+class Json(Source):
     def __init__(self, file: TextFile) -> None:
         super().__init__(file.path)
-        self.file = file
-        self.lines = file.all_lines()
-        self.objects = {i: _parse(line, i + 1) for i, line in enumerate(self.lines) if line.strip()}
-        self.keys = list(dict.fromkeys(key for row in self.objects.values() for key in row))
-        limits.check_columns(len(self.keys))
-        limits.check_held(file.path.name, cells=len(self.keys) * len(self.objects))
-        self.notices = list(file.notices)
-        self.names = unique_names([tidy(key) for key in self.keys], self.notices)
-        try:
-            columns = {name: from_values(v) for name, v in self._values(self.objects).items()}
-        except UnicodeError as error:
-            raise InputError(
-                f"{file.path.name} holds an escape that is no letter: {error}"
-            ) from None
-        self.block = Block(columns, np.array(list(self.objects), int) + 1)
+        self.file, self.notices = file, list(file.notices)
+        self.text = "".join(file.all_lines())
+        # It is as long as the text, so that a place in one is the same place in the other.
+        readable = _ESCAPE.sub(lambda found: r"\ufffd" if found[1] else found[0], self.text)
+        self.readable = HALF_CHARACTERS.sub("\ufffd", readable)
+        if self.readable != self.text:
+            self.notices.append(_HALVED)
+        self.rows, lines = self._find_rows()
+        for row, line in zip(self.rows, lines, strict=True):
+            if not isinstance(row.value, dict):
+                raise InputError(f"Row {line} is not a JSON object, as every row must be.")
+        keys = list(dict.fromkeys(key for row in self.rows for key in row.value))
+        limits.check_columns(len(keys))
+        limits.check_held(file.path.name, cells=len(keys) * len(self.rows))
+        self.names = unique_names([tidy(key) for key in keys], self.notices)
+        self.keys = dict(zip(self.names, keys, strict=True))
+        values = self._columns([row.value for row in self.rows])
+        self.block = Block({n: from_values(v) for n, v in values.items()}, np.array(lines, int))
 
-    def _values(self, objects: Mapping[int, dict[str, Any]]) -> dict[str, Cells]:
-        keys = zip(self.names, self.keys, strict=True)
-        return {name: [row.get(key) for row in objects.values()] for name, key in keys}
+    def _find_rows(self) -> tuple[list[_Item], list[int]]:
+        """With their numbers, which in JSON Lines are those of their lines."""
+        text = self.readable
+        items = list(_items(text, 0, len(text)))
+        holder = items[0] if len(items) == 1 else _Item(None, 0, 0)
+        if isinstance(holder.value, dict) and format_suffix(self.path) == ".json":
+            members = _items(text, holder.start + 1, holder.end - 1)
+            arrays = [x for x in members if isinstance(x.value, list) and x.value]
+            arrays = [x for x in arrays if isinstance(x.value[0], dict)]
+            if len(arrays) != 1:
+                raise InputError(f"{self.path.name} must hold one array, with an object a row.")
+            holder = arrays[0]
+        if isinstance(holder.value, list):
+            rows = list(_items(text, holder.start + 1, holder.end - 1))
+            return rows, list(range(1, len(rows) + 1))
+        newline, starts = "\n" if "\n" in text else "\r", [0, *(item.start for item in items)]
+        between = (text.count(newline, start, end) for start, end in pairwise(starts))
+        return items, [count + 1 for count in accumulate(between)]
+
+    def _columns(self, objects: Collection[dict[str, Any]]) -> dict[str, Cells]:
+        return {name: [row.get(key) for row in objects] for name, key in self.keys.items()}
 
     def blocks(self) -> list[Block]:
         return [self.block]
 
     def originals(self) -> list[tuple[Block, dict[str, Cells]]]:
-        long = (i for i in self.objects if _LONG_NUMBER.search(self.lines[i]))
-        columns = self._values(self.objects | {i: _EXACT.decode(self.lines[i]) for i in long})
-        simple = {n: c for n, c in self.block.columns.items() if holds_exactly(c, columns[n])}
-        return [(self.block, columns | simple)]
+        exact = [_EXACT.raw_decode(self.readable, row.start)[0] for row in self.rows]
+        return [(self.block, self._columns(exact))]
 
     def rewrite(self, out: IO[bytes], annotate: Annotate, decimal: str) -> list[Notice]:
-        columns = {name: values_of(column) for name, column in annotate(self.block).items()}
-        rows = zip(*columns.values(), strict=True)
+        added = {self.keys.get(n, n): values_of(c) for n, c in annotate(self.block).items()}
+        written = 0
         with writing_text(out, self.file.encoding, self.file.bom) as file:
-            for i, line in enumerate(self.lines):
-                if i in self.objects:
-                    cells = zip(columns, next(rows), strict=True)
-                    row = {name: value for name, value in cells if value is not KEEP}
-                    names, new, text = set(row), _encoded(row), line.rstrip()
-                    # The original text keeps the spelling of its numbers.
-                    kept = _without(text, names) if self.objects[i].keys() & names else text[:-1]
-                    line = kept + ", " * (kept.strip() != "{") + new[1:] + line[len(text) :]
-                file.write(line)
+            for row, *cells in zip(self.rows, *added.values(), strict=True):
+                new = {key: x for key, x in zip(added, cells, strict=True) if x is not KEEP}
+                members = filter(None, [*self._members(row, new), encoded(new)[1:-1]])
+                file.write(self.text[written : row.start] + "{" + ", ".join(members) + "}")
+                written = row.end
+            file.write(self.text[written:])
         return []
 
-
-def _parse(line: str, number: int) -> dict[str, Any]:
-    try:
-        row = json.loads(line)
-    except (ValueError, RecursionError):
-        row = None
-    if not isinstance(row, dict):
-        raise InputError(f"Row {number} is not a JSON object; JSON Lines has one on every line.")
-    return row
+    def _members(self, row: _Item, replaced: Collection[str]) -> Iterable[str]:
+        """The text of those that stay, which keeps the spelling of their numbers."""
+        if row.value.keys().isdisjoint(replaced):
+            return [self.text[row.start + 1 : row.end - 1].rstrip()]
+        items = _items(self.readable, row.start + 1, row.end - 1)
+        pairs = zip(items, items, strict=True)
+        return (self.text[key.start : x.end] for key, x in pairs if key.value not in replaced)
 
 
-def _without(text: str, keys: set[str]) -> str:
-    """An object's text less these keys and its closing brace."""
-    kept, end = [], text.index("{") + 1
-    while text[start := _skip(text, end)] != "}":
-        key, end = _DECODER.raw_decode(text, start)
-        _, end = _DECODER.raw_decode(text, _skip(text, end))
-        kept += [text[start:end]] * (key not in keys)
-    return "{" + ", ".join(kept)
+def _items(text: str, start: int, stop: int) -> Iterator[_Item]:
+    """The values in a part of the text, which are keys and values in turn inside an object."""
+    while found := _TOKEN.search(text, start, stop):
+        try:
+            value, start = _DECODER.raw_decode(text, found.start())
+        except (ValueError, RecursionError) as error:
+            line = text.count("\n", 0, found.start()) + 1
+            raise InputError(f"Row {line} begins a value that is not JSON: {error}.") from None
+        yield _Item(value, found.start(), start)
 
 
-def _skip(text: str, position: int) -> int:
-    found = _TOKEN.search(text, position)
-    return found.start() if found else position
-
-
-def json_lines(columns: Mapping[str, list[Any]]) -> Iterator[str]:
-    """One object for each row."""
-    for values in zip(*columns.values(), strict=True):
-        yield _encoded(dict(zip(columns, values, strict=True)))
-
-
-def _encoded(row: dict[str, Any]) -> str:
+def encoded(row: dict[str, Any]) -> str:
     try:
         return _ENCODER.encode(row)
     except ValueError:

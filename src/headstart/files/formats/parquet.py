@@ -4,7 +4,7 @@ import copy
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self
@@ -13,6 +13,7 @@ from urllib.parse import unquote
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from headstart.errors import InputError
@@ -24,6 +25,8 @@ from headstart.files.source import Annotate, Block, Cells, Notice, Source, check
 
 # Reading through a buffer keeps a large row group from being held whole.
 _BUFFER_BYTES = 1 << 16
+# pandas stores an index of evenly spaced numbers as its ends, and not as a column.
+_NAMED_RANGE = re.compile(rb'"kind": "range", "name": (?!null)')
 # The folders of these tables also hold files whose rows were since changed or deleted.
 _LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 
@@ -41,46 +44,36 @@ class Parquet(Source):
         super().__init__(path)
         files = _files(path) if path.is_dir() else [path]
         self.checksums = {file: checksum(file) for file in files}
-        self.int96_unit = self._int96_unit(files)
         self.parts: list[Part] = []
-        schemas, start, ranged = [], 0, False
+        schemas, start, ranged = [], 0, []
         for file in files:
             folders = file.relative_to(path).parent.parts
             pairs = (folder.split("=", 1) for folder in folders if "=" in folder)
             keys = {unquote(name): unquote(value) for name, value in pairs}
             self.parts.append(Part(file, start, keys))
-            with _reading(file, self.int96_unit) as reader:
+            with _reading(file) as reader:
+                _check_int96(file, reader)
                 fields = {field.name: _common_type(field.type) for field in reader.schema_arrow}
                 if len(fields) < len(reader.schema_arrow):
                     raise InputError(f"{file.name} has two columns of one name. Rename one.")
                 schemas.append(pa.schema(dict.fromkeys(keys, pa.string()) | fields))
                 start += reader.metadata.num_rows
-                ranged |= _has_named_range(reader.schema_arrow)
+                ranged += _NAMED_RANGE.findall((reader.metadata.metadata or {}).get(b"pandas", b""))
         try:
             schema = pa.unify_schemas(schemas, promote_options="permissive")
         except pa.ArrowException as error:
             raise InputError(f"The files in {path.name} differ in their columns: {error}") from None
         # pandas stores an index without a name under one of its own.
         self.fields = [field for field in schema if not field.name.startswith("__index_level_")]
-        self.extras = ["the index that pandas stored"] * (len(self.fields) < len(schema) or ranged)
+        self.extras = ["the index that pandas stored"] * (
+            len(self.fields) < len(schema) or bool(ranged)
+        )
         limits.check_columns(len(self.fields))
         self.names = unique_names([tidy(field.name) for field in self.fields], self.notices)
         self.untyped = self.parts[0].keys.keys() - fields.keys()
 
-    def _int96_unit(self, files: list[Path]) -> str:
-        """Spark's timestamps have nanoseconds and any year, and Arrow's only one of the two."""
-        for file in files:
-            with _reading(file, "ns") as fine, _reading(file, "us") as coarse:
-                names = _int96(fine)
-                readers = (r.iter_batches(columns=names) if names else () for r in (fine, coarse))
-                for nano, micro in zip(*readers, strict=True):
-                    if not (_fits(micro, nano.schema) or _fits(nano, micro.schema)):
-                        self.notices.append(Notice(f"{names} are read to the microsecond."))
-                        return "us"
-        return "ns"
-
     def _batches(self, part: Part) -> Iterator[tuple[pa.RecordBatch, Block, dict[str, Cells]]]:
-        with _reading(part.path, self.int96_unit) as reader:
+        with _reading(part.path) as reader:
             batches = reader.iter_batches(limits.block_rows(len(self.names)), use_threads=False)
             if not reader.metadata.num_rows:
                 batches = [pa.RecordBatch.from_pylist([], reader.schema_arrow)]
@@ -110,13 +103,8 @@ class Parquet(Source):
 
     def rewrite(self, out: IO[bytes], annotate: Annotate, decimal: str) -> list[Notice]:
         (part,) = self.parts
-        with _reading(part.path, self.int96_unit) as reader:
-            # The writer's option is for all timestamps or none, and in older Arrow it damages
-            # those before 1678. Without it they keep their values, as INT64.
-            others = any(column.logical_type.type == "TIMESTAMP" for column in reader.schema)
-            int96 = bool(_int96(reader)) and not others and self.int96_unit == "ns"
-        tables = (_with(batch, annotate(block)) for batch, block, _ in self._batches(part))
-        write_tables(out, tables, int96=int96)
+        batches = self._batches(part)
+        write_tables(out, (_with(batch, annotate(block)) for batch, block, _ in batches))
         return []
 
     def place(self, line: int, name: str) -> str:
@@ -125,21 +113,13 @@ class Parquet(Source):
         return f"{part.path.name}, {within}" if len(self.parts) > 1 else within
 
 
-def write_tables(out: IO[bytes], tables: Iterable[pa.Table], *, int96: bool = False) -> None:
+def write_tables(out: IO[bytes], tables: Iterable[pa.Table]) -> None:
     """Write tables with the same columns as one Parquet file."""
     with ExitStack() as stack:
         writer = None
         for table in tables:
-            writer = writer or stack.enter_context(
-                pq.ParquetWriter(out, table.schema, use_deprecated_int96_timestamps=int96)
-            )
+            writer = writer or stack.enter_context(pq.ParquetWriter(out, table.schema))
             writer.write_table(table.cast(writer.schema))
-
-
-def _has_named_range(schema: pa.Schema) -> bool:
-    """pandas stores an index of evenly spaced numbers as its ends, and not as a column."""
-    found = (schema.metadata or {}).get(b"pandas", b"")
-    return bool(re.search(rb'"kind": "range", "name": (?!null)', found))
 
 
 def _with(batch: pa.RecordBatch, added: dict[str, pa.Array | Patch]) -> pa.Table:
@@ -183,29 +163,29 @@ def _files(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def _reading(path: Path, int96_unit: str) -> Iterator[pq.ParquetFile]:
+def _reading(path: Path) -> Iterator[pq.ParquetFile]:
     # pandas tells Arrow of its periods when it first converts one.
     pa.array(pd.array([], "period[D]"))
     with path.open("rb") as file:
         try:
             yield pq.ParquetFile(
-                file,
-                buffer_size=_BUFFER_BYTES,
-                pre_buffer=False,
-                coerce_int96_timestamp_unit=int96_unit,
+                file, buffer_size=_BUFFER_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us"
             )
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise InputError(f"{path.name} cannot be read as Parquet: {error}") from None
 
 
-def _int96(reader: pq.ParquetFile) -> list[str]:
-    return [x.path.split(".")[0] for x in reader.schema if x.physical_type == "INT96"]
-
-
-def _fits(batch: pa.RecordBatch, schema: pa.Schema) -> bool:
-    with suppress(pa.ArrowInvalid):
-        return batch.cast(schema) is not None
-    return False
+def _check_int96(path: Path, reader: pq.ParquetFile) -> None:
+    """These timestamps are read as Spark reads them: of any year, and to the microsecond."""
+    names = [column.path for column in reader.schema if column.physical_type == "INT96"]
+    for name in set(names).intersection(reader.schema_arrow.names):
+        micro, nano = (
+            pq.read_table(path, columns=[name], coerce_int96_timestamp_unit=unit)[0].cast("int64")
+            for unit in ("us", "ns")
+        )
+        # In far years both sides overflow alike.
+        if not pc.multiply(micro, 1000).equals(nano):
+            raise InputError(f"{name!r} in {path.name} has nanoseconds in INT96. Save it as INT64.")
 
 
 def _common_type(stored: pa.DataType) -> pa.DataType:

@@ -1,11 +1,9 @@
 """Adding columns to a sheet of an xlsx, where they are seen and sort with their rows."""
 
-import re
 from collections.abc import Mapping, Sequence
 from itertools import count, pairwise
 from typing import IO, Any
 
-from headstart.errors import InputError
 from headstart.files.formats import sheet_formulas, sheet_ranges
 from headstart.files.formats.sheet_ranges import Range, ranges, sheet_reference
 from headstart.files.formats.sheet_xml import SheetXml, check_width, letters
@@ -13,24 +11,6 @@ from headstart.files.formats.xlsx import WORKBOOK, Package
 from headstart.files.inference.layout import Layout
 from headstart.files.patch import KEEP
 from headstart.files.source import Notice
-
-# The parts of a sheet that are tied to its rows.
-_ANCHORED = ("table", "comments", "threadedComment", "vmlDrawing", "drawing")
-
-
-def check_movable(package: Package, sheet: str) -> None:
-    """Refuse to move rows under a formula, a chart or a pivot table that names them."""
-    own = package.sheets[sheet]
-    others = (
-        part for part in package.sizes if part.endswith(".xml") and part not in (own, WORKBOOK)
-    )
-    reference = re.compile(rf'{sheet_reference(sheet)}[$A-Z\d]|\ssheet="{re.escape(sheet)}"')
-    named = (reference.search(package.text(part)) for part in others if "Strings" not in part)
-    if sheet_ranges.has_formula(package.text(own)) or any(named):
-        raise InputError(
-            f"The sheet {sheet!r} has no header, and adding one would break the workbook's "
-            "formulas or charts. Insert a row of column names first."
-        )
 
 
 class SheetEdit:
@@ -41,22 +21,12 @@ class SheetEdit:
         self.part = package.sheets[sheet]
         self.cells = SheetXml(package.text(self.part))
         self.changed: dict[str, str] = {}
-        self.header, self.lines = layout.start, list(lines)
+        self.header, self.lines = (layout.header or 0) + 1, list(lines)
         named = [j for j, name in enumerate(layout.names) if name not in layout.unnamed]
         self.left, self.right = min(named, default=0), max(named, default=0)
-        if layout.header is None:
-            self._insert_header()
 
     def _text(self, part: str) -> str:
         return self.changed.get(part) or self.package.text(part)
-
-    def _insert_header(self) -> None:
-        self.header += 1
-        self.lines = [line + 1 for line in self.lines]
-        for part in (WORKBOOK, *self.package.related(self.part, *_ANCHORED).values()):
-            self.changed[part] = sheet_ranges.moved_down(self._text(part), self.header, self.sheet)
-        head, end, tail = self.cells.with_row_inserted(self.header).xml.rpartition("sheetData>")
-        self.cells = SheetXml(head + end + sheet_ranges.moved_down(tail, self.header, self.sheet))
 
     def write(self, out: IO[bytes], added: Mapping[str, list[Any]]) -> list[Notice]:
         names = self.layout.names
@@ -65,10 +35,6 @@ class SheetEdit:
         free = self._free_columns(len(new), filled)
         place = {name: j for j, name in enumerate(names)} | dict(zip(new, free, strict=True))
         columns = [place[name] for name in added]
-        if self.layout.header is None:
-            numbers = {self.header: names[: free.start]}
-            numbered = self.cells.with_cells(numbers, range(len(numbers[self.header])), self.header)
-            self.cells = SheetXml(numbered)
         rows = dict(zip(self.lines, zip(*added.values(), strict=True), strict=True))
         rows[self.header] = tuple(name if name in new else KEEP for name in added)
         own = [(i, place[name]) for i, name in enumerate(added) if name not in new]

@@ -1,4 +1,4 @@
-"""The ranges in a workbook's XML that must follow added columns and rows."""
+"""The ranges in a workbook's XML that must follow added columns."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,6 @@ from xml.sax.saxutils import escape, quoteattr
 from headstart.files.formats.sheet_xml import column_number, letters, storable
 
 _TAG = r"<(?:\w+:)?"
-_CELL = r"(\$?[A-Z]{1,3}\$?)(\d+)"
 _CELLS = r"[$A-Z\d:]+"
 _END_OF_COLUMNS = re.compile(r"</((?:\w+:)?)tableColumns>")
 # Wide enough for a name such as diagnosis_confidence.
@@ -79,20 +78,3 @@ def unhidden(xml: str, prefix: str, columns: range) -> str:
         spans += [(low, min(high, first - 1), rest), (max(low, last + 1), high, rest)]
     body = (f'<{prefix}col min="{a}" max="{b}"{rest}/>' for a, b, rest in sorted(spans) if a <= b)
     return f"{xml[: found.start()]}<{prefix}cols>{''.join(body)}</{prefix}cols>{xml[found.end() :]}"
-
-
-def moved_down(xml: str, row: int, sheet: str) -> str:
-    """Any part with its ranges, anchors and references to `sheet` moved down from `row` on."""
-
-    def moved(found: re.Match[str], first: int = 1) -> str:
-        return f"{found[1]}{min(int(found[2]) + (int(found[2]) - first >= row - 1), 2**20)}"
-
-    ranged = rf"""(\s(?:sq)?ref=["']|<\w+:sqref>|{sheet_reference(sheet)})([$A-Z\d: ]+)"""
-    xml = re.sub(ranged, lambda found: found[1] + re.sub(_CELL, moved, found[2]), xml)
-    # Pictures and the boxes of comments count their rows from 0.
-    return re.sub(rf"({_TAG}[Rr]ow>)(\d+)", lambda found: moved(found, first=0), xml)
-
-
-def has_formula(xml: str) -> bool:
-    """Whether a formula in this sheet, also one for formatting or validation, names a cell."""
-    return bool(re.search(rf"{_TAG}(?:f|formula\d?)\b[^>/]*>[^<]*?{_CELL}", xml))

@@ -90,19 +90,14 @@ class SheetXml:
 
     def check_span(self, sheet: str) -> None:
         """Refuse before reading a sheet that is too large, or that a far cell makes so."""
-        last = re.match(f"(?s:.*)({self._filled.pattern})", self.xml)
-        if not last:
+        if not (last := re.match(f"(?s:.*)({self._filled.pattern})", self.xml)):
             return
-        bottom = last[1].split('"')[1]
-        height, width = int(bottom.lstrip(last[2])), max(self._columns) + 1
-        used = self.shape[0] * self.shape[1]
-        too_wide = width - len(self._columns) > _EMPTY_COLUMNS
-        if too_wide or height * width - used > max(_EMPTY_CELLS, 10 * used):
-            right = re.search(f'<{self.prefix}c r="({letters(width - 1)}\\d+)"[^>/]*>', self.xml)
-            far = right[1] if right and width / self.shape[1] > height / self.shape[0] else bottom
+        height, width = int(last[1].split('"')[1].lstrip(last[2])), max(self._columns) + 1
+        used, empty_columns = math.prod(self.shape), width - len(self._columns)
+        if empty_columns > _EMPTY_COLUMNS or height * width - used > max(_EMPTY_CELLS, 10 * used):
             raise InputError(
-                f"The sheet {sheet!r} has a cell far from the others, at {far}. Delete it, or move "
-                f"it beside the table: with it, the sheet spans {height * width:,} cells."
+                f"The sheet {sheet!r} has a cell far from the others, in column "
+                f"{letters(width - 1)} or row {height}. Delete it, or move it beside the table."
             )
         limits.check_held(f"The sheet {sheet!r}", cells=height * width)
 
@@ -159,19 +154,6 @@ class SheetXml:
         # The size is optional, and a wrong one hides cells from some readers.
         xml = re.sub(rf"<{p}dimension\b[^>]*?(?:/>|></{p}dimension>)", "", self.xml, count=1)
         return re.sub(row_pattern, edited, xml)
-
-    def with_row_inserted(self, number: int) -> "SheetXml":
-        """The sheet with an empty row at `number`. Only rows and cells are moved down."""
-        new = f'<{self.prefix}row r="{number}"/>'
-
-        def moved(tag: re.Match[str]) -> str:
-            nonlocal new
-            if int(tag[2]) < number:
-                return tag[0]
-            before, new = new, ""
-            return f"{before}{tag[1]}{int(tag[2]) + 1}"
-
-        return SheetXml(re.sub(f'(<{self.prefix}(?:row|c) r="[A-Z]*)(\\d+)', moved, self.xml))
 
 
 def _value(p: str, value: object) -> str:

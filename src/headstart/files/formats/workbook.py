@@ -1,6 +1,5 @@
 """One sheet of a workbook."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -23,9 +22,9 @@ from python_calamine import (
 
 from headstart.errors import InputError
 from headstart.files import limits
-from headstart.files.cells import from_values, holds_exactly, is_text, show, without_empty
-from headstart.files.formats.sheet_edit import SheetEdit, check_movable
-from headstart.files.formats.sheet_xml import SheetXml, column_number
+from headstart.files.cells import from_values, show
+from headstart.files.formats.sheet_edit import SheetEdit
+from headstart.files.formats.sheet_xml import SheetXml
 from headstart.files.formats.xlsx import Package, unreadable
 from headstart.files.inference.layout import HEAD_ROWS, find_layout
 from headstart.files.inference.roles import DATA, HEADER, roles
@@ -47,7 +46,7 @@ class Workbook(Source):
         limits.check_held(path.name, size=path.stat().st_size)
         content = path.read_bytes()
         self.package: Package | None = None
-        """Only an xlsx has one, and only that can be written again."""
+        """Of an xlsx with a header, the only kind of workbook that can be edited."""
         try:
             package = Package(path.name, content) if content.startswith(b"PK") else None
             if package and package.sheets:
@@ -63,6 +62,9 @@ class Workbook(Source):
         first = next((i for i, row in enumerate(grid) if row.count("") < len(row)), 0)
         head = [list(map(show, row)) for row in grid[first : first + HEAD_ROWS]]
         self.layout = find_layout([*[()] * first, *head], header, ragged=False)
+        if self.package and self.layout.header is None:
+            # A new row of names would move the cells from under all that refers to them.
+            self.package, self.extras = None, [*self.extras, "the sheet's formats and formulas"]
         self.names = self.layout.names
         self.unnamed = self.layout.unnamed
         self.notices += self.layout.notices
@@ -80,14 +82,10 @@ class Workbook(Source):
         cells.check_span(self.sheet)
         with CalamineWorkbook.from_filelike(package.with_one_sheet(self.sheet, cells.xml)) as book:
             grid = self._grid(_sheet(book, self.sheet))
-        errors = cells.errors()
-        # This one means missing, so it needs no warning, and is kept as text for converting.
-        for reference in [reference for reference, text in errors.items() if text == "#N/A"]:
-            with suppress(IndexError, ValueError):
-                name, row = re.split(r"(?=\d)", reference, maxsplit=1)
-                grid[int(row) - 1][column_number(name)] = errors.pop(reference)
+        # #N/A means missing, so it needs no warning.
+        errors = [reference for reference, text in cells.errors().items() if text != "#N/A"]
         unsaved = "Formulas without a stored result (open the workbook and save it)"
-        unread = {"Cells with an error": list(errors), unsaved: cells.formulas_without_results()}
+        unread = {"Cells with an error": errors, unsaved: cells.formulas_without_results()}
         for reason, found in unread.items():
             text = f"{reason} count as missing: {listing(found, len(found))}."
             self.notices += [Notice(text, warn=True)] * bool(found)
@@ -163,23 +161,11 @@ class Workbook(Source):
         return [self.block]
 
     def originals(self) -> list[tuple[Block, dict[str, Cells]]]:
-        columns: dict[str, Cells] = dict(self.block.columns)
-        for name, values in self._values().items():
-            values = (
-                [None if value == "" else value for value in values] if "" in values else values
-            )
-            if not holds_exactly(columns[name], values):
-                columns[name] = list(map(_as_shown, values))
-            elif is_text(columns[name]):
-                columns[name] = without_empty(columns[name])
-        return [(self.block, columns)]
+        values = self._values().items()
+        return [(self.block, {name: list(map(_as_shown, cells)) for name, cells in values})]
 
     def writes(self, suffix: str) -> bool:
         return self.package is not None and super().writes(suffix)
-
-    def check_rewrite(self) -> None:
-        if self.package and self.layout.header is None:
-            check_movable(self.package, self.sheet)
 
     def rewrite(self, out: IO[bytes], annotate: Annotate, decimal: str) -> list[Notice]:
         assert self.package
@@ -190,7 +176,7 @@ class Workbook(Source):
 def _as_shown(value: Any) -> Any:
     if type(value) is float and value.is_integer() and abs(value) < _LARGEST_WHOLE:
         return int(value)
-    return value
+    return None if value == "" else value
 
 
 def _whole_if_possible(column: pa.Array) -> pa.Array:

@@ -6,10 +6,11 @@ from collections import Counter
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from headstart.files.cells import holds, is_among, map_where, matches
+from headstart.files.cells import holds, map_where, matches
 
 # English, then German, French, Spanish, Italian, Portuguese and Dutch where they differ.
 _MONTH_NAMES = (
@@ -64,15 +65,11 @@ _MAY_BE_DATE = r"\D{0,22}\d.{3,45}"
 # POSIX's rule for years of two digits: 68 is 2068 and 69 is 1969.
 _LAST_SHORT_YEAR = 68
 # A time of day, or a duration as sheets, Python and ISO 8601 write it.
-_DURATIONS = (
-    r"(?:(?P<days>-?\d{1,5}) days?,? \+?|(?P<sign>-))?(?P<hours>\d{1,5}):(?P<minutes>[0-5]\d)"
-    r"(?::(?P<seconds>[0-5]\d(?:\.\d{1,9})?))?(?: ?(?P<half>[aApP])[mM])?",
-    r"(?P<sign>-)?P(?:(?P<days>-?\d{1,5})D)?T(?P<hours>\d{1,5})H(?P<minutes>\d\d?)M"
-    r"(?P<seconds>\d\d?(?:\.\d{1,9})?)S(?P<half>)",
+DURATION = (
+    r"(?:-?\d{1,5} days?,? \+?|-)?\d{1,5}:[0-5]\d(?::[0-5]\d(?:\.\d{1,9})?)?"
+    r"|[01]?\d:[0-5]\d(?::[0-5]\d(?:\.\d{1,9})?)? ?[aApP][mM]"
+    r"|-?P(?:-?\d{1,5}D)?T\d{1,5}H\d\d?M\d\d?(?:\.\d{1,9})?S"
 )
-DURATION = re.sub(r"\?P<\w+>", "?:", "|".join(_DURATIONS))
-# A date that a timestamp holds in full has a day, a century and no zone.
-_WHOLE_DATE = r"(?:[^-/., ]+[-/., ]+){2}\w+(?:[T ]\d\d?:\d\d(?::\d\d(?:\.\d{1,6})?)?(?i: ?[ap]m)?)?"
 
 
 def parse_date(cell: str, day_first: bool) -> datetime.datetime | None:
@@ -126,7 +123,7 @@ def _from_iso(text: pa.Array) -> pa.Array | None:
 def tally_dates(text: pa.Array, counts: np.ndarray) -> tuple[np.ndarray, Counter[str]]:
     """Which of the distinct cells `text` are dates, and how many cells show the order of a date."""
     if _from_iso(text) is not None:
-        return np.ones(len(text), bool), Counter(date=int(counts.sum()))
+        return np.ones(len(text), bool), Counter(date=int(counts.sum()), iso=int(counts.sum()))
     date = matches(text, _MAY_BE_DATE)
     tally: Counter[str] = Counter()
     for index, cell in zip(np.flatnonzero(date), text.filter(date).to_pylist(), strict=True):
@@ -138,8 +135,6 @@ def tally_dates(text: pa.Array, counts: np.ndarray) -> tuple[np.ndarray, Counter
             dotted = order == "either order" and "." in cell[:3]
             tally["day first" if dotted else order] += int(counts[index])
     tally["date"] = int(counts[date].sum())
-    whole = matches(text, _WHOLE_DATE, matches(text, r".*\d{4}.*", date))
-    tally["partial date"] = int(counts[date & ~whole].sum())
     return date, tally
 
 
@@ -154,19 +149,15 @@ def parse_dates(text: pa.Array, day_first: bool) -> pa.Array:
 
 def parse_times(text: pa.Array) -> pa.Array:
     """Durations from tidy text, null where a cell is none. A time of day counts from midnight."""
-    first, second = (pc.extract_regex(text, f"^{pattern}$") for pattern in _DURATIONS)
-
-    def part(name: str) -> pa.Array:
-        return pc.coalesce(pc.struct_field(first, name), pc.struct_field(second, name))
-
-    days, hours, minutes, seconds = (
-        pc.ascii_lpad(part(name), 1, "0").cast(pa.float64()).fill_null(0).to_numpy()
-        for name in ("days", "hours", "minutes", "seconds")
+    text = pc.if_else(matches(text, DURATION), text, None)
+    return (
+        map_where(text, holds(text.is_valid()), _microseconds).cast(pa.int64()).cast("duration[us]")
     )
-    half = pc.ascii_lower(part("half"))
-    hours = np.where(is_among(half, ["a", "p"]), hours % 12 + 12 * is_among(half, ["p"]), hours)
-    clock = np.where(is_among(part("sign"), ["-"]), -1, 1) * (
-        ((days * 24 + hours) * 60 + minutes).astype(np.int64) * 60_000_000
-        + np.round(seconds * 1e6).astype(np.int64)
-    )
-    return pa.array(clock, pa.duration("us"), mask=holds(half.is_null()))
+
+
+def _microseconds(cell: str) -> str:
+    clock = re.sub(r"(?<![:\d])\d+:\d\d(?!:)", r"\g<0>:00", cell)
+    if clock[-1] in "mM":
+        hours, rest = clock[:-2].split(":", 1)
+        clock = f"{int(hours) % 12 + 12 * (clock[-2] in 'pP')}:{rest}"
+    return str(pd.Timedelta(clock) // pd.Timedelta(microseconds=1))

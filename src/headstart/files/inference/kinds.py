@@ -11,21 +11,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from headstart.errors import InputError
-from headstart.files.cells import MISSING, clean, is_among, masked
+from headstart.files.cells import MISSING, clean, is_among, masked, unlisted
 from headstart.files.inference.dates import parse_dates, parse_times
-from headstart.files.inference.numbers import parse_numbers
+from headstart.files.inference.numbers import are_ticks, parse_numbers
 from headstart.files.inference.survey import MANY_VALUES, Evidence
-from headstart.files.source import Notice, Source, cited, listing
+from headstart.files.source import Notice, Source
 
 Kind = Literal["number", "date", "time", "boolean", "text"]
 Spellings = Mapping[str, Mapping[str, str]]
-"""For each column, its "decimal" mark or the "order" of its dates, where its file settled that."""
+"""For each column, its "decimal" mark or the "order" of its dates, where its file settled that.
+With "lists", its lists are read as they are written."""
 
 # Among few distinct numbers, any more text than this is a level of its own: 0, 1, 2, "3+".
 _MISFITS_AMONG_LEVELS = 0.05
-# Among measurements, varied remarks may be this common, and a repeated "<0.1" far more so.
+# Among measurements, varied remarks may be this common, and a repeated "n.d." far more so.
 _VARIED_MISFITS = 0.15
 _REPEATED_MISFITS = 0.5
+# With fewer cells, decimals can look like ticked options by chance.
+_LEAST_TICKED = 10
 
 
 @dataclass(frozen=True)
@@ -37,18 +40,25 @@ class ColumnType:
     decimal: str = "."
     whole: bool = False
     day_first: bool = False
-    drops_cells: bool = False
+    drops_text: bool = False
+    """Whether some cells are no values, or are bounds."""
     missing: frozenset[str] = MISSING
     convertible: bool = False
-    """Whether a format with types may store the values in place of her text."""
+    """Whether a format with types may store the values in place of the text."""
+    keeps_lists: bool = False
+
+    def text(self, column: pa.Array) -> pa.Array:
+        """Tidy, and null where a cell is missing."""
+        text = clean(column, self.missing)
+        return text if self.keeps_lists else unlisted(text)
 
     def convert(self, column: pa.Array) -> pa.Array:
         if self.kind is None:
             return masked(column, self.missing)
-        text = clean(column, self.missing)
+        text = self.text(column)
         match self.kind:
             case "number":
-                if self.decimal == "." and not self.drops_cells:
+                if self.decimal == "." and not self.drops_text:
                     # Arrow reads numbers without signs of currency or thousands far faster.
                     with suppress(pa.ArrowInvalid):
                         return text.cast(pa.int64() if self.whole else pa.float64())
@@ -124,12 +134,21 @@ class Typing:
             return fixed
         if evidence.is_boolean:
             return "boolean"
+        if self._holds_ticks(name):
+            return "text"
         codes = tally["code"] and tally["digits"] == tally["number"]
         if _mostly(evidence, "number"):
             return "text" if codes or name in self._source.categories else "number"
         if _mostly(evidence, "date"):
             return "date"
         return "time" if _mostly(evidence, "time") else "text"
+
+    def _holds_ticks(self, name: str) -> bool:
+        """A decimal comma that the user has named holds, where it explains every cell."""
+        tally = self._evidence[name].tally
+        decimals = self._given == "," and tally["number"] == tally["filled"]
+        enough = tally["filled"] >= _LEAST_TICKED
+        return enough and not decimals and are_ticks(self._evidence[name].numbers)
 
     def _type(self, name: str, kind: Kind | None) -> ColumnType:
         tally = self._evidence[name].tally
@@ -148,16 +167,17 @@ class Typing:
             decimal=decimal or ".",
             whole=0 < tally["number"] == tally["whole" + (decimal or ".")],
             day_first=order == "day first" if order else self.decimal == ",",
-            drops_cells=read < tally["filled"],
+            drops_text=read < tally["filled"] or bool(tally["bound"]),
             missing=self._evidence[name].missing,
             convertible=name in self._source.untyped and self._convertible(name, kind),
+            keeps_lists="lists" in self._remembered.get(name, {}),
         )
 
     def _convertible(self, name: str, kind: Kind | None) -> bool:
-        """Not codes such as +49 or 1.1 beside 1.10, nor times, since 1:20 may be a ratio."""
+        """Not codes such as +49 or 1.1 beside 1.10, times such as 1:20, or local dates."""
         tally, mark = self._evidence[name].tally, self._decimal(name) or "."
         if kind == "date":
-            return not (tally["partial date"] or self._doubts_dates(name))
+            return tally["iso"] == tally["date"]
         if kind == "number":
             places = [key for key in +tally if key.endswith(f"places after {mark}")]
             amounts = len({*places} - {f"0 places after {mark}"}) <= 1 and not tally["odd"]
@@ -174,20 +194,18 @@ class Typing:
         own = _winner(self._evidence[name].tally, *orders) or _winner(self._whole_file, *orders)
         return own or self._remembered.get(name, {}).get("order")
 
-    def _doubts_dates(self, name: str) -> bool:
-        """Whether day and month may be swapped in some cell of this column."""
-        tally = self._evidence[name].tally
-        mixed = tally["day first"] and tally["month first"]
-        return bool(tally["either order"] and (mixed or not self._order(name)))
-
     def _remarks(self, name: str) -> Iterator[tuple[str, bool]]:
         evidence, column = self._evidence[name], self.types[name]
         tally = evidence.tally
-        if column.kind and column.drops_cells:
-            cells = [cited(cell, line) for line, cell in evidence.misfits[column.kind].first]
-            named = listing(cells, tally["filled"] - tally[column.kind])
+        if column.kind == "text" and self._holds_ticks(name):
+            yield "lists ticked options, so it is no number. For decimals give --decimal ,", False
+        if column.kind in ("number", "date", "time") and tally[column.kind] < tally["filled"]:
+            named = evidence.misfits[column.kind].named(tally["filled"] - tally[column.kind])
             yield f"holds {column.kind}s, so these cells count as missing: {named}.", True
         if column.kind == "number":
+            if tally["bound"]:
+                named = evidence.misfits["exact"].named(tally["bound"])
+                yield f"has bounds, which count as their numbers: {named}.", True
             if tally[".,".replace(self.decimal, "")]:
                 yield "has numbers with another decimal mark than the rest of the file.", True
             if not self._settled and self._decimal(name) and (tally["1.234"] or tally["1,234"]):
@@ -196,7 +214,8 @@ class Typing:
                 yield "is read with 1.234 as a decimal; for thousands give --decimal ,", True
             if 0 < tally["percent"] < tally["number"]:
                 yield "has a percent sign on some numbers only; 5% is read as 0.05.", True
-        if column.kind == "date" and self._doubts_dates(name):
+        unsettled = (tally["day first"] and tally["month first"]) or not self._order(name)
+        if column.kind == "date" and tally["either order"] and unsettled:
             reading = "1 February" if column.day_first else "2 January"
             text = f"does not tell day from month; 01/02/2024 is read as {reading}."
             yield f"{text} Dates such as 2024-02-01 leave no doubt.", True
@@ -211,9 +230,12 @@ def _mostly(evidence: Evidence, kind: str) -> bool:
     """Whether the cells that are not of this kind are slips and not a sign of text."""
     filled = evidence.tally["filled"]
     misfits = filled - evidence.tally[kind]
+    few = len(evidence.numbers) <= MANY_VALUES
+    if kind == "number" and few and all(map(str.isdigit, evidence.numbers)):
+        misfits += evidence.tally["bound"]  # it may be a level of its own: 0, 1, 2, ">2"
     if misfits <= min(max(2, _MISFITS_AMONG_LEVELS * filled), filled / 4):
         return True
-    if kind == "number" and len(evidence.numbers) <= MANY_VALUES:
+    if kind == "number" and few:
         return False
     varied = evidence.misfits[kind].varied or kind != "number"
     return misfits <= (_VARIED_MISFITS if varied else _REPEATED_MISFITS) * filled

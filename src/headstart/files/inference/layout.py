@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_high
+from unicodedata import east_asian_width
 
 from headstart.errors import InputError
 from headstart.files import limits
 from headstart.files.cells import MISSING, tidy
 from headstart.files.inference.dates import is_date
 from headstart.files.inference.numbers import is_number
+from headstart.files.inference.questions import Cells, survey_names
 from headstart.files.source import Notice
 
 # Room for a long preamble, with enough rows below it to show what each column holds.
@@ -19,12 +21,13 @@ HEAD_ROWS = 120
 _PREAMBLE_ROWS = 30
 # A column's name has at most so many words, and a sentence more.
 NAME_WORDS = 3
+_STOPS = (".", "!")
 _REMARK = re.compile(r"# |sep=.?$|```")
 # Enough columns to tell a header by; a wide table is judged on its first and last ones.
 _JUDGED_COLUMNS = 60
 # A header may leave a few names blank or repeat them; a row of group names leaves most.
 _NEARLY_AS_FULL = 0.75
-# Qualtrics and Orange write two rows under the names, and a data logger may add a third.
+# Orange writes two rows under the names, and a data logger may add a third.
 _MOST_SUBHEADERS = 3
 # The types and roles in the second and third rows of Orange's tables.
 _DECLARATIONS = {"continuous", "discrete", "string", "time", "class", "meta", "ignore", "weight"}
@@ -36,6 +39,7 @@ class Layout:
 
     header: int | None
     start: int
+    """The first row after a header, which in a survey may have several."""
     names: list[str]
     written: list[str]
     """The header's own cells: blank where a column has no name."""
@@ -119,8 +123,8 @@ class _Head:
 
     def values(self, i: int) -> list[bool]:
         """For each cell of the row in a column of values, whether it is one."""
-        cells = (self.rows[i].get(j, "") for j in self.valued)
-        return [is_value(cell.lstrip("<>=~ ")) for cell in cells if cell not in MISSING]
+        cells = (self.rows.get(i, {}).get(j, "") for j in self.valued)
+        return [is_value(cell) for cell in cells if cell not in MISSING]
 
     def recurring(self, i: int) -> int:
         """How many cells of the row are found again in their column."""
@@ -163,9 +167,9 @@ class _Head:
     def half_named(self, i: int, *, declared: bool) -> bool:
         """Whether a row with few cells, right above the data, is a header and no title."""
         cells = self.rows.get(i, {})
-        if not cells or any(self.values(i)):
+        if not cells or any(self.values(i)) or self.lengths[i] < (2 if declared else self.width):
             return False
-        # A title may start in any column, but hardly in the last, where her labels go.
+        # A title may start in any column, but hardly in the last, where the labels go.
         return declared or len(cells) > 1 or max(cells) >= self.last_column
 
     def subheaders(self, top: int) -> list[int]:
@@ -183,6 +187,24 @@ class _Head:
             found.append(i)
         return found
 
+    def survey_header(self) -> tuple[int, Cells, int] | None:
+        """The first row, the names and the number of rows of a header that has several."""
+        widest = self.wide()[0]
+        for top in (i for i in self.rows if i <= widest):
+            names, count = survey_names(self.rows, top, self.valued)
+            if count > 1 and not any(self.values(top) + self.values(top + 1)):
+                return top, names, count
+        return None
+
+    def sentence(self, i: int) -> str:
+        """Any cell of the row that reads like the sentences below it, in a table of words alone."""
+        for j, cell in self.rows[i].items() if not self.valued else ():
+            usual = median_high(_words(row[j]) for row in self.rows.values() if j in row)
+            phrase = _words(cell) > (1 if len(self.rows[i]) == 1 else NAME_WORDS)
+            if usual > NAME_WORDS and ((phrase and not cell.istitle()) or cell.endswith(_STOPS)):
+                return cell
+        return ""
+
     def best_header(self, rows: list[int]) -> int:
         """The fullest of these rows; of equally full ones, the first after the last blank row."""
 
@@ -198,6 +220,11 @@ class _Head:
         return max(i for i in full if i - 1 not in full)
 
 
+def _words(text: str) -> int:
+    """Where a script has no spaces, a word has about two characters."""
+    return len(text.split()) + sum(east_asian_width(x) == "W" for x in text[:20]) // 2
+
+
 def _distinct(rows: dict[int, dict[int, str]]) -> list[dict[int, str]]:
     """Without copies of a row, a header that is repeated does not look like common values."""
     return list({tuple(row.items()): row for row in rows.values()}.values())
@@ -209,6 +236,37 @@ def find_layout(grid: Sequence[Sequence[str]], header: bool | None, *, ragged: b
     With `ragged`, the header's length is the table's width; otherwise all rows are equally long.
     """
     head = _Head(grid)
+    notices: list[Notice] = []
+    if header is not False and (survey := head.survey_header()):
+        named, (top, cells, count) = True, survey
+    else:
+        named, top, doubt = _find_header(head, header)
+        cells, count = head.rows[top] if named else {}, int(named)
+        notices = [Notice(doubt, warn=True)] if doubt else []
+    if not named:
+        notices.append(Notice("The table has no header, so its columns are named 1, 2, 3, ..."))
+    width = max(map(len, grid[top : top + count])) if named and ragged else head.width
+    if ragged and not named:
+        # One row with a separator too many does not make a column.
+        usual = median_high(len(grid[i]) for i in head.rows)
+        width = min(width, max(usual, *(max(row) + 1 for row in head.rows.values())))
+    limits.check_columns(width)
+    written = [" ".join(cells.get(j, "").split()) for j in range(width)]
+    subheaders = head.subheaders(top) if count == 1 else []
+    names = unique_names(written, notices)
+    used = Counter(j for row in head.rows.values() for j in row)
+    # One stray cell does not make columns of all that lies between it and the table.
+    last = max((j for j in used if used[j] > 1), default=0)
+    inside = range(0) if named else range(min(used), last)
+    unnamed = {name for j, name in enumerate(names) if not written[j] and j not in inside}
+    valued, row = frozenset(head.valued), top if named else None
+    return Layout(
+        row, top + count, names, written, unnamed, valued, head.typical, subheaders, notices
+    )
+
+
+def _find_header(head: _Head, header: bool | None) -> tuple[bool, int, str]:
+    """Whether the table has a row of names, its first row, and any doubt about the two."""
     wide = head.wide()
     solid = (i for i in wide if len(head.rows[i]) >= _NEARLY_AS_FULL * head.typical)
     data = next((i for i in solid if head.is_data(i)), None)
@@ -218,46 +276,25 @@ def find_layout(grid: Sequence[Sequence[str]], header: bool | None, *, ragged: b
         after_blank = [i for i in above[1:] if head.levels and i - 1 not in head.rows]
         above = after_blank[:1] or above[:2]
     top = head.best_header(above) if above else wide[0] if data is None else data
-    notices = []
-    doubtful = "Row {} is taken for the header. If it is data, give --no-header."
-    if header is False and not _is_our_header(list(head.rows[wide[0]].values())):
-        named = False
-    elif header is False or above or data is None:
-        named = True
-    elif head.names_in_numbers(top):
-        named = True
-        notices += [Notice(doubtful.format(top + 1), warn=True)] * (not header)
-    elif head.half_named(wide[0] - 1, declared=bool(header)) and (
-        len(grid[wide[0] - 1]) >= (2 if header else head.width)
-    ):
-        named, top = True, wide[0] - 1
-        lone = f"Row {top + 1} is taken for the header, though it names only one column."
-        notices += [Notice(lone, warn=True)] * (len(head.rows[top]) == 1)
-    else:
-        named = bool(header)
-        lost = f"Row {top + 1} is taken for the header, though it looks like data."
-        notices += [Notice(lost, warn=True)] * (named and top > min(head.rows))
-    if not named:
-        top = min(i for i in head.rows if i == wide[0] or (i < wide[0] and any(head.values(i))))
-        notices.append(Notice("The table has no header, so its columns are named 1, 2, 3, ..."))
-    width = len(grid[top]) if named and ragged else head.width
-    if ragged and not named:
-        # One row with a separator too many does not make a column.
-        usual = median_high(len(grid[i]) for i in head.rows)
-        width = min(width, max(usual, *(max(row) + 1 for row in head.rows.values())))
-    limits.check_columns(width)
-    written = [" ".join(tidy(cell).split()) for cell in grid[top]] if named else [""] * width
-    subheaders = head.subheaders(top) if named else []
-    names = unique_names(written, notices)
-    used = Counter(j for row in head.rows.values() for j in row)
-    # One stray cell does not make columns of all that lies between it and the table.
-    last = max((j for j in used if used[j] > 1), default=0)
-    inside = range(0) if named else range(min(used), last)
-    unnamed = {name for j, name in enumerate(names) if not written[j] and j not in inside}
-    valued, row = frozenset(head.valued), top if named else None
-    return Layout(
-        row, top + named, names, written, unnamed, valued, head.typical, subheaders, notices
-    )
+    taken = f"Row {top + 1} is taken for the header"
+    doubt = f"{taken}. If it is data, give --no-header."
+    first = min(i for i in head.rows if i == wide[0] or (i < wide[0] and any(head.values(i))))
+    if header is False:
+        return _is_our_header(list(head.rows[wide[0]].values())), first, ""
+    if above or data is None:
+        cell = "" if header else head.sentence(top)
+        told = cell.endswith(_STOPS) or (_words(cell) > NAME_WORDS and cell[-1] not in "?:")
+        if told and len(head.rows[top]) == 1:
+            return False, first, f"Row {top + 1} reads like data. If it is a name, give --header."
+        return True, top, doubt if cell else ""
+    if head.names_in_numbers(top):
+        return True, top, "" if header else doubt
+    if head.half_named(wide[0] - 1, declared=bool(header)):
+        lone = f"Row {wide[0]} is taken for the header, though it names only one column."
+        return True, wide[0] - 1, lone if len(head.rows[wide[0] - 1]) == 1 else ""
+    if header:
+        return True, top, f"{taken}, though it looks like data." if top > min(head.rows) else ""
+    return False, first, ""
 
 
 def _is_our_header(cells: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow as pa
@@ -17,13 +18,16 @@ _INFINITY = r"[-+]?(?i:inf|infinity)"
 _SPELLING = {".": f"{_WITH_POINT}|{_INFINITY}", ",": f"{_WITH_COMMA}|{_INFINITY}"}
 _BARE = rf"[-+]?[\d.,]+{_EXPONENT}"
 _UNIT = r"(?:(?:US|R|A|C|NZ|HK)?\$|[€£¥₹₩₽₺₪฿¢%]|USD|EUR|GBP|CHF|JPY|INR|kr\.?|zł|Kč)"
+BOUND = "(?:[<>≤≥⩽⩾≦≧\uff1c\uff1e]=?|=[<>])"
 _DECORATED = re.compile(
-    rf"(?P<before>[-+(]? ?{_UNIT}? ?[-+(]?) ?"
+    rf"(?:{BOUND} *)?(?P<before>[-+(]? ?{_UNIT}? ?[-+(]?) ?"
     r"(?P<digits>\d{1,3}(?:[ '\u2019]\d{3})+(?:[.,]\d+)?|[\d.,]+)"
     rf"(?P<exponent>{_EXPONENT})(?P<after>[-)]? ?{_UNIT}? ?[-)]?)",
     re.ASCII,
 )
 _TYPOGRAPHIC = {0x2212: "-", 0x2013: "-"} | {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+# Copied numbers come with marks of direction.
+_TYPOGRAPHIC |= dict.fromkeys([0x61C, 0x200E, 0x200F, *range(0x202A, 0x202F)], "")
 # A cheap test that spares most text the slower one above.
 _MAY_BE_DECORATED = r"\D{0,7}[\d\x{FF10}-\x{FF19}][^A-Za-z]*(?:[eE][-+]?\d+)?\D{0,6}"
 # A number as a program prints it, so that nothing but its value is in the spelling. Not "+49",
@@ -35,11 +39,12 @@ _PLAIN = (
 PLAIN = {mark: _PLAIN.replace("MARK", re.escape(mark)) for mark in ".,"}
 # An amount without its sign of currency or percent. A float holds 15 digits of any number.
 _AMOUNT = r"-?(?:0|0[.,]\d{1,14}|[1-9][\d.,]{0,15})(?:e-2)?"
+TICKS = r"-?(?:0|[1-9]\d?)(?:(?:[,;|] ?| )[1-9]\d?)*"
 _ANY_SPELLING = re.compile("|".join(_SPELLING.values()), re.ASCII)
 
 
 def _undecorate(cell: str) -> str | None:
-    """``($1 234.5)`` as ``-1234.5`` and ``5%`` as ``5e-2``; None for other text."""
+    """``($1 234.5)`` as ``-1234.5`` and ``5%`` as ``5e-2``, without a bound's sign, or None."""
     found = _DECORATED.fullmatch(cell.translate(_TYPOGRAPHIC))
     if not found:
         return None
@@ -58,11 +63,6 @@ def _bare(text: pa.Array) -> pa.Array:
     return map_where(text, matches(text, _MAY_BE_DECORATED, others), _undecorate)
 
 
-def _spelled(bare: pa.Array, decimal: str) -> np.ndarray:
-    fits = holds(pc.ascii_is_decimal(bare))
-    return fits | matches(bare, _SPELLING[decimal], ~fits)
-
-
 def _is_whole(bare: pa.Array, thousands: str) -> np.ndarray:
     digits = pc.replace_substring(pc.ascii_ltrim(bare, "+-"), thousands, "")
     return holds(pc.ascii_is_decimal(digits)) & ~_too_long(digits)
@@ -78,6 +78,20 @@ def is_number(cell: str) -> bool:
     return bool(_ANY_SPELLING.fullmatch(_undecorate(cell) or cell))
 
 
+def are_ticks(cells: Collection[str]) -> bool:
+    """Whether cells such as ``9,10`` list the numbers of the options that were ticked.
+
+    Unlike decimals, such numbers rise within a cell, and the later ones also come first in others.
+    """
+    if not all(re.fullmatch(TICKS, cell) for cell in cells):
+        return False
+    lists = [list(map(int, re.findall(r"-?\d+", cell))) for cell in cells]
+    first, later = {x[0] for x in lists}, {number for x in lists for number in x[1:]}
+    any_order = any(len(x) > 2 for x in lists)
+    rising = all(sorted(set(x)) == (sorted(x) if any_order else x) for x in lists)
+    return rising and later != {5} and 2 * len(later & first) > len(later)
+
+
 def tally_numbers(text: pa.Array, counts: np.ndarray) -> tuple[np.ndarray, Counter[str]]:
     """Which of the distinct cells `text` are numbers, and how many cells are spelled each way.
 
@@ -91,12 +105,10 @@ def tally_numbers(text: pa.Array, counts: np.ndarray) -> tuple[np.ndarray, Count
     places = {mark: np.where(at[mark] < 0, 0, length - at[mark] - 1) for mark in ".,"}
     plain_point = matches(text, PLAIN["."], at[","] < 0)
     plain_comma = (plain_point & (at["."] < 0)) | matches(text, PLAIN[","], at[","] >= 0)
-    point = plain_point | matches(
-        bare, _SPELLING["."], ~plain_point & _doubt(plain_comma, places[","])
-    )
-    comma = plain_comma | matches(
-        bare, _SPELLING[","], ~plain_comma & _doubt(plain_point, places["."])
-    )
+    # A plain number fits the other decimal mark only if it has the shape of 1.234.
+    only_point, only_comma = plain_point & (places["."] != 3), plain_comma & (places[","] != 3)
+    point = plain_point | matches(bare, _SPELLING["."], ~(plain_point | only_comma))
+    comma = plain_comma | matches(bare, _SPELLING[","], ~(plain_comma | only_point))
     digits = holds(pc.ascii_is_decimal(text))
     padded = holds(pc.starts_with(text, "0")) & (pc.binary_length(text).to_numpy() > 1)
     unusual = (point | comma) & ~(plain_point | plain_comma)
@@ -123,26 +135,18 @@ def tally_numbers(text: pa.Array, counts: np.ndarray) -> tuple[np.ndarray, Count
     return point | comma, tally
 
 
-def _doubt(plain: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """A plain number fits the other decimal mark only if it has the shape of 1.234."""
-    return ~plain | (places == 3)
-
-
 def parse_numbers(text: pa.Array, decimal: str, *, whole: bool = False) -> pa.Array:
     """Numbers from tidy text, null where a cell is none.
 
     A cell that only the other decimal mark explains is read with that mark.
     """
     bare = _bare(text)
-    result = pa.nulls(len(text), pa.string())
-    left = holds(bare.is_valid())
+    result, left = pa.nulls(len(text), pa.string()), holds(bare.is_valid())
     for mark in (decimal, ".,".replace(decimal, "")):
-        fits = left & _spelled(bare, mark)
-        plain = pc.replace_substring(bare, ".,".replace(mark, ""), "")
-        if mark == ",":
-            plain = pc.replace_substring(plain, ",", ".")
-        result = pc.if_else(fits, plain, result)
-        left = left & ~fits
-        if not left.any():
-            break
+        if (fits := matches(bare, _SPELLING[mark], left)).any():
+            plain = pc.replace_substring(bare, ".,".replace(mark, ""), "")
+            result, left = (
+                pc.if_else(fits, pc.replace_substring(plain, ",", "."), result),
+                left & ~fits,
+            )
     return pc.ascii_ltrim(result, "+").cast(pa.int64() if whole else pa.float64())

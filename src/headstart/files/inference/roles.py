@@ -17,6 +17,7 @@ REPEAT = Notice("Skipped as a repeated header")
 NOTE = Notice("Skipped as a note", warn=True)
 UNITS = Notice("Skipped as types or units", warn=True)
 TOTAL = Notice("Skipped as a total", warn=True)
+QUESTIONS = Notice("Read as part of the header")
 ASIDES = (TITLE, NOTE, UNITS, TOTAL)
 
 _TOTALS = frozenset(
@@ -24,21 +25,39 @@ _TOTALS = frozenset(
     for word in ("total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "average")
     for end in ("", ":")
 )
-_REMARK = re.compile(r"#\s|```|(source|notes?)\s?:", re.IGNORECASE)
-_MARKED = re.compile(r"[*†]|[(\[]?\d[)\]] ")
+_COMMENT = re.compile(r"#\s|```")
+_REMARK = re.compile(r"[*†]|[(\[]?\d[)\]] |(source|notes?)\s?:", re.IGNORECASE)
 _FOOTNOTE = re.compile(
-    r"[*†©]|.{1,30}:$|(sources?|notes?|copyright|generated|exported|printed|downloaded|updated)\b"
+    r"©|.{1,30}:$|(sources?|notes?|copyright|generated|exported|printed|downloaded|updated)\b"
     r"|\w+ (by|on|at)\b",
     re.IGNORECASE,
 )
 # In a narrower table, a row with one filled cell is ordinary data.
 _COLUMNS_FOR_NOTES = 3
+# More rows than this are no notes under a table, however they begin.
+_NOTE_ROWS = 5
+_PERHAPS_NOTE = Notice("A note, unless data follows")
 # A repeated header may spell a few names differently.
 _ALIKE = 0.75
 
 
 def roles(rows: Iterable[Sequence[Any]], layout: Layout) -> Iterator[Notice]:
-    """What each row of the sheet is. Reads one row ahead."""
+    """What each row of the sheet is. It reads ahead, as only the table's end tells its notes."""
+    held: list[Notice] = []
+    doubted = 0
+    for role in _first_look(rows, layout):
+        doubted += role is _PERHAPS_NOTE
+        if role is DATA or not 0 < doubted <= _NOTE_ROWS:
+            if held:
+                yield from (DATA if x is _PERHAPS_NOTE else x for x in held)
+            held, doubted = [], doubted * (role is not DATA)
+            yield DATA if role is _PERHAPS_NOTE else role
+        else:
+            held.append(role)
+    yield from (NOTE if role is _PERHAPS_NOTE else role for role in held)
+
+
+def _first_look(rows: Iterable[Sequence[Any]], layout: Layout) -> Iterator[Notice]:
     judge = _Judge(layout)
     first, second = judge.first, judge.first + 1
     unusual = {"", layout.written[first].lower(), *_TOTALS}
@@ -54,7 +73,9 @@ def roles(rows: Iterable[Sequence[Any]], layout: Layout) -> Iterator[Notice]:
         ):
             role = DATA
         elif index < layout.start:
-            role = HEADER if index == layout.header else TITLE if _filled(row) else BLANK
+            role = TITLE if _filled(row) else BLANK
+            if layout.header is not None and index >= layout.header:
+                role = HEADER if index == layout.header else QUESTIONS
         elif index in layout.subheaders:
             role = UNITS
         elif row.count("") == len(row):
@@ -79,6 +100,7 @@ class _Judge:
         self.width = len(self.header or set(layout.names) - layout.unnamed) or len(layout.names)
         # Among rows of data, a word such as "average" is a category, and stays one in the last row.
         self.levels: set[tuple[int, str]] = set()
+        self.noting = False
 
     def role(self, cells: dict[int, str], previous: Notice, following: Sequence[Any]) -> Notice:
         if not cells:
@@ -93,49 +115,35 @@ class _Judge:
                 return TOTAL
             if column not in self.valued:
                 self.levels.add((column, lead))
-        if len(cells) > 1:
-            aside = self._is_footnote(cells, previous)
-            return NOTE if aside and not self._is_inside(cells, previous, following) else DATA
-        if column > self.last + 1:
+        if len(cells) == 1 and column > self.last + 1:
             return NOTE
-        if is_value(lead):
-            return DATA
-        if self._repeats_header(_filled(following)):
-            return TITLE
-        if column > self.first:
-            return DATA
-        apart = previous in (BLANK, NOTE, TOTAL) or column in self.valued
-        if _MARKED.match(lead) and len(_filled(following)) < 2 < self.typical:
-            return NOTE
-        if self.typical == 1 and not apart and self._is_inside(cells, previous, following):
-            return DATA
-        aside = bool(_REMARK.match(lead)) or (apart and self.width >= _COLUMNS_FOR_NOTES)
-        return NOTE if aside and self.width > 1 else DATA
-
-    def _is_inside(self, cells: dict[int, str], previous: Notice, following: Sequence[Any]) -> bool:
-        """Whether a row is too much a part of the table for a footnote, whatever it says."""
-        if previous in (HEADER, UNITS, REPEAT):
-            return True
-        after = _filled(following)
-        several = len(after) > 1 and not self._is_footnote(after, NOTE)
-        data_below = several or len(after) == 1 == self.typical
-        full = len(cells) >= max(self.typical, 2)
-        return (previous is DATA) + data_below + full >= 2
+        if len(cells) == 1 and not is_value(lead):
+            if self._repeats_header(_filled(following)):
+                return TITLE
+            apart = previous in (BLANK, NOTE, TOTAL) or column in self.valued or _REMARK.match(lead)
+            wide = self.width >= _COLUMNS_FOR_NOTES and (self.typical > 1 or previous is not DATA)
+            comment = _COMMENT.match(lead) and (self.typical > 1 or previous is BLANK)
+            if column <= self.first and self.width > 1 and (comment or (apart and wide)):
+                return NOTE
+        self.noting = self.width > 1 and self._is_footnote(cells, previous)
+        return _PERHAPS_NOTE if self.noting else DATA
 
     def _is_footnote(self, cells: dict[int, str], previous: Notice) -> bool:
-        """Whether a row such as ``Prepared by,the lab`` is a remark under the table.
+        """Whether a row such as ``Prepared by,the lab`` may be a remark under the table.
 
         It takes two signs: words where numbers belong, standing apart, and a remark's wording.
         """
         lead = next(iter(cells.values()))
-        among_values = [c for j, c in cells.items() if j in self.valued and c not in MISSING]
-        values = [is_value(cell.lstrip("<>=~ ")) for cell in among_values]
-        misplaced, numbers, worded = not all(values), any(values), bool(_FOOTNOTE.match(lead))
-        full = len(cells) >= max(self.typical, _COLUMNS_FOR_NOTES)
-        if lead in MISSING or (full and (numbers or not (worded and misplaced))):
+        values = [is_value(c) for j, c in cells.items() if j in self.valued and c not in MISSING]
+        apart = previous in (BLANK, NOTE, _PERHAPS_NOTE, TOTAL)
+        remark = bool(_REMARK.match(lead) or _COMMENT.match(lead))
+        goes_on = previous is NOTE or (apart and self.noting)
+        worded = remark or bool(_FOOTNOTE.match(lead)) or (goes_on and not any(values))
+        if lead in MISSING or previous in (HEADER, QUESTIONS, UNITS, REPEAT):
             return False
-        apart = previous in (BLANK, NOTE, TOTAL) and (len(cells) < self.typical or not numbers)
-        return misplaced + apart + (worded or (previous is NOTE and not numbers)) >= 2
+        if len(cells) >= max(self.typical, 2):
+            return apart and worded and bool(values) and not any(values)
+        return (remark and len(cells) == 1) or (not all(values)) + apart + worded >= 2
 
     def _repeats_header(self, cells: dict[int, str]) -> bool:
         # Added columns are named in the first header only, so a repeat may be shorter.

@@ -4,7 +4,7 @@ Counts add up over blocks, so a column's type rests on the whole file however lo
 """
 
 import copy
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
@@ -16,12 +16,22 @@ import pyarrow.compute as pc
 from headstart.files import limits
 from headstart.files.cells import MISSING, holds, is_among, is_text, masked, matches, trimmed
 from headstart.files.inference.dates import DURATION, tally_dates
-from headstart.files.inference.numbers import tally_numbers
-from headstart.files.inference.roles import BLANK, TOTAL
-from headstart.files.source import NAMED_IN_A_NOTICE, Block, Notice, Source, listing
+from headstart.files.inference.numbers import BOUND, TICKS, tally_numbers
+from headstart.files.inference.roles import BLANK, NOTE, TOTAL
+from headstart.files.source import (
+    NAMED_IN_A_NOTICE,
+    Block,
+    Notice,
+    Source,
+    cited,
+    listing,
+    rows_listing,
+)
 
 # More distinct values than a rating scale or a list of codes has.
 MANY_VALUES = 12
+# Enough distinct cells to tell lists of ticked options from decimals.
+_KEPT_NUMBERS = 200
 # As many as a summary has: count, mean, deviation, extremes and quartiles.
 _FOOTER_ROWS = 8
 # A table this small is kept after the survey, so that it is parsed once.
@@ -38,6 +48,9 @@ class Misfits:
     @property
     def varied(self) -> bool:
         return len(self.spellings) > MANY_VALUES
+
+    def named(self, total: int) -> str:
+        return listing([cited(cell, line) for line, cell in self.first], total)
 
     def add(
         self, distinct: pa.Array, wrong: np.ndarray, codes: pa.Array, lines: np.ndarray
@@ -62,9 +75,9 @@ class Evidence:
     markers: Counter[str] = field(default_factory=Counter)
     """How often each spelling of a missing cell occurs, with "" for a blank."""
     numbers: set[str] = field(default_factory=set)
-    misfits: dict[str, Misfits] = field(
-        default_factory=lambda: {"number": Misfits(), "date": Misfits(), "time": Misfits()}
-    )
+    """The first distinct numbers, and lists of small ones."""
+    misfits: dict[str, Misfits] = field(default_factory=lambda: defaultdict(Misfits))
+    """By the kind that they are not. Under "exact" are bounds such as <0.1."""
 
     def add(self, column: pa.Array, lines: np.ndarray) -> None:
         self.stored = column.type
@@ -86,16 +99,19 @@ class Evidence:
         date = np.zeros(len(text), bool)
         date[~number], orders = tally_dates(text.filter(~number), counts[~number])
         time = matches(text, DURATION, ~(number | date))
+        bound = matches(text, f"{BOUND}.*", number & ~holds(pc.ascii_is_decimal(text)))
         self.tally += spellings + orders
         self.tally.update(
             filled=int(counts.sum()),
+            bound=int(counts[bound].sum()),
             time=int(counts[time].sum()),
             boolean=int(counts[is_among(pc.ascii_lower(text), ["true", "false"])].sum()),
             bit=int(counts[is_among(text, ["0", "1"])].sum()),
         )
-        if len(self.numbers) <= MANY_VALUES:
-            self.numbers.update(text.filter(number)[: 4 * MANY_VALUES].to_pylist())
-        for kind, fits in {"number": number, "date": date, "time": time}.items():
+        if len(self.numbers) < _KEPT_NUMBERS:
+            kept = (number & ~bound) | matches(text, TICKS, ~number)
+            self.numbers.update(text.filter(kept)[:_KEPT_NUMBERS].to_pylist())
+        for kind, fits in {"number": number, "date": date, "time": time, "exact": ~bound}.items():
             wrong = ~absent
             wrong[~absent] = ~fits
             self.misfits[kind].add(distinct, wrong, coded.indices, lines)
@@ -157,10 +173,7 @@ class Survey:
     def notices(self, only: Container[Notice] | None = None) -> list[Notice]:
         """Each kind of remark, or `only` some, with its rows."""
         remarks = [
-            Notice(
-                f"{remark}: row{'s' * (count > 1)} {listing(self._remarks[remark], count)}.",
-                remark.warn,
-            )
+            Notice(f"{remark}: {rows_listing(self._remarks[remark], count)}.", remark.warn)
             for remark, count in self._remark_counts.items()
             if only is None or remark in only
         ]
@@ -168,15 +181,15 @@ class Survey:
 
     def _footer(self) -> list[Notice]:
         """A doubt about a few last rows after a gap: statistics and sums look like any data."""
-        if len(self._offsets) < 2 or not self._remark_counts.keys() & {BLANK, TOTAL}:
+        if len(self._offsets) < 2 or not self._remark_counts.keys() & {BLANK, NOTE, TOTAL}:
             return []
         before, start = list(self._offsets)[-2:]
         count = self.n_rows - start
         if count > _FOOTER_ROWS or start - before <= 2 * count:
             return []
-        lines = listing([self.line(row) for row in range(start, self.n_rows)], count)
+        lines = rows_listing([self.line(row) for row in range(start, self.n_rows)])
         text = "Read as data, though set apart below the table; delete any totals or notes"
-        return [Notice(f"{text}: row{'s' * (count > 1)} {lines}.", warn=True)]
+        return [Notice(f"{text}: {lines}.", warn=True)]
 
 
 def _check_length(source: Source, name: str, column: pa.Array, lines: np.ndarray) -> None:

@@ -7,7 +7,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from headstart.files.formats.dialect import Dialect
-from headstart.files.formats.jsonl import json_lines
+from headstart.files.formats.jsonl import encoded
 from headstart.files.formats.parquet import write_tables
 from headstart.files.formats.sheet_xml import check_width, storable
 from headstart.files.source import Cells
@@ -31,7 +31,9 @@ def _write_delimited(
 
 def _write_jsonl(out: IO[bytes], blocks: Blocks, decimal: str, for_excel: bool) -> None:
     with writing_text(out) as file:
-        file.writelines(line + "\n" for block in blocks for line in json_lines(block))
+        for block in blocks:
+            rows = zip(*block.values(), strict=True)
+            file.writelines(encoded(dict(zip(block, row, strict=True))) + "\n" for row in rows)
 
 
 def _write_parquet(out: IO[bytes], blocks: Blocks, decimal: str, for_excel: bool) -> None:

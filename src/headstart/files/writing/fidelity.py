@@ -28,7 +28,7 @@ from headstart.files.cells import (
 )
 from headstart.files.formats.sheet_xml import storable
 from headstart.files.inference.kinds import ColumnType
-from headstart.files.inference.numbers import PLAIN
+from headstart.files.inference.numbers import BOUND, PLAIN
 from headstart.files.patch import Patch
 from headstart.files.source import NAMED_IN_A_NOTICE, Block, Cells, Notice, Source, cited, listing
 
@@ -36,7 +36,6 @@ from headstart.files.source import NAMED_IN_A_NOTICE, Block, Cells, Notice, Sour
 _CELL_CHARACTERS = 32_767
 _RESPELLED = "These cells are written as numbers, which do not keep their spelling"
 _EMPTIED = "These cells are written as empty, since Parquet has no text among numbers or dates"
-_INFINITE = "These numbers are infinite, so they are written as text"
 _BINARY = "These cells hold bytes that are no text, so they are written with escapes"
 _DEFUSED = "These cells get a leading apostrophe, so that a spreadsheet does not run them"
 _CUT = f"These cells are cut to the {_CELL_CHARACTERS:,} characters that a sheet's cell holds"
@@ -67,12 +66,15 @@ class Conversion:
                 cells = self._patched(name, cells, originals[name], block)
             if self._suffix == ".parquet":
                 columns[name] = self._one_type(name, cells, block)
-            elif self.typed:
+                continue
+            if "binary" in str(getattr(cells, "type", "")):
+                self._check(_BINARY, name, to_values(cells), _is_binary)
+            if self.typed:
                 columns[name] = self._values(name, cells)
             elif self._delimited:
-                columns[name if name in self._types else defuse(name)] = self._text(name, cells)
+                columns[name if name in self._types else defuse(name)] = self._text(cells)
             else:
-                columns[defuse(name)] = self._defused(name, self._text(name, cells))
+                columns[defuse(name)] = self._defused(name, self._text(cells))
         return columns
 
     def defused(self, block: Block, added: Mapping[str, Any]) -> dict[str, pa.Array | Patch]:
@@ -109,13 +111,14 @@ class Conversion:
         if isinstance(cells, list) or not is_text(cells):
             return cells
         if self._delimited and self.typed:
+            cells = pc.if_else(pc.equal(cells, ""), None, cells)
             cells = map_where(cells, holds(pc.starts_with(cells, "'")), rearm)
         kind = self._types[name]
-        as_text = kind.drops_cells if self._suffix == ".parquet" else not self.typed
+        as_text = kind.drops_text if self._suffix == ".parquet" else not self.typed
         if as_text or not kind.convertible or (kind.kind == "date" and self._suffix == ".jsonl"):
             return cells
         values, text = kind.convert(cells), trimmed(cells)
-        read = holds(values.is_valid())
+        read = holds(values.is_valid()) & ~matches(text, f"{BOUND}.*")
         if kind.kind == "number":
             plain = matches(text, PLAIN[kind.decimal], read)
             long = holds(pc.greater(pc.binary_length(text), 15)) | holds(pc.match_like(text, "%e%"))
@@ -152,10 +155,8 @@ class Conversion:
         self._lose(_EMPTIED, name, cells, words)
         return column
 
-    def _text(self, name: str, cells: Cells) -> pa.Array:
+    def _text(self, cells: Cells) -> pa.Array:
         if not isinstance(cells, list):
-            if "binary" in str(cells.type):
-                self._check(_BINARY, name, to_values(cells), _is_binary)
             return cells
         mark = self._decimal
         text = (show(v).replace(".", mark) if type(v) is float else show(v) for v in cells)
@@ -163,13 +164,8 @@ class Conversion:
 
     def _values(self, name: str, cells: Cells) -> list[Any]:
         values = cells if isinstance(cells, list) else to_values(cells)
-        types = set(map(type, values))
-        if types & {float, list, dict} and not _is_finite(cells):
-            self._check(_INFINITE, name, values, _is_infinite)
-        if types & {bytes, list, dict}:
-            self._check(_BINARY, name, values, _is_binary)
         if self._suffix == ".jsonl":
-            return list(map(_as_number, values)) if Decimal in types else values
+            return list(map(_as_number, values))
         values = list(map(_for_a_sheet, values))
         self._check(_CUT, name, values, lambda value: type(value) is str and _cut(value) != value)
         return [_cut(value) if type(value) is str else value for value in values]
@@ -184,24 +180,10 @@ def _cut(text: str) -> str:
     return text.encode("utf-16-le")[: 2 * _CELL_CHARACTERS].decode("utf-16-le", "ignore")
 
 
-def _is_finite(cells: Cells) -> bool:
-    """The quick test, for an array of numbers."""
-    return not isinstance(cells, list) and is_numeric(cells) and not holds(pc.is_inf(cells)).any()
-
-
-def _anywhere(test: Callable[[Any], bool]) -> Callable[[Any], bool]:
-    """The test for a value or for any that is nested in it."""
-
-    def found(value: Any) -> bool:
-        if isinstance(value, list | tuple | dict):
-            return any(map(found, value.values() if isinstance(value, dict) else value))
-        return test(value)
-
-    return found
-
-
-_is_infinite = _anywhere(lambda value: type(value) is float and math.isinf(value))
-_is_binary = _anywhere(lambda value: type(value) is bytes and show(value).encode() != value)
+def _is_binary(value: Any) -> bool:
+    if isinstance(value, list | tuple | dict):
+        return any(map(_is_binary, value.values() if isinstance(value, dict) else value))
+    return type(value) is bytes and show(value).encode() != value
 
 
 def _as_number(value: Any) -> Any:

@@ -90,7 +90,7 @@ class Writer:
                 column = column.cast(patches[original].values.type)
             elif original in rows.types and is_text(column):
                 kind, stored = rows.types[original], rows.raw[original]
-                if typed and kind.convertible and not kind.drops_cells:
+                if typed and kind.convertible and not kind.drops_text:
                     column = kind.convert(column)
                 elif is_numeric(stored) or stored.type in (pa.bool_(), pa.timestamp("us")):
                     column = column.cast(stored.type)

@@ -18,4 +18,8 @@ def remember_spellings(model: object, table: Table) -> None:
 def recall_spellings(model: object, columns: Mapping[str, Column]) -> Spellings:
     """By the names that the model's `columns` have in a new file. A model may have none."""
     known = getattr(model, _ATTRIBUTE, {})
-    return {name: known[column.name] for name, column in columns.items() if column.name in known}
+    found = {name: dict(known.get(column.name, {})) for name, column in columns.items()}
+    for name, column in columns.items():
+        if not column.reads_items:
+            found[name]["lists"] = "whole"
+    return found

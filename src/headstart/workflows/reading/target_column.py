@@ -1,4 +1,4 @@
-"""Her labels: classes or numbers, however she typed them."""
+"""The user's labels: classes or numbers, however they were typed."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -15,7 +15,8 @@ from headstart.estimators.targets import MAX_CLASSES
 from headstart.files import Document, Notice, Rows
 from headstart.files.source import listing
 from headstart.labeling.setup import why_amounts
-from headstart.workflows.reading.column_names import folded, quoted
+from headstart.workflows.reading.column_names import folded, quoted, without_outer_marks
+from headstart.workflows.reading.label_lists import listed_labels, with_combinations
 from headstart.workflows.reading.missing_labels import doubted_markers, doubted_placeholders
 
 # A label is taken for a typo only of one that is so many times as common.
@@ -55,10 +56,14 @@ def read_labels(document: Document, rows: Rows, target: str, task: str | None) -
         notices = [Notice(said + "--task classification.")] if why else []
         values = typed.astype("float64")
         return Labels(values, True, {}, notices + doubts)
+    cells = cells.map({cell: without_outer_marks(cell) for cell in cells.unique()}).astype(str)
+    cells = cells[~cells.isin(rows.types[target].missing)] if len(cells) else cells
+    cells, several = with_combinations(cells, listed_labels(rows, target))
     if cells.str.fullmatch(r"-?\d+([.,]0)?").all():  # as pandas writes whole numbers beside blanks
         cells = cells.str.replace(r"[.,]0$", "", regex=True)
     values, notices = _merge_spellings(cells)
-    notices += doubts + (doubted_markers(document, target) if len(cells) and not numbers else [])
+    notices += several + doubts
+    notices += doubted_markers(document, target) if len(cells) and not numbers else []
     if values.nunique() > MAX_CLASSES:
         raise InputError(
             f"Column {target!r} has {values.nunique():,} different labels; "

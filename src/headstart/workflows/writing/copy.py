@@ -14,6 +14,7 @@ from headstart.files.writing import Run
 from headstart.files.writing.writer import Written
 from headstart.labeling.goals import Step
 from headstart.labeling.job import Job
+from headstart.workflows.reading.label_lists import as_lists, listed_labels
 from headstart.workflows.reading.table import Table
 from headstart.workflows.store.copies import Copy, Results, remember_copy
 from headstart.workflows.store.intake import own_cells
@@ -38,7 +39,14 @@ def write_copy(
     cells = dict(zip(labels.index.tolist(), map(text, labels.tolist()), strict=True))
     rows = sorted(row for row in {*cells, *own} if cells.get(row) != own.get(row))
     like, edits = {table.added.predicted: table.target}, {}
-    if rows:
+    lists = listed_labels(table.rows, table.target)
+    if rows and 2 * len(lists) > len(own):
+        stored = table.rows.raw[table.target].type
+        like, edits[table.target] = (
+            {},
+            as_lists(labels.convert_dtypes().reindex(rows), lists, stored),
+        )
+    elif rows:
         edits[table.target] = _stored_like(table, labels, rows, job.unscreened.classes.tolist())
     elif table.labels.values.dtype.kind == "i" and labels.dtype.kind != "i":
         like = {}  # a named class would not fit among the stored numbers

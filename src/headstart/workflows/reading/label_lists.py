@@ -1,0 +1,43 @@
+"""A target whose cells are lists, as labeling tools export it: ``["spam"]``, or ``[]``."""
+
+from contextlib import suppress
+
+import pandas as pd
+import pyarrow as pa
+
+from headstart.files import Notice, Rows
+from headstart.files.cells import list_items, trimmed
+
+
+def listed_labels(rows: Rows, target: str) -> pd.Series:
+    """The items of each cell that is a list, by position."""
+    if target not in rows.raw:
+        return pd.Series(dtype=object)
+    cells = trimmed(rows.raw[target]).to_pandas().set_axis(rows.index)
+    return cells[cells.str.startswith("[", na=False)].astype(object).map(list_items).dropna()
+
+
+def with_combinations(cells: pd.Series, lists: pd.Series) -> tuple[pd.Series, list[Notice]]:
+    """The labels, with the same class for the same items in any order."""
+    several = lists[lists.map(len) > 1].map(_combination)
+    if several.empty:
+        return cells, []
+    text = (
+        f"{len(several):,} rows have several labels in {cells.name!r}, such as "
+        f"{several.iloc[0]!r}. Each combination counts as a class of its own."
+    )
+    return cells.mask(cells.index.isin(several.index), several), [Notice(text, warn=True)]
+
+
+def as_lists(labels: pd.Series, lists: pd.Series, stored: pa.DataType) -> pd.Series:
+    """New cells that are like the `lists` of a column whose type is `stored`."""
+    known = {_combination(items): items for items in lists if len(items) > 1}
+    cells = pa.array([[] if pd.isna(x) else known.get(x, [x]) for x in labels.tolist()])
+    if pa.types.is_nested(stored):
+        with suppress(pa.ArrowException):  # such as for a word among numbers
+            cells = cells.cast(stored)
+    return pd.Series(pd.arrays.ArrowExtensionArray(cells), labels.index)
+
+
+def _combination(items: list[str]) -> str:
+    return ", ".join(sorted(set(items)))
