@@ -1,9 +1,7 @@
-"""Fixtures for the page: its real server, a real browser, and a workspace in this process."""
+"""Fixtures for the page: its real server, and a workspace in this process."""
 
 import http.client
 import json
-import os
-import shutil
 import subprocess
 import sys
 import time
@@ -15,7 +13,6 @@ from urllib.parse import parse_qs, urlsplit
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from headstart.app import export
 from headstart.app.learning import proxy
@@ -30,15 +27,6 @@ from headstart.workflows.options import Columns, File, Fitting, Knowledge
 PATIENCE_SECONDS = 120
 
 
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
 def wait_until(condition):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (found := condition()):
@@ -48,7 +36,7 @@ def wait_until(condition):
 
 
 class Server:
-    """`headstart open` as she runs it."""
+    """`headstart open` as a user runs it."""
 
     def __init__(self, path, *options):
         command = [sys.executable, "-m", "headstart", "open", path, "--no-browser", *options]
@@ -113,7 +101,7 @@ class IdleWorker:
 class ThreadWorker:
     """The real work without a process of its own, which would take seconds to start."""
 
-    def __init__(self, receive, work, *arguments):
+    def __init__(self, receive, work, *arguments, all_cores=False):
         self.inbox = inbox = SimpleQueue()
         tell = receive
 
@@ -149,7 +137,7 @@ class Tab:
     """Does to a workspace what a tab of the browser does. Rows are positions."""
 
     def __init__(self, workspace, name="first"):
-        self.workspace, self.name, self.opened = workspace, name, workspace.job.journal.revision
+        self.workspace, self.name, self.opened = workspace, name, workspace.store.latest_action()
 
     @property
     def job(self):
@@ -166,6 +154,10 @@ class Tab:
     @property
     def step(self):
         return self.state["job"]["step"]
+
+    @property
+    def promise(self):
+        return finish.promise(self.workspace)
 
     @property
     def asked(self):

@@ -156,8 +156,8 @@ def test_a_class_keeps_its_key_through_start_renames_merges_and_restarts(open_ta
     assert tab.state["job"]["keys"] == keys
     tab.rename("pear", "Pear")
     tab.rename("apple", "fig")
-    names = ["quince", *start.preview(tab.workspace, start.Target())["classes"]]
-    assert names == ["quince", "Pear", "fig"]
+    names = [x["name"] for x in start.preview(tab.workspace, start.Target())["classes"]]
+    assert names == ["Pear", "fig", "plum"]
     assert open_tab("fruit.csv").state["job"]["keys"] == {"Pear": "1", "fig": "3", "plum": "4"}
     tab = open_tab("fruit.csv")
     assert (tab.undo()["restored"], tab.undo()["restored"]) == (["apple"], ["pear"])

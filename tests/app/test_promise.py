@@ -29,7 +29,7 @@ def tab(open_tab, blurred, truth):
 
 
 def verdict(tab):
-    return tab.asked, tab.step, tab.state["job"]["bound"]
+    return tab.asked, tab.step, tab.promise, tab.state["job"]["bound"]
 
 
 def turns(saved):
@@ -81,7 +81,7 @@ def test_no_view_gives_away_a_guess_on_a_row_that_checks_the_model(
     assert tab.shown.loc[waiting, ["guess", "confidence"]].isna().all(axis=None)
     assert tab.shown["guess"].count() == rows - len(tab.labels) - len(waiting)
     for name in ("apple", "pear"):
-        assert not set(waiting) & set(table.order(workspace, Query(label=name))["rows"])
+        assert not set(waiting) & set(table.order(workspace, Query(guess=name))["rows"])
     assert table.order(workspace, Query(sort="answer"))["rows"][-len(waiting) :] == sorted(waiting)
 
 
@@ -130,7 +130,7 @@ def test_labels_given_in_bulk_are_audited_like_guesses(open_tab, blurred):
     assert (tab.card()["why"], tab.card()["label"]) == ("audit", None)
     tab.label_each(truth[drawn], "audit")
     wrong = (truth != bulk)[drawn].sum()
-    assert wrong and f"wrong on {wrong} of {len(drawn)} audited" in tab.step["promise"][1]
+    assert wrong and f"wrong on {wrong} of {len(drawn)} audited" in tab.promise[1]
 
 
 def test_the_last_queue_goes_on_while_the_next_model_is_fitted(open_tab, blurred, truth):
@@ -207,7 +207,7 @@ def test_renames_and_merges_keep_the_promise_and_reach_the_saved_files(open_tab,
     tab.rename("pear", "Pear")
     assert verdict(tab) == before
     tab.rename("fig", "pear")
-    assert not tab.asked and tab.step["promise"][0] == PROMISE
+    assert not tab.asked and tab.promise[0] == PROMISE
     saved = tab.save()
     written = read_table(saved["files"]["out"])
     assert saved["verdict"] == PROMISE
@@ -239,7 +239,7 @@ def test_every_save_has_what_the_page_shows_and_asks_for(open_tab, blurred, trut
         doubts = [x for x in saved["warnings"] if x.startswith("Check your label")]
         assert [int(x) for x in re.findall(r"\d+", "".join(doubts))] == listed
         slips |= set(listed)
-        for line in tab.step["promise"][:1]:
+        for line in tab.promise[:1]:
             assert saved["verdict"] == line and line in Path(saved["files"]["report"]).read_text()
         ending = "" if number == 1 else f"_{number}"
         names = [f"fruit_{kind}{ending}" for kind in ("labeled", "report", "model")]

@@ -1,4 +1,4 @@
-"""The settings with which the page opens: those that were stored, and over them her flags."""
+"""The settings with which the page opens: those that were stored, and over them the flags."""
 
 from itertools import chain
 
@@ -15,7 +15,10 @@ from headstart.workflows.reading.column_names import find_column, find_columns
 from headstart.workflows.reading.knowledge import class_names, read_rules_text
 from headstart.workflows.store.database import Store
 
-BLANK_SHARE = 0.8
+# The least blank share of a column that is offered, and of a last one whatever it holds.
+SOME_BLANK, MOSTLY_BLANK = 0.1, 0.8
+# The most distinct values for each cell, where they are classes.
+REPEATING = 0.7
 _FLAGS: dict[str, ColumnKind] = {
     "categorical": "category",
     "numeric": "number",
@@ -26,16 +29,29 @@ _FLAGS: dict[str, ColumnKind] = {
 
 
 def likely_target(file: OpenFile, store: Store) -> str | None:
-    """The one that she last worked on, that of the run that wrote this file, or a last column that
-    she has hardly begun to fill.
+    """The one that was last worked on, that of the run that wrote this file, or one that the user
+    has begun to fill.
     """
     columns = file.document.columns
     written = (name for name in file.columns if Added.of(name, columns).is_output(columns))
+    known = store.get("", "target") or next(chain(written, store.targets()[-1:]), None)
+    return known or _partly_labeled(file)
+
+
+def _partly_labeled(file: OpenFile) -> str | None:
+    """Labels repeat, which notes do not. Unlike a measurement's gaps, their blanks are many, or
+    come after them, or are in the last column.
+    """
     last = file.columns[-1]
-    blank = file.rows.cells(last).isna().mean() >= BLANK_SHARE
-    return store.get("", "target") or next(
-        chain(written, store.targets()[-1:]), last if blank else None
-    )
+    for name in reversed(file.columns):
+        if not SOME_BLANK <= 1 - file.filled[name] / len(file) < 1:
+            continue
+        cells = file.rows.cells(name).dropna()
+        from_the_top = cells.index[-1] < (1 - SOME_BLANK) * len(file)
+        is_begun = name == last or from_the_top or len(cells) <= len(file) / 2
+        if is_begun and 1 < cells.nunique() <= REPEATING * len(cells):
+            return name
+    return last if file.filled[last] <= (1 - MOSTLY_BLANK) * len(file) else None
 
 
 def usual_settings(file: OpenFile, store: Store, target: str) -> Settings:

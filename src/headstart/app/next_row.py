@@ -18,22 +18,32 @@ _ASKS = {
 
 
 def ask_for(job: OpenJob, position: int, why: str) -> Ask:
-    return job.standing.asks.get(position) or _ASKS.get(why, Ask(why))
+    known = job.standing.asks.get(position) or job.standing.skipped_audit.get(position)
+    return known or _ASKS.get(why, Ask(why))
 
 
 def toward_accuracy(job: OpenJob, n: int) -> list[Asked]:
     """The step's rows. While the next round's model is fitted, the last round's queue goes on.
 
-    Those rows are labeled aside, and cost nothing once the model comes to them.
+    Those rows are labeled aside, and cost nothing once the model comes to them. A skipped row of
+    the audit makes the job longer, so it is shown once more when its draw is over.
     """
     record, audit, step = job.record, job.standing.audit, job.standing.step
     if step:
         whys = ("audit" if ask.role == "audit" else ask.why for ask in step.asks[:n])
-        return list(map(Asked, step.rows[:n].tolist(), whys))
+        reach = step.asks[0].reach if step.action == "audit" else len(record) + 1
+        again = [
+            Asked(row, "audit")
+            for row, ask in job.standing.skipped_audit.items()
+            if ask.reach < reach and row not in job.put_off and step.action != "stop"
+        ]
+        return [*again, *map(Asked, step.rows[:n].tolist(), whys)][:n]
     if audit and not audit.ranking.exploring:
         queue = audit.ranking.queue
         free = audit.unread & ~record.mask(record.skipped) & ~job.standing.hidden
         return [Asked(row, "ahead") for row in queue[free[queue]][:n].tolist()]
+    if job.learner.reading and job.learner.plan:
+        return upcoming(job.learner.plan.step, job, n, job.announced)
     is_starting = job.learner.predictions is None and not record.terms
     return upcoming(None, job, n) if is_starting or job.learner.error else []
 

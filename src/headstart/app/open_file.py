@@ -61,6 +61,7 @@ class OpenFile:
         self.columns = [name for name in document.columns if name not in earlier]
         self.texts = {name: trimmed(self.rows.raw[name]).fill_null("") for name in self.columns}
         self.numbers = [name for name in self.columns if is_numeric_dtype(self.rows.frame[name])]
+        self._searchable: dict[str, pa.Array] = {}
 
     def __len__(self) -> int:
         return len(self.document)
@@ -97,17 +98,23 @@ class OpenFile:
         return pc.utf8_slice_codeunits(joined, 0, EXCERPT_CHARACTERS).to_pylist()
 
     @cached_property
+    def filled(self) -> dict[str, int]:
+        """Of each column, the cells that are not empty."""
+        return {name: int(self.rows.frame[name].count()) for name in self.columns}
+
+    @cached_property
     def lengths(self) -> dict[str, int]:
         """Of each column, the characters that most of its cells fit in."""
         lengths = {name: pc.utf8_length(text).to_numpy() for name, text in self.texts.items()}
         return {name: int(np.quantile(found, 0.9)) for name, found in lengths.items()}
 
-    @cached_property
-    def searchable(self) -> pa.Array:
-        """Each row's cells as one text in lower case."""
-        cells = [text.cast(pa.large_string()) for text in self.texts.values()]
-        between = pa.scalar("\n", pa.large_string())
-        return pc.utf8_lower(pc.binary_join_element_wise(*cells, between))
+    def searchable(self, target: str) -> pa.Array:
+        """Each row's cells as one text in lower case. Those of the target are not shown."""
+        if target not in self._searchable:
+            cells = [x.cast(pa.large_string()) for name, x in self.texts.items() if name != target]
+            between = pa.scalar("\n", pa.large_string())
+            self._searchable = {target: pc.utf8_lower(pc.binary_join_element_wise(*cells, between))}
+        return self._searchable[target]
 
     @cached_property
     def random_order(self) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from headstart.app.class_keys import assign_keys
+from headstart.app.class_keys import assign_keys, by_number
 from headstart.app.column_kinds import names_pictures
 from headstart.app.learning.messages import Predictions, Ranked, Update
 from headstart.app.learning.proxy import LearnerProxy
@@ -48,6 +48,7 @@ class OpenJob:
     range : of the numbers that the file has as labels, which shows their unit.
     changes : what the file's changes mean for the work, and `dismissed` those that were seen.
     announced : the row that was last shown, and the one after it.
+    put_off : the rows that have been skipped more than once.
     """
 
     def __init__(
@@ -82,6 +83,7 @@ class OpenJob:
         found = [name for name in unread if names_pictures(file, name)]
         self.pictures = {*table.kinds["images"], *found}
         self.announced: list[Asked] = []
+        self.put_off: set[int] = set()
         self.changes = [*self.opened.losses, *filter(None, [self.rules_trouble])]
         self.dismissed = store.get(self.target, "dismissed")
         self.learner = LearnerProxy(lock, self._keep)
@@ -99,8 +101,8 @@ class OpenJob:
 
     @property
     def classes(self) -> list[str]:
-        """Their present names, in the order in which they came."""
-        return [self.record.codebook.name_of(x) for x in self.journal.classes]
+        """Their present names: numbers in their own order, and words in that in which they came."""
+        return sorted(map(self.record.codebook.name_of, self.journal.classes), key=by_number)
 
     @property
     def keys(self) -> dict[str, str]:
@@ -160,7 +162,8 @@ class OpenJob:
         record, earlier, self._learned = self.record, self._learned, self.record
         key = record.key(record.round) if self.accuracy else None
         self.learner.update(Update(0, record.since(earlier), record.codebook, key, self.wanted))
-        keys = assign_keys(dict(zip(self.journal.classes, self.classes, strict=True)), self._keys)
+        names = {x: record.codebook.name_of(x) for x in self.journal.classes}
+        keys = assign_keys(names, self._keys)
         if keys != self._keys:
             self._store.put(self.target, keys=keys)
             self._keys = keys
@@ -180,6 +183,15 @@ class OpenJob:
             excerpts = self.file.excerpts([x.row for x in annotations], self.target)
             self.journal.append(annotations, tab, excerpts)
         self.learn()
+
+    def rename(self, old: str, new: str, tab: str) -> str:
+        """Gives the name that the class has now, which after a merge is the other's."""
+        class_id = self.journal.ids_of([old])[old]
+        if not self.journal.is_class(class_id):
+            raise InputError(f"There is no class {old!r} any more.")
+        self.journal.rename(class_id, read_name(new, self.table), tab)
+        self.learn()
+        return self.record.codebook.name_of(class_id)
 
     def is_set_up_for_its_classes(self) -> bool:
         """Not once a merge is undone that its rules or named classes have had from the start."""

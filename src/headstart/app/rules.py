@@ -20,7 +20,7 @@ def usable_rules(text: str, file: OpenFile, target: str) -> tuple[RuleSet | None
         return None, None
     rules = parse(text)
     try:
-        _deciding(rules, file, target)
+        deciding(rules, file, target)
     except InputError as error:
         return None, f"Your rules are not in use. {str(error).rstrip('.')}. Edit them in Table."
     return rules, None
@@ -43,13 +43,13 @@ def present_text(text: str, journal: Journal) -> str:
 def coverage(rules: RuleSet, file: OpenFile, journal: Journal) -> list[Coverage]:
     """Raises where a rule does not suit its column."""
     rules, record = by_present_names(rules, journal), journal.record
-    deciding = _deciding(rules, file, journal.target)
+    decided = deciding(rules, file, journal.target)
     labels = pd.Series({row: record.name_at(row) for row in record.labels}, dtype=object)
-    of_labeled = deciding[labels.index.to_numpy(np.int64)]
+    of_labeled = decided[labels.index.to_numpy(np.int64)]
     return [
         Coverage(
             rule=str(rule),
-            covers=int(np.sum(deciding == i)),
+            covers=int(np.sum(decided == i)),
             labeled=int(np.sum(of_labeled == i)),
             wrong=int(np.sum(labels[of_labeled == i] != rule.label)),
         )
@@ -57,7 +57,8 @@ def coverage(rules: RuleSet, file: OpenFile, journal: Journal) -> list[Coverage]
     ]
 
 
-def _deciding(rules: RuleSet, file: OpenFile, target: str) -> np.ndarray:
+def deciding(rules: RuleSet, file: OpenFile, target: str) -> np.ndarray:
+    """The position of the first rule that each row matches, or one past the last."""
     named = list(dict.fromkeys(condition.column for condition in rules.conditions))
     if target in named:
         raise InputError(f"A rule cannot name {target!r}, which is the target.")

@@ -55,6 +55,10 @@ class Standing:
         return self.step.by_row if self.step else {}
 
     @cached_property
+    def skipped_audit(self) -> dict[int, Ask]:
+        return {row: x.ask for row, x in self.record.audited.items() if x.skipped}
+
+    @cached_property
     def hidden(self) -> np.ndarray:
         """Marks the rows that wait for a label which is to check the model."""
         record = self.record
@@ -63,4 +67,5 @@ class Standing:
         else:
             drawn = record.order[: record.furthest_draw.reach]
         asked = [row for row, ask in self.asks.items() if ask.checks_model]
-        return record.mask([*asked, *(row for row in drawn.tolist() if row not in record.read)])
+        unread = (row for row in drawn.tolist() if row not in record.read)
+        return record.mask([*asked, *unread, *self.skipped_audit])

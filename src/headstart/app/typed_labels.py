@@ -1,6 +1,7 @@
 """A label as it is typed on the page."""
 
 import math
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,9 @@ MAX_CHARACTERS = 200
 def read_label(typed: str, journal: Journal, table: Table) -> Any:
     """A number, or the id of the class that is meant."""
     if journal.numeric:
-        return _number(" ".join(tidy(typed).split()))
+        if (number := read_number(typed)) is None:
+            raise InputError(f"{typed.strip()!r} is not a number, and these labels are numbers.")
+        return number
     name = read_name(typed, table)
     label = journal.ids_of([name])[name]
     if len({*journal.classes, label}) > MAX_CLASSES:
@@ -39,8 +42,9 @@ def read_name(typed: str, table: Table) -> str:
     return text
 
 
-def _number(text: str) -> float:
+def read_number(typed: str) -> float | None:
     """It may be spelled as in a file, with a decimal comma or a percent sign."""
+    text = " ".join(unicodedata.normalize("NFKC", tidy(typed)).split())
     cell = pa.array([text])
     found, spelling = tally_numbers(cell, np.ones(1, dtype=np.int64))
     if spelling["1,234"]:
@@ -48,6 +52,4 @@ def _number(text: str) -> float:
             f"The comma in {text} may mark thousands or decimals. Use a point or none."
         )
     number = parse_numbers(cell, "," if spelling[","] else ".", whole=False)[0].as_py()
-    if not found[0] or not math.isfinite(number):
-        raise InputError(f"{text!r} is not a number, and these labels are numbers.")
-    return number
+    return number if found[0] and math.isfinite(number) else None

@@ -62,6 +62,7 @@ class Annotation(NamedTuple):
     ----------
     label : a class's id, or a number. None takes the row's label back, unless it is ``skipped``.
     source : a "person" who read the row, or a "bulk" action on many rows.
+    confirmed : whether the user looked at the row again, and kept its label.
     """
 
     row: int
@@ -70,3 +71,4 @@ class Annotation(NamedTuple):
     source: Literal["person", "bulk"] = "person"
     guess_shown: bool = False
     skipped: bool = False
+    confirmed: bool = False

@@ -1,9 +1,10 @@
-// The frame around the views: navigation, the summary, and what she must know in any view.
+// The frame around the views: navigation, the summary, and what must be known in any view.
 
-import { isPlain } from "./actions.js";
-import { activityBar, button, el, fill, isTyping, openDialog, redraw, table } from "./dom.js";
+import { activityBar, button, CONTROL, el, fill, openDialog, redraw, table } from "./dom.js";
 import { accuracyRange, amount, count } from "./format.js";
-import { attempt, call, lost, poll, say, state, subscribe } from "./server.js";
+import { character, ignoreRepeats, isTyping } from "./gestures.js";
+import { say } from "./message.js";
+import { attempt, call, lost, poll, state, subscribe } from "./server.js";
 import { find } from "./views/find.js";
 import { finish } from "./views/finish.js";
 import { label } from "./views/label.js";
@@ -13,27 +14,34 @@ import { tableView } from "./views/table.js";
 
 const VIEWS = { start, label, progress, table: tableView, find, finish };
 const SHORTCUTS = [
-  ["1 to 9, 0", "Label the row with that class"],
-  ["Enter", "Accept the guessed class. In the table, open the row."],
-  ["/", "Search the classes, or type a new one. N does the same. In the table, / searches the rows."],
-  ["S or →", "Skip the row"],
-  ["U or Ctrl+Z", "Undo"],
-  ["Esc", "Leave the search, or close a dialog"],
-  ["↑ ↓ and Space", "In the table, move and select. With Shift, select as you move."],
-  ["Ctrl+A", "In the table, select every row that is listed"],
-  ["L", "In the table, list the rows like this one"],
+  ["A class's key", "Label the row with that class"],
+  ["Letters", "Search the classes. In the table, search the rows unless some are selected."],
+  ["Enter", "Take the best match, or else the guess. In the table, open the row."],
+  ["Shift+Enter", "Add what you have typed as a new class"],
+  ["/", "Type a name that begins with a digit or a sign"],
+  ["Esc", "Clear what you have typed, or close a dialog"],
+  ["→", "Skip the row"],
+  [`${CONTROL}Z`, "Undo"],
+  ["↑ ↓", "Move among the classes, or among the table's rows"],
+  [`Space, ${CONTROL}A`, "In the table, select a row, or every row that is listed"],
   ["[ and ]", "Go to the view before or after"],
 ];
 const byId = (id) => document.getElementById(id);
 const titled = (name) => name[0].toUpperCase() + name.slice(1);
 let shown = { name: null, identity: null, controller: null };
 
-const available = () => Object.keys(VIEWS).filter((name) => (state.job ? !(state.job.numeric && name === "find") : name === "start"));
+const available = () =>
+  Object.keys(VIEWS).filter((name) =>
+    state.job ? !(state.job.numeric && name === "find") : name === "start",
+  );
 
 function wanted() {
   const [name, query] = location.hash.slice(1).split("?");
   const usual = state.job ? "label" : "start";
-  return { name: available().includes(name) ? name : usual, parameters: new URLSearchParams(query) };
+  return {
+    name: available().includes(name) ? name : usual,
+    parameters: new URLSearchParams(query),
+  };
 }
 
 function draw() {
@@ -49,10 +57,19 @@ function draw() {
         : el("span", { "aria-disabled": "true" }, titled(view)),
     ),
   );
-  redraw(byId("summary"), job && [job.labeled, job.estimate, job.bound, state.rows], () => job && summary(job));
+  redraw(
+    byId("summary"),
+    job && [job.labeled, job.estimate, job.bound, state.rows],
+    () => job && summary(job),
+  );
   // A refit after one label is over too soon to be worth a flicker.
-  const activity = !lost && job?.activity && (!job.learned || job.activity.total) ? job.activity : null;
-  redraw(byId("activity"), activity, () => activity && [!job.learned && "You can label meanwhile. ", activityBar(activity)]);
+  const activity =
+    !lost && job?.activity && (!job.learned || job.activity.total) ? job.activity : null;
+  redraw(
+    byId("activity"),
+    activity,
+    () => activity && [!job.learned && "You can label meanwhile. ", activityBar(activity)],
+  );
 
   const identity = [name, parameters, job?.key].join();
   if (identity === shown.identity) return;
@@ -60,40 +77,72 @@ function draw() {
   if (name !== shown.name) say("");
   shown = { name, identity, controller: new AbortController() };
   byId("view").className = `view-${name}`;
-  fill(byId("view"), el("h1.unseen", titled(name)), VIEWS[name](shown.controller.signal, parameters));
+  fill(
+    byId("view"),
+    el("h1.unseen", titled(name)),
+    VIEWS[name](shown.controller.signal, parameters),
+  );
   if (!byId("view").contains(document.activeElement)) byId("view").focus({ preventScroll: true });
   window.scrollTo(0, 0);
 }
 
 function summary({ labeled, estimate, numeric, bound }) {
   // Once there is a promise, a second figure for the model would only be taken for the file's.
-  const expected = estimate && (numeric ? ["error about ", el("b", amount(estimate.error))] : ["guesses ", el("b", accuracyRange(estimate)), " right"]);
+  const expected =
+    estimate &&
+    (numeric
+      ? ["error about ", el("b", amount(estimate.error))]
+      : ["guesses ", el("b", accuracyRange(estimate)), " right"]);
   // Early in the audit the bound is hardly more than the share of rows that have a label.
-  const quality = parseFloat(bound) >= 50 ? ["file at least ", el("b", bound), " right"] : labeled < state.rows && expected;
-  return [el("span", el("b", count(labeled)), ` of ${count(state.rows)} labeled`), quality && el("span", quality)];
+  const quality =
+    parseFloat(bound) >= 50
+      ? ["file at least ", el("b", bound), " right"]
+      : labeled < state.rows && expected;
+  return [
+    el("span", el("b", count(labeled)), ` of ${count(state.rows)} labeled`),
+    quality && el("span", quality),
+  ];
 }
 
 function banners() {
   const banner = (kind, text, ...actions) => el(`div.banner.${kind}`, el("span", text), actions);
-  const command = (path, done, body = {}) => () => attempt(() => call(path, body).then(() => say(done)));
+  const command =
+    (path, done, body = {}) =>
+    () =>
+      attempt(() => call(path, body).then(() => say(done)));
   if (lost) {
-    const cure = "Every label that was shown as saved is safe. Run the same command, and use the address that it prints.";
+    const cure =
+      "Every label that was shown as saved is safe. " +
+      "Run the same command, and use the address that it prints.";
     return banner("failed", [el("b", lost), " ", cure]);
   }
   const { job } = state ?? {};
   return [
     state?.outdated &&
-      banner("warn", `${state.file} has been changed or moved since it was read. Your labels will stay with the rows that are unchanged.`,
-        button("Read it again", command("read-again", "Your file was read again."))),
+      banner(
+        "warn",
+        `${state.file} has been changed or moved since it was read. ` +
+          "Your labels will stay with the rows that are unchanged.",
+        button("Read it again", command("read-again", "Your file was read again.")),
+      ),
     job?.error &&
-      banner("failed", [el("b", "The model has stopped."), ` ${job.error} You can go on labeling.`],
-        button("Try again", command("restart", "The model is starting again."))),
+      banner(
+        "failed",
+        [el("b", "The model has stopped."), ` ${job.error} You can go on labeling.`],
+        button("Try again", command("restart", "The model is starting again.")),
+      ),
     job?.changes.length > 0 &&
-      banner("warn", job.changes.join(" "),
+      banner(
+        "warn",
+        job.changes.join(" "),
         job.unmatched > 0 && button("Show which", showUnmatched),
         job.changed > 0 &&
-          button(`Keep the ${count(job.changed)} whose rows have changed`, command("read-again", "Those labels count again.", { keep_changed: true })),
-        button("Dismiss", command("dismiss", ""))),
+          button(
+            `Keep the ${count(job.changed)} whose rows have changed`,
+            command("read-again", "Those labels count again.", { keep_changed: true }),
+          ),
+        button("Dismiss", command("dismiss", "")),
+      ),
   ];
 }
 
@@ -101,18 +150,24 @@ async function showUnmatched() {
   const found = await attempt(() => call("unmatched"));
   if (!found) return;
   const rows = found.rows.map((row) => [row.line, row.label, row.excerpt]);
-  openDialog("Labels that no longer count", table(["Former row", "Your label", "Its cells"], rows, "words"), "wide");
+  openDialog(
+    "Labels that no longer count",
+    table(["Former row", "Your label", "Its cells"], rows, "words"),
+    "wide",
+  );
 }
 
-const showShortcuts = () => openDialog("Keyboard shortcuts", table(["Key", "Does"], SHORTCUTS, "words"));
+const showShortcuts = () =>
+  openDialog("Keyboard shortcuts", table(["Key", "Does"], SHORTCUTS, "words"));
 
+ignoreRepeats();
 document.addEventListener("keydown", (event) => {
-  const typing = isTyping(event) && event.target.inputMode !== "decimal";
-  if (!state || typing || !isPlain(event) || event.target.closest("dialog")) return;
-  const [names, move] = [available(), { "[": -1, "]": 1 }[event.key]];
-  if (move || event.key === "?") event.preventDefault();
+  if (!state || isTyping(event) || document.querySelector("dialog[open]")) return;
+  const [names, typed] = [available(), character(event)];
+  const move = { "[": -1, "]": 1 }[typed];
+  if (move || typed === "?") event.preventDefault();
   if (move) location.hash = names.at((names.indexOf(wanted().name) + move) % names.length);
-  if (event.key === "?") showShortcuts();
+  if (typed === "?") showShortcuts();
 });
 byId("help").addEventListener("click", showShortcuts);
 window.addEventListener("hashchange", draw);

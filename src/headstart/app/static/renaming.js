@@ -1,9 +1,10 @@
 // The dialog that renames a class, or merges it into another.
 
 import { send, undo } from "./actions.js";
+import { folded } from "./choices.js";
 import { ask, button, el, field, fill, openDialog, select, warning } from "./dom.js";
-import { folded } from "./picker.js";
-import { attempt, say, state } from "./server.js";
+import { say } from "./message.js";
+import { attempt, state } from "./server.js";
 
 const HELP =
   "Your labels, rules and promise follow the class. " +
@@ -12,7 +13,13 @@ const HELP =
 function openRenaming() {
   const { classes } = state.job;
   const [chosen] = classes;
-  const name = el("input", { type: "text", required: true, maxlength: 200, value: chosen });
+  const name = el("input", {
+    type: "text",
+    dir: "auto",
+    required: true,
+    maxlength: 200,
+    value: chosen,
+  });
   const problem = el("div", { role: "alert" });
   const options = classes.map((own) => [own, own]);
   const old = select(options, chosen, (own) => (name.value = own));
@@ -30,9 +37,10 @@ function openRenaming() {
     );
     if (!found) return;
     dialog.close();
-    say(`Saved: ${body.old} is now ${other ? "part of " : ""}${found.name}.`, "saved");
-    const takeBack = button("Undo", () => undo(), "quiet");
-    document.getElementById("message").append(" ", takeBack);
+    say(`Saved: ${body.old} is now ${other ? "part of " : ""}${found.name}.`, "saved", [
+      "Undo",
+      () => undo(),
+    ]);
   }
 
   const form = el(
@@ -44,8 +52,6 @@ function openRenaming() {
     el("div.actions", el("button.primary", "Rename")),
   );
   const dialog = openDialog("Rename or merge a class", form, "medium");
-  // Back on its button, the focus would take Enter away from the guess.
-  dialog.addEventListener("close", () => document.getElementById("view").focus({ preventScroll: true }));
   name.select();
 }
 

@@ -1,5 +1,7 @@
 // Requests, and the state that all views share.
 
+import { say } from "./message.js";
+
 const POLL_MILLISECONDS = 500;
 const PATIENCE_MILLISECONDS = 10_000;
 const token = new URLSearchParams(location.search).get("token") ?? "";
@@ -32,7 +34,8 @@ export async function call(path, body, signal) {
       throw lose("The connection to headstart is lost.");
     }
     if (response.status === 403) throw lose("headstart was started again, with a new address.");
-    if (response.status >= 500) throw new Refusal("headstart has a bug here. Its terminal has the details.");
+    if (response.status >= 500)
+      throw new Refusal("headstart has a bug here. Its terminal has the details.");
     const found = JSON.parse(text);
     if (!response.ok) throw new Refusal(found.error, response.status);
     if (response.status === 202) continue;
@@ -42,7 +45,8 @@ export async function call(path, body, signal) {
 }
 
 /** For a picture or a link. */
-export const address = (path, parameters = {}) => `${path}?${new URLSearchParams({ ...parameters, token })}`;
+export const address = (path, parameters = {}) =>
+  `${path}?${new URLSearchParams({ ...parameters, token })}`;
 
 /** Calls `listener` whenever the state may have changed, until `signal` is aborted. */
 export function subscribe(listener, signal) {
@@ -67,11 +71,12 @@ export function follow(version, load, signal) {
   check();
 }
 
-/** Says what came of an action, where a screen reader also hears it. */
-export function say(text, kind = "") {
-  const line = document.querySelector("dialog[open] [role=status]") ?? document.getElementById("message");
-  line.textContent = text;
-  line.className = kind;
+/** A controller that is aborted with `signal`, if not before. */
+export function within(signal) {
+  const own = new AbortController();
+  if (signal.aborted) own.abort();
+  signal.addEventListener("abort", () => own.abort(), { signal: own.signal });
+  return own;
 }
 
 /** Gives what `work` gives, or shows its refusal through `show` and gives undefined. */
@@ -85,13 +90,17 @@ export async function attempt(work, show = (text) => say(text, "failed")) {
 }
 
 export async function poll() {
-  await attempt(() => call("state", undefined, AbortSignal.timeout(PATIENCE_MILLISECONDS)), () => {});
+  await attempt(
+    () => call("state", undefined, AbortSignal.timeout(PATIENCE_MILLISECONDS)),
+    () => {},
+  );
   setTimeout(poll, POLL_MILLISECONDS);
 }
 
 function publish(next) {
   // An answer to an earlier poll may arrive after that to a label.
-  const overtaken = next.job && next.job.key === state?.job?.key && next.job.revision < state.job.revision;
+  const overtaken =
+    next.job && next.job.key === state?.job?.key && next.job.revision < state.job.revision;
   if (!overtaken) state = next;
   tab.opened ??= state.job?.revision ?? null;
   if (lost) say("The connection is back.");

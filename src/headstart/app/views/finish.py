@@ -43,6 +43,11 @@ def costs(workspace: Workspace, body: Goal) -> dict[str, Any]:
     return {"costs": answer_of(future) or unknown}
 
 
+def promise(workspace: Workspace) -> list[str]:
+    with workspace.lock:
+        return workspace.required_job().standing.promise
+
+
 def choose(workspace: Workspace, body: Goal) -> dict[str, Any]:
     with workspace.lock:
         workspace.required_job().aim(accuracy=body.accuracy)
@@ -70,6 +75,7 @@ def saved_file(request: Request) -> Response:
 
 ROUTES = [
     route("costs", costs),
+    route("promise", promise),
     route("accuracy", choose),
     route("save", save),
     Route("/saved/{name}", saved_file),

@@ -4,15 +4,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from headstart.app.class_search import matching_classes
 from headstart.app.learning.messages import Question
 from headstart.app.next_row import AHEAD_ASK, ask_for, toward_accuracy, upcoming
 from headstart.app.open_job import Asked, OpenJob
-from headstart.app.typed_labels import read_label, read_name
+from headstart.app.typed_labels import MAX_CHARACTERS, read_label
 from headstart.app.views.cards import card, guess_of
 from headstart.app.views.routing import Conflict, WouldReplace, answer_of, route
 from headstart.app.views.state import state
 from headstart.app.workspace import Workspace
-from headstart.errors import InputError
 from headstart.files.cells import show
 from headstart.labeling.annotation import Annotation, Ask
 
@@ -49,6 +49,10 @@ class Guess(BaseModel):
     label: str | None
 
 
+class Typed(BaseModel):
+    text: Annotated[str, Field(max_length=MAX_CHARACTERS)]
+
+
 class Action(Next):
     """`key` is the job's, and `tab` is a name that the browser's tab has given itself."""
 
@@ -57,8 +61,8 @@ class Action(Next):
 
 
 class Labeling(Action):
-    """`seen` is the revision at which the tab showed these rows. Where they are several,
-    `existing` says what becomes of their other labels.
+    """`seen` is the revision at which the tab showed these rows. Where they are several, or are
+    to have no label, `existing` says what becomes of the labels that they have.
     """
 
     rows: list[RowId]
@@ -111,15 +115,12 @@ def label(workspace: Workspace, body: Labeling) -> dict[str, Any]:
         positions, record = job.file.positions(body.rows), job.record
         given = None if body.label is None else read_label(body.label, job.journal, job.table)
         name = None if given is None else show(record.codebook.name_of(given))
-        if len(positions) == 1:
-            [row], waiting = positions, list[int]()
+        if given is None:
+            annotations, waiting = _removals(job, positions, body), list[int]()
+        elif len(positions) == 1:
+            [row], waiting = positions, []
             shown = guess_of(job, row, body.why)[0] is not None
             annotations = [Annotation(row, given, ask_for(job, row, body.why), guess_shown=shown)]
-        elif given is None:
-            annotations, waiting = (
-                [Annotation(x, None) for x in positions if x in record.labels],
-                [],
-            )
         else:
             # A row that is to check the model has to be read.
             waiting = [x for x in positions if job.standing.hidden[x]]
@@ -131,11 +132,22 @@ def label(workspace: Workspace, body: Labeling) -> dict[str, Any]:
         return next_card(workspace, body) | done
 
 
+def _removals(job: OpenJob, rows: list[int], body: Labeling) -> list[Annotation]:
+    """Of the labels that are shown."""
+    rows = [x for x in dict.fromkeys(rows) if x in job.record.labels and not job.standing.hidden[x]]
+    if rows and body.existing == "ask":
+        whose = "1 row loses its" if len(rows) == 1 else f"{len(rows):,} rows lose their"
+        raise WouldReplace(f"{whose} label. You can undo it.")
+    return [Annotation(row, None) for row in rows]
+
+
 def _to_label_in_bulk(job: OpenJob, rows: list[int], name: str | None, body: Labeling) -> list[int]:
     rows = [row for row in rows if job.label_of(row) != name]
     free = [row for row in rows if row not in job.record.labels]
     if len(free) < len(rows) and body.existing == "ask":
-        raise WouldReplace(f"{len(rows) - len(free):,} of these rows have another label already.")
+        count = len(rows) - len(free)
+        have = "has" if count == 1 else "have"
+        raise WouldReplace(f"{count:,} of these rows {have} another label already.")
     return free if body.existing == "keep" else rows
 
 
@@ -159,6 +171,8 @@ def skip(workspace: Workspace, body: Skipping) -> dict[str, Any]:
     with workspace.lock:
         job = workspace.required_job(body.key)
         [row] = job.file.positions([body.row])
+        if row in job.record.skipped:
+            job.put_off.add(row)
         if row not in job.record.read:
             job.annotate(
                 [Annotation(row, None, ask_for(job, row, body.why), skipped=True)], body.tab
@@ -166,16 +180,23 @@ def skip(workspace: Workspace, body: Skipping) -> dict[str, Any]:
         return next_card(workspace, body)
 
 
+def classes(workspace: Workspace, body: Typed) -> dict[str, Any]:
+    """Those that the text means, the best first, and those that are only like it."""
+    with workspace.lock:
+        job, text = workspace.required_job(), body.text.strip()
+        names, keys = job.classes, job.keys
+        own = job.record.codebook.name_of(job.journal.ids_of([text])[text])
+    meant, alike = matching_classes(text, names)
+    first = [name for name in names if name == own] + [x for x in keys if keys[x] == text]
+    meant = list(dict.fromkeys([*first, *meant]))
+    return {"meant": meant, "alike": [x for x in alike if x not in meant], "new": own not in names}
+
+
 def rename(workspace: Workspace, body: Renaming) -> dict[str, Any]:
     """To another class's name, it merges the two."""
     with workspace.lock:
         job = workspace.required_job(body.key)
-        if body.old not in job.classes:
-            raise InputError(f"There is no class {body.old!r} any more.")
-        class_id = job.record.codebook.id_of(body.old)
-        job.journal.rename(class_id, read_name(body.new, job.table), body.tab)
-        job.learn()
-        return {"name": job.record.codebook.name_of(class_id), "state": state(workspace)}
+        return {"name": job.rename(body.old, body.new, body.tab), "state": state(workspace)}
 
 
 def undo(workspace: Workspace, body: Undoing) -> dict[str, Any]:
@@ -245,6 +266,7 @@ ROUTES = [
     route("label", label),
     route("skip", skip),
     route("undo", undo),
+    route("classes", classes),
     route("rename", rename),
     route("reason", reason),
 ]

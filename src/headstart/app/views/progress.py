@@ -7,6 +7,7 @@ import numpy as np
 from headstart.app.learning.messages import Question
 from headstart.app.open_job import OpenJob
 from headstart.app.views.routing import route
+from headstart.app.wording import in_page_words
 from headstart.app.workspace import Workspace
 
 # As many as a plot can tell apart.
@@ -19,7 +20,11 @@ def progress(workspace: Workspace) -> dict[str, Any]:
     with workspace.lock:
         job = workspace.required_job()
         file, found = job.file, job.learner.assessment
-        slips = {row: x for row, x in found.slips.items() if job.label_of(row) not in (None, x)}
+        slips = {
+            row: x
+            for row, x in found.slips.items()
+            if job.label_of(row) not in (None, x) and not job.record.labels[row].confirmed
+        }
         curve, growing = _curve(workspace, job)
         return {
             "curve": curve,
@@ -44,7 +49,7 @@ def progress(workspace: Workspace) -> dict[str, Any]:
                 }
                 for row, excerpt in zip(slips, file.excerpts(list(slips), job.target), strict=True)
             ],
-            "warnings": found.warnings,
+            "warnings": list(map(in_page_words, found.warnings)),
         }
 
 

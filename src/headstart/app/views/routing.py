@@ -11,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from headstart.app.wording import in_page_words
 from headstart.errors import InputError
 
 # A request waits no longer for the learner. The page then asks again, so none of the browser's
@@ -23,7 +24,7 @@ class Conflict(InputError):
 
 
 class WouldReplace(InputError):
-    """Of many rows, some have another label, and she has not said what is to become of it."""
+    """Some of the rows have a label, and the user has not said what is to become of it."""
 
 
 # The refusals that the page turns into a question.
@@ -48,7 +49,7 @@ def route(path: str, view: Callable[..., Any]) -> Route:
         except Pending:
             return _json({}, 202)
         except (InputError, OSError) as error:
-            return _json({"error": str(error)}, STATUSES.get(type(error), 400))
+            return _json({"error": in_page_words(str(error))}, STATUSES.get(type(error), 400))
         return _json(found, 200)
 
     return Route(f"/api/{path}", endpoint, methods=["POST" if model else "GET"])

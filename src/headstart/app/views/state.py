@@ -6,6 +6,7 @@ from typing import Any
 from headstart.app.export import Export
 from headstart.app.open_job import OpenJob
 from headstart.app.views.routing import route
+from headstart.app.wording import in_page_words
 from headstart.app.workspace import Workspace
 from headstart.encoding.vectors.pretrained import is_installed
 from headstart.labeling.audit import percent
@@ -31,16 +32,18 @@ def state(workspace: Workspace) -> dict[str, Any]:
 def _job(job: OpenJob, fitting: Fitting) -> dict[str, Any]:
     record, learner, settings, bound = job.record, job.learner, job.settings, job.standing.bound
     plan, predictions = learner.plan, learner.predictions
+    activity = learner.reading or (learner.activity if learner.is_behind else None)
     return {
         "key": job.key,
         "target": job.target,
         "numeric": settings.numeric,
         "classes": job.classes,
         "keys": job.keys,
+        "named": bool(settings.classes),
         "tunable": _is_tunable(job, fitting),
         "labeled": len(record.labels),
         "skipped": len(record.skipped),
-        "changes": job.changes if job.changes != job.dismissed else [],
+        "changes": list(map(in_page_words, job.changes)) if job.changes != job.dismissed else [],
         "unmatched": len(job.opened.unmatched),
         "changed": job.opened.changed,
         "range": job.range,
@@ -53,8 +56,8 @@ def _job(job: OpenJob, fitting: Fitting) -> dict[str, Any]:
         "learned": predictions.serial if predictions else 0,
         "assessed": learner.assessment.serial,
         "estimate": predictions and predictions.estimate,
-        "activity": learner.activity._asdict() if learner.is_behind else None,
-        "error": learner.error,
+        "activity": activity and activity._asdict(),
+        "error": learner.error and in_page_words(learner.error),
         "step": _step(job),
     }
 
@@ -66,11 +69,14 @@ def _is_tunable(job: OpenJob, fitting: Fitting) -> bool:
 
 
 def _step(job: OpenJob) -> dict[str, Any]:
-    """The one next step: its `action`, its `text`, and the `view` in which it is taken."""
+    """The one next step: its `action`, its `text`, and the `view` in which it is taken.
+
+    Only a stop has the `promise`, whose forecasts would otherwise hold up every label.
+    """
     record, accuracy, found = job.record, job.accuracy, job.standing.step
 
     def step(action: str, text: str, view: str = "label", **more: Any) -> dict[str, Any]:
-        return {"action": action, "text": text, "view": view, "promise": [], **more}
+        return {"action": action, "text": text, "view": view, "promise": [], "owed": [], **more}
 
     if len(record.read if accuracy else record.labels) == len(record):
         return step(
@@ -90,17 +96,19 @@ def _step(job: OpenJob) -> dict[str, Any]:
             return step("choose", "Label until the error is small enough, then save.", "finish")
         text = "Choose how accurate your file must be, to learn when you may stop."
         return step("choose", text, "finish")
+    if found is None and job.learner.reading:
+        return step("teach", "Label the rows that you are shown, while the texts are being read.")
     if found is None:
         return step("wait", f"Working out the next rows on the way to {percent(accuracy)}.")
-    left, promise = len(found.rows), job.standing.promise
     if found.action == "stop":
-        return step("stop", "You may stop. Save your file.", "finish", promise=promise)
+        return step("stop", "You may stop. Save your file.", "finish", promise=job.standing.promise)
+    left, owed = len(found.rows), [job.file.id(row) for row in job.standing.skipped_audit]
     texts = {
         "teach": "Label the rows that you are shown. Each one teaches the model.",
         "audit": f"Label {_rows(left)} drawn at random, to check the model.",
         "review": f"Label {_rows(left)} to finish.",
     }
-    return step(found.action, texts[found.action], left=left, promise=promise)
+    return step(found.action, texts[found.action], left=left, owed=owed)
 
 
 def _export(workspace: Workspace, job: OpenJob) -> dict[str, Any]:
@@ -109,17 +117,18 @@ def _export(workspace: Workspace, job: OpenJob) -> dict[str, Any]:
     run = run if run and run.target == job.target else None
     found = {
         "activity": run and run.activity and run.activity._asdict(),
-        "error": run and run.error,
+        "error": run and run.error and in_page_words(run.error),
     }
     if not saved or not Path(saved["files"]["out"]).exists():
         return found
     if saved.pop("state") != Export.state_of(job):
         return found | saved | {"behind": True, "verdict": None, "warnings": []}
-    return found | saved | {"behind": False}
+    verdict, *warnings = map(in_page_words, [saved["verdict"], *saved["warnings"]])
+    return found | saved | {"behind": False, "verdict": verdict, "warnings": warnings}
 
 
 def _rows(count: int) -> str:
-    return f"{count:,} more row{'s' * (count != 1)}"
+    return "1 more row" if count == 1 else f"{count:,} more rows"
 
 
 ROUTES = [route("state", state)]

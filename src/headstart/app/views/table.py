@@ -1,4 +1,4 @@
-"""The Table view: every row, and her rules."""
+"""The Table view: every row, and the user's rules."""
 
 from typing import Annotated, Any
 
@@ -6,18 +6,17 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
+from headstart.app.drafted_rules import drafted_rules
 from headstart.app.learning.messages import Question
 from headstart.app.open_job import OpenJob
 from headstart.app.rules import by_present_names, coverage, present_text
-from headstart.app.search import Query, as_condition, matching_rows
+from headstart.app.search import Query, matching_rows
 from headstart.app.views.cards import visible_guesses
 from headstart.app.views.label import RowId
 from headstart.app.views.routing import answer_of, route
 from headstart.app.views.state import state
 from headstart.app.workspace import Workspace
-from headstart.errors import InputError
 from headstart.rules.parsing import parse
-from headstart.rules.syntax import Condition, Rule
 
 # What a grid has room for. A row's card has more.
 MOST_COLUMNS, CELL_CHARACTERS = 60, 200
@@ -45,7 +44,8 @@ def order(workspace: Workspace, body: Query) -> dict[str, Any]:
         if body.like is not None:
             future = job.learner.ask(Question("distances", tuple(job.file.positions([body.like]))))
         answers, revision = _answers(job), job.journal.revision
-    positions = matching_rows(body, job.file, answers, answer_of(future) if future else None)
+    distances = answer_of(future) if future else None
+    positions = matching_rows(body, job.file, job.target, answers, distances)
     return {
         "rows": job.file.ids.ids[positions].tolist(),
         "revision": revision,
@@ -88,24 +88,9 @@ def try_rules(workspace: Workspace, body: Rules) -> dict[str, Any]:
 
 
 def draft_rule(workspace: Workspace, body: Draft) -> dict[str, str]:
-    """The search and the filters as a rule."""
     with workspace.lock:
-        job, words = workspace.required_job(), body.query.search.split()
-        conditions = [as_condition(condition, job.file) for condition in body.query.filters]
-        conditions += [Condition(_column_with(job, word), "contains", (word,)) for word in words]
-        if not conditions:
-            raise InputError("Search or add a filter first. The rule then says the same.")
-        return {"rule": str(Rule(tuple(conditions), body.label))}
-
-
-def _column_with(job: OpenJob, word: str) -> str:
-    """The column of words in which this one is found most often."""
-    frame = job.file.rows.frame
-    names = [name for name in job.shown if frame[name].dtype.kind not in "biufmM"]
-    counts = {x: job.file.rows.cells(x).str.contains(word, False, regex=False).sum() for x in names}
-    if not any(counts.values()):
-        raise InputError(f"No column of words contains {word!r}. Add a filter in its place.")
-    return max(counts, key=counts.__getitem__)
+        job = workspace.required_job()
+    return {"rule": str(drafted_rules(body.query, job.file, job.target, body.label))}
 
 
 def _kind(job: OpenJob, name: str) -> str:

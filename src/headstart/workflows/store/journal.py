@@ -14,7 +14,7 @@ from headstart.labeling.annotation import Annotation, Ask
 from headstart.labeling.codebook import Codebook, Renaming
 from headstart.labeling.record import Record, random_keys
 from headstart.workflows.reading.target_column import BITS, class_key
-from headstart.workflows.store.database import Store, StoredAnnotation
+from headstart.workflows.store.database import FROM_FILE, Store, StoredAnnotation
 from headstart.workflows.store.matching import UNMATCHED
 from headstart.workflows.store.rankings import StoredRankings
 from headstart.workflows.store.row_ids import RowIds
@@ -42,15 +42,16 @@ class Journal:
         stored, present, absent = store.annotations(self.target), [], {}
         positions = self.ids.positions([x.row for x in stored]).tolist()
         self.latest: dict[int, StoredAnnotation] = {}
+        codebook = read_codebook(store, self.target)
         read_ask = cache(self.read_ask)
         for row, x in zip(positions, stored, strict=True):
             if row == UNMATCHED:
                 absent[x.row] = x
                 continue
-            self.latest[row], how = x, (x.source, bool(x.guess_shown), bool(x.skipped))
+            confirmed = _confirms(x, self.latest.get(row), codebook)
+            self.latest[row], how = x, (x.source, bool(x.guess_shown), bool(x.skipped), confirmed)
             present.append(Annotation(row, x.label, read_ask(x.ask), *how))  # type: ignore[arg-type]
         self.unmatched = [x for x in absent.values() if x.label is not None]
-        codebook = read_codebook(store, self.target)
         order = store.get(self.target, "order")
         gone = {row: x.label for row, x in absent.items() if read_ask(x.ask).role == "audit"}
         lost = order.get("lost", 0) + self.rankings.count_wrong(gone, codebook)
@@ -118,8 +119,11 @@ class Journal:
         with self.store.transaction():
             self.register([] if self.numeric else [x.label for x in annotations if x.label])
             action = self.store.append(self.target, tab, stored)
-        for x, new in zip(annotations, stored, strict=True):
-            self.latest[x.row] = new._replace(action=action, tab=tab)
+        for i, (x, new) in enumerate(zip(annotations, stored, strict=True)):
+            new = new._replace(action=action, tab=tab)
+            if _confirms(new, self.latest.get(x.row), self.record.codebook):
+                annotations[i] = x._replace(confirmed=True)
+            self.latest[x.row] = new
         self.record, self.revision = self.record.adding(annotations), action
 
     def rename(self, class_id: str, name: str, tab: str) -> None:
@@ -172,6 +176,13 @@ def read_codebook(store: Store, target: str) -> Codebook:
     for _, *renaming in store.renamings(target):
         codebook = codebook.renamed(Renaming._make(renaming))
     return codebook
+
+
+def _confirms(new: StoredAnnotation, old: StoredAnnotation | None, codebook: Codebook) -> bool:
+    """Whether the user gave a row on the page the label that it had."""
+    if old is None or new.label is None or new.source != "person" or new.tab.startswith(FROM_FILE):
+        return False
+    return bool(codebook.standing(old.label) == codebook.standing(new.label))
 
 
 def _number(label: str) -> float:

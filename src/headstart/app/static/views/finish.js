@@ -1,11 +1,13 @@
-// The Finish view: choose an accuracy, keep its promise, and save her file.
+// The Finish view: choose an accuracy, keep its promise, and save the file.
 
 import { activityBar, button, el, field, redraw, warning } from "../dom.js";
 import { exactPercent, plural } from "../format.js";
-import { address, attempt, call, follow, say, state, subscribe } from "../server.js";
+import { say } from "../message.js";
+import { address, attempt, call, follow, state, subscribe } from "../server.js";
 import { nextStep } from "./step.js";
 
-const WHY_IT_HOLDS = "Only the surest rows are accepted, so the file can be more accurate than the audit as a whole.";
+const WHY_IT_HOLDS =
+  "Only the surest rows are accepted, so the file can be more accurate than the audit as a whole.";
 
 export function finish(signal) {
   const [offers, promise, saving] = [el("div"), el("div"), el("div")];
@@ -13,6 +15,7 @@ export function finish(signal) {
   const step = nextStep("finish", signal);
   const tuning = el("input", { type: "checkbox" });
   let found = null;
+  let promised = [];
   let writing = false;
   let considered = null;
 
@@ -23,13 +26,25 @@ export function finish(signal) {
     draw();
   }
 
+  async function loadPromise() {
+    const { step } = state.job;
+    promised = step.action === "stop" ? step.promise : await call("promise", undefined, signal);
+    draw();
+  }
+
   function draw() {
     if (!state.job) return;
     const { job } = state;
     step.hidden = job.accuracy === null || job.step.action === "stop";
-    redraw(offers, [found, job.accuracy], () => (found ? offerList(found.costs, job.accuracy, choose) : activityBar({ title: "Working out the costs" })));
-    redraw(promise, [job.accuracy, job.step], () => promiseSoFar(job));
-    redraw(saving, [state.export, job.step.action, job.accuracy], () => savePanel(job, state.export, tuning));
+    redraw(offers, [found, job.accuracy], () =>
+      found
+        ? offerList(found.costs, job.accuracy, choose)
+        : activityBar({ title: "Working out the costs" }),
+    );
+    redraw(promise, [job.accuracy, promised], () => promiseSoFar(job.accuracy, promised));
+    redraw(saving, [state.export, job.step.action, job.accuracy], () =>
+      savePanel(job, state.export, tuning),
+    );
     if (writing && !state.export.activity && !state.export.error && state.export.files) {
       say(`Saved ${state.export.files.out}`, "saved");
       saving.querySelector(".saved-files").focus();
@@ -43,15 +58,27 @@ export function finish(signal) {
     attempt(load);
   };
   if (!state.job.numeric) follow(() => [state.job.learned, state.job.accuracy], load, signal);
+  follow(() => [state.job.revision, state.job.accuracy, state.job.step], loadPromise, signal);
   subscribe(draw, signal);
   draw();
   if (state.job.numeric) return el("section.panel", el("h2", "Save your file"), saving);
   return [
-    el("section.panel",
+    el(
+      "section.panel",
       el("h2", "1. Choose how accurate your file must be"),
-      el("p.aside", "You then label the rows that you are shown until the file is that accurate, and may change your mind at any time. The costs are forecasts, and may be half or twice the real ones."),
+      el(
+        "p.aside",
+        "You then label the rows that you are shown until the file is that accurate, " +
+          "and may change your mind at any time. " +
+          "The costs are forecasts, and may be half or twice the real ones.",
+      ),
       offers,
-      el("form.row", { onsubmit: consider }, field("Another accuracy, in percent", other), el("button.plain", "Show its cost")),
+      el(
+        "form.row",
+        { onsubmit: consider },
+        field("Another accuracy, in percent", other),
+        el("button.plain", "Show its cost"),
+      ),
     ),
     el("section.panel", el("h2", "2. Label until the promise holds"), promise, step),
     el("section.panel", el("h2", "3. Save your file"), saving),
@@ -60,50 +87,101 @@ export function finish(signal) {
 
 function offerList(costs, chosen, choose) {
   const offer = ({ accuracy, total_with_teaching: labels }) => {
-    const cost = labels !== undefined && el("span", labels ? `about ${plural(labels, "more label")}` : "no more labels");
+    const cost =
+      labels !== undefined &&
+      el("span", labels ? `about ${plural(labels, "more label")}` : "no more labels");
     const content = [el("strong", exactPercent(accuracy)), cost];
-    return button(content, () => accuracy !== chosen && choose(accuracy), "offer", { "aria-pressed": String(accuracy === chosen) });
+    return button(content, () => accuracy !== chosen && choose(accuracy), "offer", {
+      "aria-pressed": String(accuracy === chosen),
+    });
   };
   const unknown = costs[0].total === undefined && state.job.labeled < state.rows;
   return [
     el("div.offers", { role: "group", "aria-label": "Accuracy" }, costs.map(offer)),
-    unknown && el("p.aside", "The costs show once the model has an estimate. You may choose before that."),
+    unknown &&
+      el("p.aside", "The costs show once the model has an estimate. You may choose before that."),
   ];
 }
 
-function promiseSoFar({ accuracy, step }) {
-  const [main, ...rest] = step.promise;
-  if (main) return [el("p.promise", main), rest.length > 0 && el("p.aside", rest.join(" "), " ", WHY_IT_HOLDS)];
-  return accuracy === null && el("p.aside", "Choose an accuracy first. Without one, you can still save a file with the model's guesses.");
+function promiseSoFar(accuracy, [main, ...rest]) {
+  if (main)
+    return [
+      el("p.promise", main),
+      rest.length > 0 && el("p.aside", rest.join(" "), " ", WHY_IT_HOLDS),
+    ];
+  return (
+    accuracy === null &&
+    el(
+      "p.aside",
+      "Choose an accuracy first. Without one, you can still save a file with the model's guesses.",
+    )
+  );
 }
 
 function savePanel({ step, target, numeric, tunable }, run, tuning) {
   const save = () => attempt(() => call("save", { tuning: tuning.checked }));
   const kept = step.action === "stop";
-  const meaning = `You get a copy of ${state.file} with your labels in ${target} and every row's answer in ${target}_predicted, a report, and the model.`;
-  const offer = tunable && el("label.aside.check", tuning, "Also try tuning the text encoder, which takes minutes");
+  const meaning =
+    `You get a copy of ${state.file} with your labels in ${target} ` +
+    `and every row's answer in ${target}_predicted, a report, and the model.`;
+  const offer =
+    tunable &&
+    el("label.aside.check", tuning, "Also try tuning the text encoder, which takes minutes");
   const ready = run?.files && !run.activity;
   return [
-    el("p.aside", meaning, !kept && !numeric && " You may save at any time. The file is then as accurate as is promised at that moment, and blank in the rows that you are yet to check."),
+    el(
+      "p.aside",
+      meaning,
+      !kept &&
+        !numeric &&
+        " You may save at any time. " +
+          "The file is then as accurate as is promised at that moment, " +
+          "and blank in the rows that you are yet to check.",
+    ),
     run?.activity
       ? el("p", activityBar(run.activity), el("span.aside", " You can go on labeling."))
-      : el("div.actions", button(ready ? "Save again" : "Save my file", save, kept || numeric ? "primary" : "plain"), offer),
+      : el(
+          "div.actions",
+          button(
+            ready ? "Save again" : "Save my file",
+            save,
+            kept || numeric ? "primary" : "plain",
+          ),
+          offer,
+        ),
     run?.error && el("div", { role: "alert" }, warning(`The file was not saved. ${run.error}`)),
     ready && savedFiles(run),
   ];
 }
 
+function modelUse(path) {
+  const ending = state.file.match(/\.\w+$/)?.[0] ?? ".csv";
+  const command = `headstart predict "${path.split(/[\\/]/).at(-1)}" new_rows${ending}`;
+  const text = "To label another file with the same columns, run this in the model's folder:";
+  return [el("p.aside", text), el("pre", command)];
+}
+
 function savedFiles({ files, verdict, warnings, behind, command }) {
   const line = (name, title, text, attributes) =>
-    files[name] && el("li", el("div", el("b", title), el("p.aside.path", files[name])), el("a.plain", { href: address(`/saved/${name}`), ...attributes }, text));
-  return el("div.saved-files", { role: "region", "aria-label": "Saved files", tabindex: -1 },
-    behind && warning("You have changed labels or settings since. Save again to have them in the file."),
+    files[name] &&
+    el(
+      "li",
+      el("div", el("b", title), el("p.aside.path", files[name])),
+      el("a.plain", { href: address(`/saved/${name}`), ...attributes }, text),
+    );
+  return el(
+    "div.saved-files",
+    { role: "region", "aria-label": "Saved files", tabindex: -1 },
+    behind &&
+      warning("You have changed labels or settings since. Save again to have them in the file."),
     verdict && el("p.promise", verdict),
-    el("ul.slips",
+    el(
+      "ul.slips",
       line("out", "Your file", "Download", { download: true }),
       line("report", "The report", "Open", { target: "_blank", rel: "noopener" }),
       line("model", "The model", "Download", { download: true }),
     ),
+    files.model && modelUse(files.model),
     warnings.map((text) => warning(text)),
     el("details", el("summary", "Go on from the command line"), el("pre", command)),
   );

@@ -1,6 +1,6 @@
 // The Label view.
 
-import { activityBar, button, el, key, redraw } from "../dom.js";
+import { activityBar, el, redraw, undoButton } from "../dom.js";
 import { labeler } from "../labeler.js";
 import { state } from "../server.js";
 import { nextStep } from "./step.js";
@@ -15,11 +15,18 @@ export function resting(node, takeBack) {
   const { step, activity, error } = state.job;
   redraw(node, [step, activity, error], () => {
     const done = step.action === "stop";
-    const waiting = error ? el("p", "The next rows wait for the model.") : activityBar(activity ?? { title: "Working" });
-    return el("section.panel.resting",
+    const waiting = error
+      ? el("p", "The next rows wait for the model.")
+      : activityBar(activity ?? { title: "Working" });
+    return el(
+      "section.panel.resting",
       el("h2", done ? "You may stop" : "One moment"),
       done ? step.promise.map((line) => el("p", line)) : waiting,
-      el("div.actions", done && el("a.primary", { href: "#finish" }, "Save your file"), button(["Undo", key("U")], takeBack)),
+      el(
+        "div.actions",
+        done && el("a.primary", { href: "#finish" }, "Save your file"),
+        undoButton(takeBack),
+      ),
     );
   });
 }

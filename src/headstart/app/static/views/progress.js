@@ -1,5 +1,6 @@
 // The Progress view: how good the model is, and what deserves a look.
 
+import { labelRows } from "../actions.js";
 import { activityBar, button, el, redraw, table, warning } from "../dom.js";
 import { accuracyRange, amount, count, percent, plural } from "../format.js";
 import { openRow } from "../labeler.js";
@@ -21,7 +22,12 @@ export function progress(signal) {
       numeric ? numberEstimate(estimate) : classEstimate(estimate),
       !learned && activity && el("p", activityBar(activity)),
       found.curve.length > 1 &&
-        curve(found.curve, width, numeric ? "R squared" : "Accuracy", numeric ? (x) => x.toFixed(2) : (x) => `${Math.round(100 * x)}%`),
+        curve(
+          found.curve,
+          width,
+          numeric ? "R squared" : "Accuracy",
+          numeric ? (x) => x.toFixed(2) : (x) => `${Math.round(100 * x)}%`,
+        ),
     ]);
     redraw(warnings, found.warnings, (texts) => texts.map((text) => warning(text)));
     redraw(counts, found.classes, countTable);
@@ -29,19 +35,32 @@ export function progress(signal) {
     redraw(slips, found.slips, (rows) => slipList(rows, signal));
   }
 
-  const version = () => [state.job.revision, state.job.learned, state.job.assessed, found?.curve_pending && Math.floor(Date.now() / 1000)];
-  follow(version, async () => {
-    found = await call("progress", undefined, signal);
-    draw();
-  }, signal);
+  const version = () => [
+    state.job.revision,
+    state.job.learned,
+    state.job.assessed,
+    found?.curve_pending && Math.floor(Date.now() / 1000),
+  ];
+  follow(
+    version,
+    async () => {
+      found = await call("progress", undefined, signal);
+      draw();
+    },
+    signal,
+  );
   subscribe(draw, signal);
   window.addEventListener("resize", draw, { signal });
   const panels = state.job.numeric ? quality : el("div.panels", quality, counts, confused, slips);
   return [nextStep("progress", signal), warnings, panels];
 }
 
-const NO_ESTIMATE = "There is no estimate yet. It takes two different labels, and five on rows that are like the rest, such as those drawn at random.";
-const basis = (labels) => `This rests on the ${count(labels)} labels that the model did not pick, and assumes that their rows are like the rest.`;
+const NO_ESTIMATE =
+  "There is no estimate yet. It takes two different labels, " +
+  "and five on rows that are like the rest, such as those drawn at random.";
+const basis = (labels) =>
+  `This rests on the ${count(labels)} labels that the model did not pick, ` +
+  `and assumes that their rows are like the rest.`;
 
 function classEstimate(estimate) {
   const heading = el("h2", "Expected accuracy on the other rows");
@@ -49,7 +68,11 @@ function classEstimate(estimate) {
   return [
     heading,
     el("p.figure", el("strong", accuracyRange(estimate)), el("span.aside", "a 90% interval")),
-    el("p.aside", `Always answering the most common class would give ${percent(estimate.baseline)}. ${basis(estimate.n_labels)}`),
+    el(
+      "p.aside",
+      `Always answering the most common class would give ${percent(estimate.baseline)}. ` +
+        `${basis(estimate.n_labels)}`,
+    ),
   ];
 }
 
@@ -59,26 +82,43 @@ function numberEstimate(estimate) {
   const [low, high] = estimate.interval.map((end) => end.toFixed(2));
   return [
     heading,
-    el("p.figure", el("strong", amount(estimate.error)), el("span.aside", `on average, and under ${amount(estimate.margin)} for nine rows in ten`)),
-    el("p.aside", `Always answering the mean would miss by ${amount(estimate.baseline)}. R squared is ${low} to ${high}, a 90% interval. ${basis(estimate.n_labels)}`),
+    el(
+      "p.figure",
+      el("strong", amount(estimate.error)),
+      el("span.aside", `on average, and under ${amount(estimate.margin)} for nine rows in ten`),
+    ),
+    el(
+      "p.aside",
+      `Always answering the mean would miss by ${amount(estimate.baseline)}. ` +
+        `R squared is ${low} to ${high}, a 90% interval. ${basis(estimate.n_labels)}`,
+    ),
   ];
 }
 
 function countTable(classes) {
   const most = Math.max(1, ...classes.map((line) => line.count?.[0] ?? 0));
-  const sorted = classes.toSorted((a, b) => (b.count?.[0] ?? b.labeled) - (a.count?.[0] ?? a.labeled));
+  const sorted = classes.toSorted(
+    (a, b) => (b.count?.[0] ?? b.labeled) - (a.count?.[0] ?? a.labeled),
+  );
   const rows = sorted.map(({ name, labeled, count: likely, recall }) => [
     [
       el("a", { href: `#table?${new URLSearchParams({ label: name })}`, dir: "auto" }, name),
       likely && el("div.bar", { style: { width: `${(100 * likely[0]) / most}%` } }),
     ],
     count(labeled),
-    likely ? [count(likely[0]), el("div.aside", `${count(likely[1])} to ${count(likely[2])}`)] : "–",
+    likely
+      ? [count(likely[0]), el("div.aside", `${count(likely[1])} to ${count(likely[2])}`)]
+      : "–",
     recall === null ? "–" : percent(recall),
   ]);
   return [
     el("h2", "Classes"),
-    el("p.aside", "Likely rows are for the whole file, with a 90% interval. Recall is the share of a class's rows that the model finds, among those that it did not pick."),
+    el(
+      "p.aside",
+      "Likely rows are for the whole file, with a 90% interval. " +
+        "Recall is the share of a class's rows that the model finds, " +
+        "among those that it did not pick.",
+    ),
     rows.length > 0 && table(["Class", "Labeled", "Likely rows", "Recall"], rows),
     rows.length > 0 && el("div.actions", renameButton()),
   ];
@@ -88,20 +128,54 @@ function confusedPairs([pairs, estimated]) {
   const none = estimated ? "None so far." : "These show once there is an estimate.";
   return [
     el("h2", "Classes that get confused"),
-    el("p.aside", pairs.length ? "What the model said of your labeled rows, where it had not seen their labels." : none),
-    pairs.length > 0 && table(["Your label", "Its guess", "Rows"], pairs.map(([given, guess, rows]) => [given, guess, count(rows)]), "pairs"),
+    el(
+      "p.aside",
+      pairs.length
+        ? "What the model said of your labeled rows, where it had not seen their labels."
+        : none,
+    ),
+    pairs.length > 0 &&
+      table(
+        ["Your label", "Its guess", "Rows"],
+        pairs.map(([given, guess, rows]) => [given, guess, count(rows)]),
+        "pairs",
+      ),
   ];
 }
 
 function slipList(slips, signal) {
+  const confirm = (row, line, label) =>
+    labelRows({ rows: [row], line, label, seen: state.job.revision });
   const item = ({ row, line, label, likelier, excerpt }) =>
-    el("li",
-      el("div", el("p", `Row ${line} is `, el("b", label), ", but your other labels point to ", el("b", likelier), "."), el("p.aside.cut", excerpt)),
-      button("Look again", () => openRow(row, signal), "plain", { "aria-label": `Look again at row ${line}` }),
+    el(
+      "li",
+      el(
+        "div",
+        el(
+          "p",
+          `Row ${line} is `,
+          el("b", label),
+          ", but your other labels point to ",
+          el("b", likelier),
+          ".",
+        ),
+        el("p.aside.cut", { dir: "auto" }, excerpt),
+      ),
+      button("It is right", () => confirm(row, line, label), "plain", {
+        "aria-label": `Row ${line} is right`,
+      }),
+      button("Look again", () => openRow(row, signal), "plain", {
+        "aria-label": `Look again at row ${line}`,
+      }),
     );
   return [
     el("h2", "Possible slips"),
-    el("p.aside", slips.length ? `${plural(slips.length, "label")} to check. A label stands until you change it.` : "None of your labels looks like a slip."),
+    el(
+      "p.aside",
+      slips.length
+        ? `${plural(slips.length, "label")} to check. A label stands until you change it.`
+        : "None of your labels looks like a slip.",
+    ),
     el("ul.slips", slips.map(item)),
   ];
 }

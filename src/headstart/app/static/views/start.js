@@ -1,58 +1,90 @@
-// The Start view: her file as it was read, the columns' kinds, the target and its classes.
+// The Start view: the file as it was read, the columns' kinds, the target and its classes.
 
 import { button, el, field, fill, select, warning } from "../dom.js";
 import { count, plural } from "../format.js";
-import { attempt, call, say, state } from "../server.js";
+import { say } from "../message.js";
+import { attempt, call, state, tab } from "../server.js";
+import { classList, noEdits } from "./class_list.js";
 
-const KINDS = { number: "Number", date: "Date", category: "Category", text: "Text", picture: "Picture", ignore: "Left out" };
+const KINDS = {
+  number: "Number",
+  date: "Date",
+  category: "Category",
+  text: "Text",
+  picture: "Picture",
+  ignore: "Left out",
+};
 // A wider table is shown in parts.
 const COLUMNS_AT_ONCE = 100;
 const NEW = "";
+// By column, what has been chosen and not yet applied. It outlasts a visit to another view.
+const drafts = new Map();
 
 export function start(signal) {
   const [form, preview] = [el("form.panel.choice"), el("section.panel")];
   const problem = el("div", { role: "alert" });
-  const name = el("input", { type: "text", required: true, placeholder: "such as topic", maxlength: 100 });
-  const classes = el("textarea", { rows: 3, placeholder: "billing, outage, login", spellcheck: "false" });
-  // Her corrections outlast a change of the target.
+  const name = el("input", {
+    type: "text",
+    dir: "auto",
+    required: true,
+    placeholder: "such as topic",
+    maxlength: 100,
+  });
+  // The corrections outlast a change of the target.
   const corrected = new Map();
-  let file, task;
+  let file, draft, classes;
   let shown = COLUMNS_AT_ONCE;
 
   async function load(target) {
-    const found = await attempt(() => call("preview", { target }, signal), (text) => fill(problem, warning(text)));
+    const found = await attempt(
+      () => call("preview", { target }, signal),
+      (text) => fill(problem, warning(text)),
+    );
     if (!found) return form.append(problem);
-    [file, task] = [found, found.task];
-    if (found.classes.length || target !== NEW) classes.value = found.classes.join("\n");
-    classes.rows = Math.min(Math.max(found.classes.length, 3), 8);
+    if (!drafts.has(found.target)) drafts.set(found.target, { task: null, edits: noEdits() });
+    [file, draft] = [found, drafts.get(found.target)];
+    classes = classList(found.classes, draft.edits);
     fill(problem, found.trouble && warning(found.trouble));
     drawForm();
     drawPreview();
     if (target !== null) form.querySelector("select").focus();
   }
 
+  const task = () => draft.task ?? file.task;
+
   function drawForm() {
-    const targets = [[NEW, "A new column"], ...file.targets.map((column) => [column, column])];
-    const classField = field(["Classes ", el("span.aside", "(optional: you can add them as you go)")], classes);
-    const kinds = [["classification", "Classes"], ["regression", "Numbers"]];
+    const targets = [[NEW, "A new column"], ...file.targets.map(targetOption)];
+    const kinds = [
+      ["classification", "Classes"],
+      ["regression", "Numbers"],
+    ];
     const chooseTask = (value) => {
-      task = value;
-      classField.hidden = task === "regression";
+      draft.task = value;
+      classes.node.hidden = value === "regression";
     };
-    chooseTask(task);
-    fill(form,
+    classes.node.hidden = task() === "regression";
+    fill(
+      form,
       el("h2", "What do you want to label?"),
-      el("div.row",
+      el(
+        "div.row",
         field("Column of labels", select(targets, file.target, load)),
         file.target === NEW && field("Its name", name),
-        field("The labels are", select(kinds, task, chooseTask)),
+        field("The labels are", select(kinds, task(), chooseTask)),
       ),
       file.labeled > 0 && el("p.aside", existing(file)),
-      classField,
+      classes.node,
       problem,
-      el("div.actions",
-        el("button.primary", state.job?.target === file.target ? "Apply and go on" : "Start labeling"),
-        el("span.aside", `${state.file} is never changed. Your labels are kept beside it, in ${file.store}.`),
+      el(
+        "div.actions",
+        el(
+          "button.primary",
+          state.job?.target === file.target ? "Apply and go on" : "Start labeling",
+        ),
+        el(
+          "span.aside",
+          `${state.file} is never changed. Your labels are kept beside it, in ${file.store}.`,
+        ),
       ),
     );
   }
@@ -61,18 +93,34 @@ export function start(signal) {
     const columns = file.columns.slice(0, shown);
     const head = el("tr", el("th", { scope: "col" }, "Row"), columns.map(heading));
     const rows = file.lines.map((line, i) =>
-      el("tr", el("th", { scope: "row" }, line), columns.map((column) => el(`td.${kindOf(column) ?? "target"}`, el("div", { dir: "auto" }, column.cells[i])))),
+      el(
+        "tr",
+        el("th", { scope: "row" }, line),
+        columns.map((column) =>
+          el(`td.${kindOf(column) ?? "target"}`, el("div", { dir: "auto" }, column.cells[i])),
+        ),
+      ),
     );
     const more = () => {
       shown += COLUMNS_AT_ONCE;
       drawPreview();
     };
-    fill(preview,
+    fill(
+      preview,
       el("h2", "Your file, as it was read"),
-      el("p.aside", `${plural(state.rows, "row")} and ${plural(file.columns.length, "column")}. Correct a column's kind if it is wrong.`),
+      el(
+        "p.aside",
+        `${plural(state.rows, "row")} and ${plural(file.columns.length, "column")}. ` +
+          `Correct a column's kind if it is wrong.`,
+      ),
       file.notices.map(({ text, warn }) => (warn ? warning(text) : el("p.aside", text))),
-      el("div.scroll", { tabindex: 0, role: "region", "aria-label": "The first rows" }, el("table.preview", el("thead", head), el("tbody", rows))),
-      shown < file.columns.length && button(`Show more of the ${count(file.columns.length)} columns`, more),
+      el(
+        "div.scroll",
+        { tabindex: 0, role: "region", "aria-label": "The first rows" },
+        el("table.preview", el("thead", head), el("tbody", rows)),
+      ),
+      shown < file.columns.length &&
+        button(`Show more of the ${count(file.columns.length)} columns`, more),
     );
   }
 
@@ -80,7 +128,8 @@ export function start(signal) {
 
   function heading(column, i) {
     const title = el("div", { dir: "auto", title: column.name }, column.name);
-    if (!column.kind) return el("th.target", { scope: "col" }, title, el("span.tag", "Your labels"));
+    if (!column.kind)
+      return el("th.target", { scope: "col" }, title, el("span.tag", "Your labels"));
     const why = el("div.aside", { hidden: kindOf(column) !== "ignore" }, column.why);
     const correct = (kind) => {
       corrected.set(column.name, kind);
@@ -88,28 +137,60 @@ export function start(signal) {
       why.hidden = kind !== "ignore";
       for (const row of preview.querySelectorAll("tbody tr")) row.cells[i + 1].className = kind;
     };
-    const options = [...new Set([...column.choices, column.kind])].map((kind) => [kind, KINDS[kind]]);
-    return el("th", { scope: "col" }, title, select(options, kindOf(column), correct, { "aria-label": `Kind of ${column.name}` }), why);
+    const options = [...new Set([...column.choices, column.kind])].map((kind) => [
+      kind,
+      KINDS[kind],
+    ]);
+    return el(
+      "th",
+      { scope: "col" },
+      title,
+      select(options, kindOf(column), correct, { "aria-label": `Kind of ${column.name}` }),
+      why,
+    );
   }
 
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
+    if (task() !== "regression" && !(await classes.addTyped())) return;
     const choice = {
       target: file.target === NEW ? name.value : file.target,
       new: file.target === NEW,
-      task,
-      kinds: Object.fromEntries(file.columns.filter(kindOf).map((column) => [column.name, kindOf(column)])),
-      // On several lines, a comma is part of a name.
-      classes: classes.value.split(classes.value.trim().includes("\n") ? "\n" : ","),
+      task: task(),
+      tab: tab.name,
+      kinds: Object.fromEntries(
+        file.columns.filter(kindOf).map((column) => [column.name, kindOf(column)]),
+      ),
+      ...classes.choice(),
     };
-    if (await attempt(() => call("start", choice), (text) => fill(problem, warning(text)))) location.hash = "label";
+    if (
+      !(await attempt(
+        () => call("start", choice),
+        (text) => fill(problem, warning(text)),
+      ))
+    )
+      return;
+    drafts.delete(file.target);
+    location.hash = "label";
   });
   load(null);
   return [form, preview];
 }
 
-function existing({ labeled, distinct, labels }) {
-  const listed = labels.join(", ") + (distinct > labels.length ? `, and ${count(distinct - labels.length)} more` : "");
-  const all = labeled === state.rows ? " No row is left to label: is this the column that you mean?" : "";
-  return `Your file has a label in ${plural(labeled, "row")} of it: ${listed}.${all}`;
+function targetOption({ name, filled }) {
+  if (filled === null) return [name, `${name} (your labels)`];
+  return [
+    name,
+    filled < state.rows ? `${name} (${count(filled)} of ${count(state.rows)} filled)` : name,
+  ];
+}
+
+function existing({ labeled, distinct, labels, classes }) {
+  const listed =
+    labels.join(", ") +
+    (distinct > labels.length ? `, and ${count(distinct - labels.length)} more` : "");
+  const all =
+    labeled === state.rows ? " No row is left to label: is this the column that you mean?" : "";
+  const which = classes.length ? "" : `: ${listed}`;
+  return `Your file has a label in ${plural(labeled, "row")} of it${which}.${all}`;
 }

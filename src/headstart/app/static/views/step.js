@@ -1,6 +1,8 @@
 // The one next step, which several views show.
 
-import { el, redraw } from "../dom.js";
+import { button, el, redraw } from "../dom.js";
+import { plural } from "../format.js";
+import { openRow } from "../labeler.js";
 import { state, subscribe } from "../server.js";
 
 const GOING_ON = { label: "Go on labeling", finish: "Go to Finish" };
@@ -10,10 +12,18 @@ export function nextStep(here, signal) {
   const node = el("div");
   const draw = () =>
     state.job &&
-    redraw(node, state.job.step, ({ action, text, view }) =>
-      el(`div.step.${action}`,
+    redraw(node, state.job.step, ({ action, text, view, owed }) =>
+      el(
+        `div.step.${action}`,
         el("p", here !== "label" && el("b", "Next: "), text),
-        view !== here && el(here === "label" ? "a" : "a.primary", { href: `#${view}` }, GOING_ON[view]),
+        owed.length > 0 &&
+          button(
+            `Label ${plural(owed.length, "skipped audit row")}`,
+            () => openRow(owed[0], signal),
+            "link",
+          ),
+        view !== here &&
+          el(here === "label" ? "a" : "a.primary", { href: `#${view}` }, GOING_ON[view]),
       ),
     );
   subscribe(draw, signal);

@@ -1,15 +1,13 @@
-"""Every view in Chromium, against the real server and the real learner."""
+"""Whole jobs in Chromium, against the real server and the real learner."""
 
 import re
 
 import numpy as np
 import openpyxl
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
 from headstart import load, read_table
-from tests.pages import PATIENCE_SECONDS
 from tests.texts import ticket_table, write_pictures
 
 MARKUP = "<img src=x onerror=document.title='ran'><script>document.title='ran'</script>"
@@ -19,74 +17,6 @@ NAMELESS = """() => [...document.querySelectorAll("button, a, input, select, tex
     .filter(x => !(x.ariaLabel || x.labels?.length || x.hasAttribute("alt")))
     .filter(x => !(x.matches("button, a") && x.textContent.trim()))
     .map(x => x.outerHTML)"""
-
-
-class Page:
-    def __init__(self, page):
-        self.page, self.keys = page, page.keyboard
-        self.card, self.message = page.locator("article.card"), page.locator("#message")
-
-    def go(self, view):
-        self.page.get_by_role("navigation").get_by_role("link", name=view).click()
-        expect(self.page.locator("h1")).to_have_text(view)
-
-    def button(self, name):
-        return self.page.get_by_role("button", name=name)
-
-    @property
-    def row(self):
-        expect(self.card).to_be_visible()
-        return int(self.card.get_attribute("data-line")) - 2
-
-    def press(self, key):
-        """A key that leads to another row, or to none. Gives the row that it was pressed on."""
-        row = self.row
-        self.keys.press(key)
-        expect(self.page.locator(f"article.card[data-line='{row + 2}']")).to_be_hidden()
-        return row
-
-    def answer(self, keys):
-        return self.press(keys[self.row])
-
-    def answer_until(self, keys, selector):
-        while True:
-            expect(
-                self.page.locator(f"{selector}, article.card").locator("visible=true").first
-            ).to_be_visible()
-            if self.page.locator(selector).is_visible():
-                return
-            self.answer(keys)
-
-    def learned(self):
-        expect(self.page.locator("#summary")).to_contain_text(re.compile("right|error"))
-
-    def save(self):
-        self.go("Finish")
-        self.button("Save my file").click()
-        saved = self.page.get_by_role("region", name="Saved files")
-        expect(saved).to_be_visible()
-        return saved
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a tab, and checks at the end that it ran no script of hers and asked no other host."""
-    expect.set_options(timeout=1000 * PATIENCE_SECONDS)
-    context, troubles = browser.new_context(viewport={"width": 1200, "height": 800}), []
-
-    def visit(server):
-        page, own = context.new_page(), f"http://127.0.0.1:{server.port}/"
-        page.set_default_timeout(1000 * PATIENCE_SECONDS)
-        page.on("pageerror", lambda error: troubles.append(error.message))
-        page.on("request", lambda x: x.url.startswith(own) or troubles.append(x.url))
-        page.on("console", lambda x: "Failed to load" in x.text or troubles.append(x.text))
-        page.goto(server.url)
-        return Page(page)
-
-    yield visit
-    titles = [page.title() for page in context.pages]
-    context.close()
-    assert troubles == [] and "ran" not in titles
 
 
 def test_a_text_table_from_no_labels_to_a_finished_file(serve, visit, tmp_path):
@@ -102,25 +32,24 @@ def test_a_text_table_from_no_labels_to_a_finished_file(serve, visit, tmp_path):
     expect(page.locator("table.preview")).to_contain_text(table["message"][0][:100])
     page.get_by_label("Kind of desk").select_option("ignore")
     page.get_by_label("Its name").fill("topic")
-    page.get_by_label("Classes (optional").fill("outage, billing")
+    page.get_by_label("Add a class").press_sequentially("outage\nbilling")
     tab.button("Start labeling").click()
 
     expect(page.locator("#activity")).to_contain_text("You can label meanwhile")
     expect(tab.card.locator(".text p")).to_have_text(table["message"][first := tab.row])
-    tab.keys.press("/")
     tab.keys.type("login")
-    tab.press("Enter")
+    tab.press("Shift+Enter")
     expect(tab.message).to_have_text(f"Saved: row {first + 2} as login.")
-    skipped = tab.press("s")
-    tab.press("u")
+    skipped = tab.press("ArrowRight")
+    tab.press("Control+z")
     assert tab.row == skipped
-    tab.press("u")
+    tab.press("Control+z")
     assert tab.row == first
     expect(page.locator("#summary")).to_contain_text("0 of 240")
     while truth[tab.row] != "login":
         tab.answer(keys)
-    tab.keys.type("/login")
-    tab.press("Enter")
+    tab.keys.type("login")
+    tab.press("Shift+Enter")
     for _ in range(12):
         tab.answer(keys)
     tab.learned()
@@ -197,7 +126,8 @@ def test_progress_table_and_find_on_a_workbook(serve, visit, tmp_path):
         tab.button("length").click()
         expect(page.locator("[aria-sort]")).to_have_text("length")
     expect(rows.first).to_contain_text(str(table["length"].max()))
-    page.get_by_role("grid").press("l")
+    rows.first.click()
+    page.get_by_role("link", name="Rows like this one").click()
     expect(tab.button("Remove: Most like row")).to_be_visible()
     expect(rows.nth(1).locator(".answer")).to_contain_text("giant")
     page.get_by_label("Search all columns").fill("NORTH")
@@ -210,7 +140,7 @@ def test_progress_table_and_find_on_a_workbook(serve, visit, tmp_path):
     expect(count).to_contain_text(f"{len(short)} rows")
     page.get_by_label("Select all rows").check()
     tab.button("Label them").click()
-    tab.keys.type("tiny\n")
+    tab.keys.type("tiny\n\n")
     tab.button("Replace those too").click()
     expect(tab.message).to_have_text(f"Saved: {len(short)} rows as tiny.")
     assert {row["label"] for row in server.call("rows", {"rows": short.index.tolist()})} == {"tiny"}
@@ -220,7 +150,7 @@ def test_progress_table_and_find_on_a_workbook(serve, visit, tmp_path):
     tab.button("Rules").click()
     tab.button("Add that as a rule").click()
     expect(page.get_by_role("dialog").get_by_role("row").nth(1)).to_contain_text(
-        f'if length <= 4 and farm contains "NORTH" then "apple"{len(short)}'
+        f'if length <= 4 and farm contains "north" then "apple"{len(short)}'
     )
     tab.button("Use these rules").click()
     expect(tab.message).to_contain_text("Saved your rules")
@@ -228,7 +158,6 @@ def test_progress_table_and_find_on_a_workbook(serve, visit, tmp_path):
     tab.go("Find")
     page.get_by_label("Class to find").select_option("giant")
     expect(page.locator(".tally")).to_contain_text(re.compile(r"about \d+"))
-    tab.card.click()
     tab.answer_until(keys, ".tag:text('Among the likeliest')")
     assert truth[tab.answer(keys)] == "giant"
     found = re.compile(f"^{(truth[::25] == 'giant').sum() + 1}found")
@@ -271,65 +200,6 @@ def test_numbers_for_pictures(serve, visit, tmp_path):
     expect(tab.save()).to_contain_text("Expected error")
     cells = openpyxl.load_workbook(tmp_path / "shop_labeled.xlsx").active["C"][1:]
     assert {row: cell.value for row, cell in enumerate(cells) if cell.value} == given
-
-
-def test_keys_and_search_give_the_class_that_she_means(serve, visit, whole, tmp_path):
-    whole.drop(columns="kind").to_csv(path := tmp_path / "fruit.csv", index=False)
-    tab = visit(serve(path, "--target", "grade", "--classes", "2,0,1"))
-
-    def gives(typed, label, key="Enter"):
-        row = tab.row
-        tab.keys.type(typed)
-        tab.press(key)
-        expect(tab.message).to_have_text(f"Saved: row {row + 2} as {label}.")
-
-    gives("/not spam", "not spam")
-    gives("/spam", "spam")
-    gives("", "1", "1")
-    gives("", "0", "0")
-    gives("", "spam", "4")
-    for i in range(6):
-        gives(f"/lost_card_{i}", f"lost_card_{i}")
-    gives("/card 5", "lost_card_5")
-    gives("/NOT", "not spam")
-    tab.keys.type("/sapm")
-    tab.keys.press("ArrowDown")
-    gives("", "spam")
-
-
-def test_classes_are_renamed_and_merged_and_keep_their_keys(serve, visit, whole, tmp_path):
-    whole.drop(columns="kind").to_csv(path := tmp_path / "fruit.csv", index=False)
-    options = "--target", "kind", "--classes", "pear,apple,fig", "--start", "logistic"
-    tab = visit(serve(path, *options))
-    page = tab.page
-
-    def rename(old, new):
-        tab.button("Rename or merge").click()
-        page.get_by_role("dialog").get_by_label("Class").select_option(old)
-        page.get_by_label("New name").fill(new)
-        tab.keys.press("Enter")
-
-    def gives(key, label):
-        row = tab.press(key)
-        expect(tab.message).to_have_text(f"Saved: row {row + 2} as {label}.")
-
-    gives("2", "apple")
-    rename("pear", "Pear")
-    expect(tab.message).to_contain_text("pear is now Pear.")
-    gives("1", "Pear")
-    rename("apple", "pear")
-    tab.button("Merge them").click()
-    expect(tab.message).to_contain_text("apple is now part of Pear.")
-    tab.message.get_by_role("button", name="Undo").click()
-    expect(tab.message).to_have_text("Undone: the class is apple again.")
-    gives("2", "apple")
-    rename("apple", "Pear")
-    tab.button("Merge them").click()
-    expect(page.locator(".class")).to_have_text(["1Pear", "3fig"])
-    page.reload()
-    gives("3", "fig")
-    tab.go("Progress")
-    expect(page.get_by_role("row", name="Pear").first.get_by_role("cell").first).to_have_text("3")
 
 
 def test_two_tabs_a_changed_file_and_a_lost_connection(serve, visit, fruit, tmp_path):

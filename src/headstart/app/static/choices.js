@@ -1,0 +1,127 @@
+// The classes under the picker's box: all of them with their keys, or those that match its text.
+
+import { button, el, key, redraw } from "./dom.js";
+import { count } from "./format.js";
+import { clickOf } from "./gestures.js";
+import { attempt, call, state } from "./server.js";
+
+// More classes than this are reached by searching.
+const LISTED = 40;
+// Time for the next character of a name that is being typed.
+const TYPING_MILLISECONDS = 400;
+
+/** Without case, with single spaces, and with wide, Arabic and Persian digits as plain ones. */
+export const folded = (text) =>
+  text
+    .normalize("NFKC")
+    .replace(/[\u0660-\u0669\u06f0-\u06f9]/g, (digit) => digit.charCodeAt(0) % 16)
+    .toLowerCase()
+    .trim()
+    .replace(/\s+/g, " ");
+
+const keyOf = (name) => (Object.hasOwn(state.job.keys, name) ? state.job.keys[name] : "");
+
+/**
+ * The class whose key this text is, and how long to `wait` for more. That is for ever if another
+ * class begins so, and a moment if its own name goes on or is on a scale that may have more steps.
+ */
+export function keyed(text) {
+  const { classes, named } = state.job;
+  const typed = folded(text);
+  const name = typed && classes.find((own) => keyOf(own) === typed);
+  if (!name) return null;
+  const begins = (own) => folded(own).startsWith(typed) || keyOf(own).startsWith(typed);
+  if (classes.some((own) => own !== name && begins(own))) return { name, wait: Infinity };
+  const mayGoOn = name === typed ? !named : folded(name).startsWith(typed);
+  return { name, wait: mayGoOn ? TYPING_MILLISECONDS : 0 };
+}
+
+/** `give` is given a name and the click, and `tell` a hint. */
+export function choiceList({ signal, input, give, tell }) {
+  const node = el("div.classes", { role: "group", "aria-label": "Classes" });
+  const spoken = el("span.unseen", { "aria-live": "polite" });
+  const typed = () => input.value.trim();
+  let found = null;
+  let active = -1;
+  let marks = {};
+
+  function options() {
+    if (!found) return state.job.classes.slice(0, LISTED).map((name) => ({ name }));
+    const listed = [...found.meant, ...found.alike].slice(0, LISTED).map((name) => ({ name }));
+    return found.new ? [...listed, { name: found.text, fresh: true }] : listed;
+  }
+
+  async function search() {
+    const text = typed();
+    let answer =
+      text &&
+      (await attempt(
+        () => call("classes", { text }, signal),
+        () => {},
+      ));
+    if (text !== typed() || (answer && found?.text === text && !found.failed)) return;
+    if (text && !answer) {
+      const meant = state.job.classes.filter((name) => folded(name).startsWith(folded(text)));
+      answer = { meant, alike: [], new: !meant.length, failed: true };
+    }
+    found = text ? { ...answer, text } : null;
+    // Until there are two classes, there is little to mistype and every reason to add one.
+    const isFirst = found?.new && state.job.classes.length < 2;
+    if (found?.meant.length) active = 0;
+    else active = isFirst ? options().length - 1 : -1;
+    node.scrollTop = 0;
+    draw();
+  }
+
+  /** The name that Enter gives, or null. With nothing to give, it offers the new class. */
+  async function entered(wantsNew) {
+    const text = typed();
+    if (text && (found?.text !== text || found.failed)) await search();
+    if (text !== typed()) return null;
+    if (wantsNew && found?.new) return text;
+    if (active >= 0) return options()[active]?.name ?? null;
+    if (found) {
+      tell("No class has that name. Press Enter again to add it.");
+      move(-1);
+    }
+    return null;
+  }
+
+  function move(by) {
+    const { length } = options();
+    if (!length) return;
+    active = active < 0 && by < 0 ? length - 1 : (active + by + length) % length;
+    draw();
+    node.children[active].scrollIntoView({ block: "nearest" });
+  }
+
+  function option({ name, fresh }) {
+    const content = [key(""), el("span.name", fresh && "New class: ", el("bdi", name))];
+    const attributes = { "aria-keyshortcuts": !fresh && keyOf(name) };
+    const onclick = (event) => give(name, clickOf(event));
+    return button(content, onclick, fresh ? "class.fresh" : "class", attributes);
+  }
+
+  /** The buttons stay while only their marks change, so that no click on one is lost. */
+  function draw(newMarks = marks) {
+    marks = newMarks;
+    const [all, others] = [options(), found ? 0 : state.job.classes.length - LISTED];
+    redraw(node, [all, others, state.job.keys], () => [
+      all.map(option),
+      others > 0 && el("p.aside", `Type to find the other ${count(others)}.`),
+    ]);
+    all.forEach(({ name, fresh }, i) => {
+      const own = node.children[i];
+      own.classList.toggle("active", i === active);
+      own.classList.toggle("guessed", !fresh && name === marks.guess);
+      own.setAttribute("aria-current", !fresh && name === marks.label);
+      const shortcut = fresh ? "⇧↵" : keyOf(name);
+      const text = i === active ? "↵" : shortcut;
+      if (own.firstChild.textContent !== text) own.firstChild.textContent = text;
+    });
+    const chosen = node.children[active]?.lastChild.textContent ?? "";
+    if (spoken.textContent !== chosen) spoken.textContent = chosen;
+  }
+
+  return { node: [spoken, node], search, entered, move, draw };
+}
