@@ -17,16 +17,23 @@ class VectorWarning(UserWarning):
     """Text or pictures were read less well than they could be, and the work went on."""
 
 
+class LongTexts(VectorWarning):
+    def __str__(self) -> str:
+        column, limit = self.args
+        return (
+            f"Some texts in {column!r} have more than {limit:,} characters. The rest is not read."
+        )
+
+
 class UnreadPictures(VectorWarning):
-    def __init__(self, column: str, count: int, example: object) -> None:
-        super().__init__(column, count, example)
+    def __init__(self, column: str, count: int, example: object, cause: str) -> None:
+        super().__init__(column, count, example, cause)
 
     def __str__(self) -> str:
-        column, count, example = self.args
-        hint = "URLs are not fetched" if "://" in str(example) else "A cell must be a file's path"
+        column, count, example, cause = self.args
         return (
             f"In {column!r}, {count:,} of the pictures cannot be read and count as missing values, "
-            f"such as {str(example)[:200]!r}. {hint}."
+            f"such as {str(example)[:200]!r}. {cause}."
         )
 
 

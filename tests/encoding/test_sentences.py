@@ -1,4 +1,5 @@
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -7,10 +8,12 @@ import pytest
 import torch
 
 from headstart import HeadstartClassifier, InputError, load
-from headstart.encoding.vectors import cache, pretrained, sentences
+from headstart.encoding.vectors import cache, inference, pretrained, sentences
+from headstart.encoding.vectors.pieces import piece_length
 from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.errors import VectorWarning
 from headstart.networks.runtime import Runtime
+from tests.texts import ENDINGS, OPENINGS, ticket_table
 
 
 def fit(table, **options):
@@ -51,6 +54,7 @@ def test_each_distinct_cell_is_embedded_once_across_fits_and_predictions(
 
 def test_an_interrupted_run_keeps_its_work_and_the_cache_holds_no_text(tmp_path, monkeypatch):
     monkeypatch.setenv("HEADSTART_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
     keys, asked = [cache.digest(b"secret %d" % i) for i in range(100)], []
 
     def embed(positions):
@@ -60,15 +64,15 @@ def test_an_interrupted_run_keeps_its_work_and_the_cache_holds_no_text(tmp_path,
         return [np.full(3, i, np.float32) for i in positions]
 
     with pytest.raises(KeyboardInterrupt):
-        cache.cached_vectors(["name", "1"], keys, embed, Runtime(), "")
-    found = cache.cached_vectors(["name", "1"], keys, embed, Runtime(), "")
+        cache.cached_vectors(["name", "1"], keys, embed, Runtime(), "", 64)
+    found = cache.cached_vectors(["name", "1"], keys, embed, Runtime(), "", 64)
     assert [vector[0] for vector in found] == list(range(100))
-    assert asked[2:] == [list(range(cache.CELLS_AT_ONCE, 100))]
+    assert asked[2:] == [list(range(64, 100))]
     [path] = (tmp_path / "cache").iterdir()
     assert b"secret" not in path.read_bytes() and not path.stat().st_mode & 0o077
     with closing(sqlite3.connect(path)) as connection:
         assert connection.execute("SELECT COUNT(*) FROM vectors").fetchone() == (100,)
-    cache.cached_vectors(["name", "2"], keys[:1], embed, Runtime(), "")
+    cache.cached_vectors(["name", "2"], keys[:1], embed, Runtime(), "", 64)
     assert asked[-1] == [0]  # another revision has vectors of its own
 
 
@@ -159,3 +163,60 @@ def test_loading_an_encoder_leaves_the_global_generator_alone(encoder_folder):
     before = torch.get_rng_state()
     SentenceEncoder.named(str(encoder_folder)).load()
     assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_a_long_text_is_the_mean_of_its_pieces_and_loses_no_character(encoder_folder):
+    encoder = SentenceEncoder.named(str(encoder_folder), piece_characters=50)
+    text = "the network is down again " * 7 + "invoice"
+    pieces = encoder.pieces(text)
+    assert "".join(pieces) == text and {len(piece) for piece in pieces} == {47, 48}
+    whole, *each = encoder.vectors([text, *pieces], Runtime())
+    np.testing.assert_allclose(whole, sum(each) / np.linalg.norm(sum(each)), atol=1e-6)
+
+
+def test_a_script_with_more_tokens_gets_shorter_pieces():
+    lengths = [piece_length([x]) for x in ("Café is late", "Посылка опоздала", "包裹迟到了")]
+    assert lengths == [400, 250, 150]
+
+
+def test_all_cores_give_the_vectors_of_one_and_leave_the_thread_count(encoder_folder, monkeypatch):
+    monkeypatch.setitem(inference.BATCH_TOKENS, "cpu", 40)
+    encoder, texts = SentenceEncoder.named(str(encoder_folder)), list(ticket_table(40)["message"])
+    expected, before = (
+        encoder.load().encode(texts, normalize_embeddings=True),
+        torch.get_num_threads(),
+    )
+    torch.set_num_threads(3)
+    try:
+        found = encoder._embed(texts, torch.device("cpu"))
+        assert ThreadPoolExecutor(1).submit(torch.get_num_threads).result() == 3
+    finally:
+        torch.set_num_threads(before)
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_e5_keeps_its_prompt_in_a_folder_named_with_backslashes(monkeypatch):
+    monkeypatch.setattr(pretrained, "locate", lambda name, extra: (name, "0"))
+    assert SentenceEncoder.named(r"C:\models\e5-small-v2").prompt == "query: "
+    assert SentenceEncoder.named(r"C:\models\the5-small").prompt == ""
+
+
+@pytest.mark.parametrize("reader", ["ngrams", "sentences"])
+def test_the_last_word_of_a_long_text_is_read(reader, encoder_folder, tmp_path):
+    tickets, rng = ticket_table(60), np.random.default_rng(0)
+    chatter = [" ".join(rng.choice(OPENINGS + ENDINGS, 600)) for _ in range(len(tickets))]
+    calls = tickets.assign(
+        message=[f"{a} {b}" for a, b in zip(chatter, tickets["message"], strict=True)]
+    )
+    assert calls["message"].str.len().min() > 5500
+    model = fit(calls, text_encoder="ngrams" if reader == "ngrams" else encoder_folder)
+    model.save(tmp_path / "model")
+    block, opening = load(tmp_path / "model")._encoder.blocks[0], calls["message"][0]
+    first, second = block.encode([opening + " invoice", opening + " network"], Runtime())
+    assert np.abs(first - second).max() > 1e-3
+
+
+def test_a_warning_names_the_limit_of_what_is_read(tickets):
+    tickets.loc[3, "message"] = "invoice " * 6300
+    with pytest.warns(VectorWarning, match="'message' have more than 50,000 characters"):
+        fit(tickets, text_encoder="ngrams")

@@ -165,7 +165,7 @@ def test_a_model_of_the_first_format_is_saved_again_in_the_newest(tmp_path):
     model = load(FIXTURES / "format-1-auto.headstart")
     table = pd.read_csv(FIXTURES / "format-1-rows.csv", parse_dates=["day"])
     model.save(path := tmp_path / "model")
-    assert contents(path)[0]["format_version"] == 2
+    assert contents(path)[0]["format_version"] == 3
     np.testing.assert_array_equal(load(path).predict_proba(table), model.predict_proba(table))
 
 

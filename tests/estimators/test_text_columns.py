@@ -109,7 +109,7 @@ def test_predictions_do_not_depend_on_chunks_containers_or_storage(tickets, tmp_
         ["one text", "another"],
         ["same"] * 2,
         ["!", "?"],
-        ["a" * 100_000, None],
+        ["a" * 50_000, None],
         [None, None],
         [1, 2],
     ],
@@ -152,11 +152,14 @@ def test_texts_that_share_no_n_gram_leave_the_other_columns_to_decide(tmp_path):
     assert load(tmp_path / "model").predict(X).tolist() == list("aabb")
 
 
-@pytest.mark.parametrize("name", ["ngrams", "sentences", "pictures"])
-def test_models_of_the_second_format_still_predict_the_same(name, tmp_path):
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [(2, "ngrams"), (2, "sentences"), (2, "pictures"), (3, "ngrams"), (3, "sentences")],
+)
+def test_models_of_each_format_still_predict_the_same(version, name, tmp_path):
     """These files are never written again: a new format adds files of its own."""
-    path, stored = FIXTURES / f"format-2-{name}.headstart", FIXTURES / "format-2-predictions.json"
-    expected = json.loads(stored.read_text())[name]
+    path = FIXTURES / f"format-{version}-{name}.headstart"
+    expected = json.loads((FIXTURES / f"format-{version}-predictions.json").read_text())[name]
     table = pd.DataFrame(expected["rows"])
     if name == "pictures":
         write_pictures(tmp_path, 4)
@@ -167,3 +170,11 @@ def test_models_of_the_second_format_still_predict_the_same(name, tmp_path):
     np.testing.assert_allclose(
         load(path).predict_proba(table), expected["probabilities"], atol=1e-4
     )
+
+
+def test_a_model_of_the_second_format_reads_no_further_than_it_did_even_when_saved_again(tmp_path):
+    load(FIXTURES / "format-2-ngrams.headstart").save(tmp_path / "model")
+    opening = "hello " * 900
+    table = pd.DataFrame({"message": [opening + "invoice", opening + "network"], "size": 1.0})
+    first, second = load(tmp_path / "model").predict_proba(table)
+    np.testing.assert_array_equal(first, second)

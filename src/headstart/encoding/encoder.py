@@ -12,7 +12,11 @@ import pandas as pd
 from headstart.encoding.columns import Column, Kind, distinct_cells, infer_columns
 from headstart.encoding.vectors.block import Block
 from headstart.encoding.vectors.fitting import VectorOptions, fit_blocks
-from headstart.errors import InputError, UnreadPictures
+from headstart.encoding.vectors.imitation import fill_unread
+from headstart.encoding.vectors.pictures import why_unread
+from headstart.encoding.vectors.pieces import MAX_CHARACTERS
+from headstart.encoding.vectors.sentences import SentenceEncoder, postponing
+from headstart.errors import InputError, LongTexts, UnreadPictures
 from headstart.networks.runtime import Runtime
 
 
@@ -97,7 +101,7 @@ class Encoder:
         nothing = not self.blocks and all(x.kind in ("image", "empty") for x in self.columns)
         for name, cells in self.unread_pictures(table, rows).items():
             if len(cells):
-                warning = UnreadPictures(name, len(cells), cells.iloc[0])
+                warning = UnreadPictures(name, len(cells), cells.iloc[0], why_unread(cells.iloc[0]))
                 if fitting and nothing:
                     raise InputError(f"Nothing is left to learn from. {warning}")
                 warnings.warn(warning, stacklevel=4)
@@ -106,10 +110,17 @@ class Encoder:
         self, matrix: np.ndarray, position: int, values: pd.Series, runtime: Runtime
     ) -> None:
         codes, cells = distinct_cells(values)
-        for block, span in zip(self.blocks, self.spans, strict=True):
-            if block.column == position:
-                missing = np.full(block.width, np.nan, dtype=np.float32)
-                matrix[:, span] = np.vstack([block.encode(cells, runtime), missing])[codes]
+        own = {
+            x: span for x, span in zip(self.blocks, self.spans, strict=True) if x.column == position
+        }
+        if any(len(cell) > MAX_CHARACTERS for cell in cells):
+            warnings.warn(LongTexts(self.columns[position].name, MAX_CHARACTERS), stacklevel=5)
+        for block, span in own.items():
+            found = block.encode(cells, runtime)
+            if isinstance(block.vectorizer, SentenceEncoder) and postponing.get():
+                for ngrams in (x for x in own if not x.pretrained):
+                    fill_unread(found, cells, ngrams)
+            matrix[:, span] = np.vstack([found, np.full(block.width, np.nan, np.float32)])[codes]
 
 
 def is_auto(option: Any) -> bool:

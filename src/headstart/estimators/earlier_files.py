@@ -1,7 +1,13 @@
-"""What the first model files lack, worked out from what they hold."""
+"""What model files of earlier formats lack, worked out from what they hold."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from headstart.encoding import Encoder
+from headstart.encoding.vectors.ngrams import NGrams
+from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.errors import InputError
 from headstart.estimators.calibration import Calibration
 from headstart.estimators.classifier import HeadstartClassifier
@@ -11,6 +17,22 @@ from headstart.networks.affine import Affine
 from headstart.networks.containers import Chain, Mixture
 from headstart.networks.layer import Layer
 from headstart.representation.profile import Profile
+
+# How much of a text the models of format 2 read.
+_LIMITS: dict[type, dict[str, Any]] = {
+    NGrams: {"max_characters": 5000},
+    SentenceEncoder: {"max_characters": 2000, "piece_characters": 2000, "max_tokens": 128},
+}
+
+
+def encoder_of(saved: SavedModel) -> Encoder:
+    if saved.version > 2:
+        return saved.encoder
+    blocks = (
+        replace(x, vectorizer=replace(x.vectorizer, **_LIMITS.get(type(x.vectorizer), {})))
+        for x in saved.encoder.blocks
+    )
+    return replace(saved.encoder, blocks=tuple(blocks))
 
 
 def summaries(model: object, saved: SavedModel) -> tuple[Profile | None, Calibration | None]:

@@ -9,7 +9,7 @@ from headstart.encoding import Encoder
 from headstart.encoding.vectors.ngrams import NGrams
 from headstart.estimators.calibration import Calibration
 from headstart.estimators.classifier import HeadstartClassifier
-from headstart.estimators.earlier_files import summaries
+from headstart.estimators.earlier_files import encoder_of, summaries
 from headstart.estimators.embedder import Embedder
 from headstart.estimators.model_file import SavedModel, read_model, refusing_damage
 from headstart.estimators.regressor import HeadstartRegressor
@@ -22,6 +22,7 @@ from headstart.representation.profile import Profile, Reason
 from headstart.representation.profile.combinations import Combinations
 
 ESTIMATORS = {kind.__name__: kind for kind in (Embedder, HeadstartClassifier, HeadstartRegressor)}
+LIMITS = ("_characters", "_tokens")
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -29,7 +30,7 @@ def load(path: str | PathLike[str]) -> Any:
     saved = read_model(path)
     with refusing_damage(path):
         model: Any = ESTIMATORS[saved.estimator](**saved.parameters)
-        vars(model).update(saved.attributes, _encoder=saved.encoder, network_=saved.network)
+        vars(model).update(saved.attributes, _encoder=encoder_of(saved), network_=saved.network)
         _check(model)
         if not isinstance(model, Embedder):
             _restore_summaries(model, saved)
@@ -92,6 +93,8 @@ def _check_blocks(encoder: Encoder) -> None:
             require(vectorizer.vectors(["a"], Runtime()).shape[1] == len(block.axes), "its n-grams")
         else:
             require(type(vectorizer.name) is type(vectorizer.revision) is str, "its encoder")
+        limits = [x for name, x in vars(vectorizer).items() if name.endswith(LIMITS)]
+        require(all(type(limit) is int and limit > 0 for limit in limits), "how much it reads")
 
 
 def _check(model: Any) -> None:

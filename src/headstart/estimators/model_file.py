@@ -31,7 +31,7 @@ from headstart.rules.syntax import RuleSet
 from headstart.starts.base import Start
 from headstart.starts.registry import STARTS, name_of
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 HEADER_KEY = "headstart"
 # The only classes that a file can ask for, besides starts, layers and vectorizers.
 ESTIMATOR_NAMES = ("Embedder", "HeadstartClassifier", "HeadstartRegressor")
@@ -44,6 +44,7 @@ MALFORMED = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeErr
 class SavedModel:
     """What a file holds. ``estimator`` is the name of a class."""
 
+    version: int
     estimator: str
     parameters: dict[str, Any]
     attributes: dict[str, Any]
@@ -84,6 +85,7 @@ def read_model(path: str | PathLike[str]) -> SavedModel:
             if "checksum" in header and header.pop("checksum") != checksum(header, tensors):
                 raise ValueError("The checksum does not match the contents")
             return SavedModel(
+                header["format_version"],
                 header["estimator"],
                 _unpack_all(header["parameters"]),
                 _unpack_all(_fitted(header["attributes"])),

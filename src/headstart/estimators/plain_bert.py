@@ -37,17 +37,17 @@ class PlainBert:
 
 def plain_bert(encoder: SentenceEncoder) -> PlainBert | None:
     """None for any other kind of encoder."""
-    return _recognize(encoder.name, encoder.revision)
+    return _recognize(encoder.name, encoder.revision, encoder.max_tokens)
 
 
 @lru_cache(maxsize=8)
-def _recognize(name: str, revision: str) -> PlainBert | None:
+def _recognize(name: str, revision: str, max_tokens: int) -> PlainBert | None:
     """The modules' options differ between versions of sentence-transformers, so what they do is
     read from their result for one text.
     """
     from tokenizers import Tokenizer
 
-    model = SentenceEncoder(name, revision).load()
+    model = SentenceEncoder(name, revision, max_tokens=max_tokens).load()
     if not _is_bert(model) or not hasattr(model.tokenizer, "backend_tokenizer"):
         return None
     described = model.tokenizer.backend_tokenizer.to_str()

@@ -108,7 +108,8 @@ class VectorGeometry:
         total = np.zeros((self._points.shape[1], len(names)), dtype=np.float32)
         for block, group in zip(self._sources, self.blocks, strict=True):
             if any(known := [block.understands(name) for name in names]):
-                vectors = block.encode(names, self._runtime).astype(np.float64)
+                # A name whose vector is postponed stands at the center, and so says nothing yet.
+                vectors = np.nan_to_num(block.encode(names, self._runtime).astype(np.float64))
                 own = np.zeros_like(total)
                 own[group.features] = normalize(vectors - vectors.mean(axis=0)).T * known
                 own -= own.mean(axis=1, keepdims=True)

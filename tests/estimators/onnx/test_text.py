@@ -1,9 +1,11 @@
 """Models that read text or pictures give in ONNX what they give in Python."""
 
 import json
+import math
 import sys
 import unicodedata
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import onnx
@@ -17,7 +19,7 @@ from PIL import Image
 
 from headstart import Embedder, HeadstartClassifier, HeadstartRegressor, load
 from headstart.encoding.characters import CharacterClass, character_class, fold
-from headstart.encoding.vectors.ngrams import MAX_CHARACTERS
+from headstart.encoding.vectors.pieces import MAX_CHARACTERS
 from headstart.estimators.onnx.characters import assigned_characters
 from headstart.estimators.onnx.export import IR_VERSION, OPSETS
 from headstart.estimators.onnx.graph import MICROSOFT, Graph
@@ -41,8 +43,9 @@ AWKWARD = [
     # The limit counts characters after trimming and before folding, and spares `contains`.
     " " * MAX_CHARACTERS + "taxi",
     "ß" * (MAX_CHARACTERS - 4) + " the taxi",
-    "lunch " * MAX_CHARACTERS + "uber",
+    "lunch " * (MAX_CHARACTERS // 6 + 1) + "uber",
 ]
+pytestmark = pytest.mark.filterwarnings("ignore::headstart.errors.LongTexts")
 
 
 def expenses(n, seed):
@@ -243,8 +246,9 @@ def test_sentence_vectors_are_one_more_input(sentence_model, tmp_path):
             "encoder": sentence_model.text_encoder,
             "revision": sentence_model._encoder.blocks[0].vectorizer.revision,
             "prompt": "query: ",
-            "max_tokens": 128,
-            "max_characters": 2000,
+            "max_tokens": 512,
+            "max_characters": 50_000,
+            "piece_characters": sentence_model._encoder.blocks[0].vectorizer.piece_characters,
             "tuned": False,
         }
     }
@@ -259,9 +263,16 @@ def test_the_metadata_is_enough_to_make_the_vectors(sentence_model, tmp_path):
     )
     encoder.max_seq_length = about["max_tokens"]
     notes = [" Uber ride\n", "lunch at the café " * 200]
-    texts = [about["prompt"] + note.strip()[: about["max_characters"]] for note in notes]
+    vectors = []
+    for note in notes:
+        text = note.strip()[: about["max_characters"]]
+        count = math.ceil(len(text) / about["piece_characters"])
+        ends = [i * len(text) // count for i in range(count + 1)]
+        pieces = [about["prompt"] + text[start:end] for start, end in pairwise(ends)]
+        total = encoder.encode(pieces, prompt="", normalize_embeddings=True).sum(axis=0)
+        vectors.append(total / np.linalg.norm(total))
     np.testing.assert_allclose(
-        encoder.encode(texts, prompt="", normalize_embeddings=True),
+        vectors,
         sentence_model.encoder_vectors(with_notes(notes))["note.vectors"],
         atol=1e-5,
     )

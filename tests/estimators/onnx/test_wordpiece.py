@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 from tokenizers.normalizers import BertNormalizer
 
 from headstart.encoding.vectors.pretrained import ENGLISH
-from headstart.encoding.vectors.sentences import MAX_CHARACTERS, MAX_TOKENS, SentenceEncoder
+from headstart.encoding.vectors.sentences import MAX_TOKENS, SentenceEncoder
 from headstart.estimators.onnx.bert_characters import SURROGATES
 from headstart.estimators.onnx.graph import Graph
 from headstart.estimators.onnx.sentences import token_ids, trimmed
@@ -25,8 +25,8 @@ AWKWARD = [
     *("[SEP]", "a[SEP]b [sep] [[MASK]][CLS][UNK][PAD] [SE\0P] [SEP", "##ing [unused1]"),
     *("unaffable telecommunications", "https://example.org/a.png", "the☃ the"),
     *("x" * 100, "x" * 101, "xq" * 50 + " the", "é" * 100, "점" * 34, "q" * 300 + " the"),
-    *("the " * 200, "unaffable " * 50, "!" * 3000, " " * MAX_CHARACTERS + "invoice"),
-    *("a" + " " * (MAX_CHARACTERS - 4) + "invoice", "\0" * (MAX_CHARACTERS - 3) + "[SEP]"),
+    *("the " * 200, "unaffable " * 50, "!" * 900, " " * 900 + "invoice"),
+    *("a" + " " * 1400 + "invoice", "\0" * 449 + "[SEP]", "a" * 449 + "b", "a" * 450 + "b"),
 ]
 
 
@@ -51,7 +51,7 @@ def check(english):
     ids = session_for(lambda *args: token_ids(plain_bert(english), english.prompt, *args))
 
     def check(text):
-        read = english.prompted(text.strip())
+        read = english.prompt + text.strip()
         assert ids(text) == tokenizer(read, truncation=True, max_length=MAX_TOKENS)["input_ids"]
 
     return check

@@ -10,14 +10,15 @@ from sklearn.utils.extmath import randomized_svd
 
 from headstart.encoding.vectors.images import ImageEncoder
 from headstart.encoding.vectors.ngrams import NGrams
+from headstart.encoding.vectors.pieces import in_batches
 from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.networks.runtime import Runtime
 
 Vectorizer = NGrams | SentenceEncoder | ImageEncoder
 VECTORIZERS = {kind.__name__: kind for kind in (NGrams, SentenceEncoder, ImageEncoder)}
 
-# Distinct cells whose raw vectors are held at once.
-CELLS_AT_ONCE = 20_000
+# Characters of the cells whose raw vectors are held at once, and what a cell adds to its own.
+CHARACTERS_AT_ONCE, CELL_CHARACTERS = 6_000_000, 500
 # An axis with less than this share of the variance is rounding noise.
 LEAST_VARIANCE = 1e-6
 
@@ -78,8 +79,8 @@ class Block:
         """Float32 values (cells, width), and NaN for a picture that cannot be read."""
         values = np.full((len(cells), self.width), np.nan, dtype=np.float32)
         axes = self.axes.astype(np.float64)  # in float32 a row's last digits depend on its batch
-        for start in range(0, len(cells), CELLS_AT_ONCE):
-            vectors = self.vectorizer.vectors(cells[start : start + CELLS_AT_ONCE], runtime)
+        for batch in in_batches(cells, CHARACTERS_AT_ONCE, CELL_CHARACTERS):
+            vectors = self.vectorizer.vectors(cells[batch], runtime)
             if sparse.issparse(vectors) or not np.isnan(vectors).all():
-                values[start : start + CELLS_AT_ONCE] = vectors @ axes - self.center
+                values[batch] = vectors @ axes - self.center
         return values

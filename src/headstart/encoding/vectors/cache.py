@@ -10,13 +10,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
+import torch
 from platformdirs import user_cache_path
 
 from headstart.errors import VectorWarning
 from headstart.networks.runtime import Runtime
 
-# Cells that are embedded between two writes, which is all that an interrupted run loses.
-CELLS_AT_ONCE = 64
+# A GPU is given the work of so many cores between two writes.
+GPU_CORES = 16
 # An encoder's file grows no further: about a million texts.
 MAX_BYTES = 2_000_000_000
 # How long to wait while another process writes.
@@ -34,20 +35,25 @@ def digest(content: bytes) -> bytes:
 def cached_vectors(
     recipe: Sequence[str] | None,
     keys: Sequence[bytes],
-    embed: Callable[[list[int]], Sequence[np.ndarray | None]],
+    embed: Callable[[list[int]], Sequence[np.ndarray | None]] | None,
     runtime: Runtime,
     title: str,
+    at_once: int,
 ) -> list[np.ndarray | None]:
-    """A float32 vector for each key, or None where ``embed`` gives none.
+    """A float32 vector for each key, or None where ``embed`` gives none or is None itself.
 
     ``recipe`` names the encoder, and then all else that its vectors depend on; with None nothing
-    is kept. ``embed`` is given the positions of keys that the cache lacks, in their order.
+    is kept. ``embed`` is given the positions of keys that the cache lacks, in their order, so many
+    ``at_once`` for each core. An interrupted run loses only those.
     """
     store = _Store(recipe)
     found = store.read(keys)
     absent = [i for i, vector in enumerate(found) if vector is None]
-    for step in runtime.progress(-(-len(absent) // CELLS_AT_ONCE), title) if absent else ():
-        positions = absent[step * CELLS_AT_ONCE : (step + 1) * CELLS_AT_ONCE]
+    if embed is None or not absent:
+        return found
+    size = at_once * (torch.get_num_threads() if runtime.device.type == "cpu" else GPU_CORES)
+    for step in runtime.progress(-(-len(absent) // size), title):
+        positions = absent[step * size : (step + 1) * size]
         for position, vector in zip(positions, embed(positions), strict=True):
             found[position] = vector
         store.write([(keys[i], vector) for i in positions if (vector := found[i]) is not None])

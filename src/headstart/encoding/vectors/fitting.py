@@ -15,12 +15,15 @@ from headstart.encoding.vectors.block import Block, Vectorizer
 from headstart.encoding.vectors.images import ImageEncoder
 from headstart.encoding.vectors.language import needs_multilingual
 from headstart.encoding.vectors.ngrams import NGrams
+from headstart.encoding.vectors.pieces import MAX_CHARACTERS, piece_length
 from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.errors import InputError, VectorWarning
 from headstart.networks.runtime import Runtime
 
-# Rows that are enough for the vocabulary and the principal axes.
-FIT_ROWS = 5000
+# Rows that are enough for the vocabulary and the principal axes, or characters if texts are long.
+FIT_ROWS, FIT_CHARACTERS = 5000, 15_000_000
+# While sentence vectors are postponed, fewer than so many would say less than the n-grams.
+READ_ROWS = 200
 # Axes of a column's main block, and of its second one.
 MAIN_AXES, SECOND_AXES = 256, 128
 # More columns than this share the axes that so many would have, which bounds memory.
@@ -72,7 +75,9 @@ class _Sample:
         self.column, self.share, self.runtime = column, share, runtime
         codes, cells = distinct_cells(values)
         filled = codes[codes >= 0]
-        spaced = np.linspace(0, len(filled) - 1, min(len(filled), FIT_ROWS)).astype(int)
+        length = sum(min(len(cell), MAX_CHARACTERS) for cell in cells) // (len(cells) or 1)
+        count = min(len(filled), FIT_ROWS, FIT_CHARACTERS // (length or 1))
+        spaced = np.linspace(0, len(filled) - 1, count).astype(int)
         self.codes, sampled = pd.factorize(filled[spaced])
         self.cells = [cells[code] for code in sampled]
 
@@ -80,19 +85,24 @@ class _Sample:
         if not self.cells:
             return None
         vectors = vectorizer.vectors(self.cells, self.runtime)[self.codes]
-        if isinstance(vectorizer, ImageEncoder):
+        if not isinstance(vectorizer, NGrams):
             vectors = vectors[~np.isnan(vectors[:, 0])]
+        if isinstance(vectorizer, SentenceEncoder) and len(vectors) < min(
+            len(self.codes), READ_ROWS
+        ):
+            return None
         return Block.fit(self.column, vectorizer, vectors, max(int(width * self.share), 1))
 
 
 def _sentence_block(sample: _Sample, name: str) -> Block | None:
     if name == "ngrams" or (name == "auto" and not pretrained.is_installed("text")):
         return None
+    length = piece_length(sample.cells)
     if name != "auto":
-        return sample.block(SentenceEncoder.named(name), MAIN_AXES)
+        return sample.block(SentenceEncoder.named(name, length), MAIN_AXES)
     name = pretrained.MULTILINGUAL if needs_multilingual(sample.cells) else pretrained.ENGLISH
     try:
-        return sample.block(SentenceEncoder.named(name), MAIN_AXES)
+        return sample.block(SentenceEncoder.named(name, length), MAIN_AXES)
     except pretrained.EncoderUnavailable as error:
         text = f"{error}. Text is read by its n-grams alone, which is less accurate. "
         text += "Choosing the encoder 'ngrams' does that without this warning."

@@ -1,8 +1,10 @@
 """Vectors of the pictures that a column names, from a pretrained vision model."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +14,12 @@ from torch import Tensor, nn
 
 from headstart.encoding.vectors import pretrained
 from headstart.encoding.vectors.cache import cached_vectors, digest
+from headstart.encoding.vectors.inference import by_tokens, for_inference, on_all_cores
 from headstart.encoding.vectors.pictures import read_picture
 from headstart.networks.runtime import Runtime
 
-BATCH_SIZE = 8
+# Pictures for each core between two writes to the cache, and the tokens that one counts as.
+AT_ONCE, TOKENS = 32, 256
 # The side of the square that is shown to a model whose files do not name one.
 SIDE = 224
 # How far up the intermediate layer lies. It keeps textures and colors that the last one drops.
@@ -45,13 +49,17 @@ class ImageEncoder:
 
         def embed(positions: list[int]) -> list[np.ndarray | None]:
             model = _shared(self.name, self.revision, runtime.device)
-            pictures = [read_picture(paths[i], model.side) for i in positions]
-            with pretrained.explaining(self.name, "images"):
-                vectors = iter(model.embed([found for found in pictures if found is not None]))
-            return [None if picture is None else next(vectors) for picture in pictures]
+            batches = list(by_tokens(np.full(len(positions), TOKENS), runtime.device))
 
-        recipe = (self.name, self.revision, str(INTERMEDIATE))
-        found = cached_vectors(recipe, list(keys.values()), embed, runtime, "Reading pictures")
+            def read(batch: np.ndarray) -> list[np.ndarray | None]:
+                return model.embed([read_picture(paths[positions[i]], model.side) for i in batch])
+
+            # Threads that each hide a decoder's warnings would restore each other's filters.
+            with pretrained.explaining(self.name, "images"), warnings.catch_warnings():
+                return list(chain(*on_all_cores(read, batches, runtime.device)))
+
+        recipe, title = (self.name, self.revision, str(INTERMEDIATE)), "Reading pictures"
+        found = cached_vectors(recipe, list(keys.values()), embed, runtime, title, AT_ONCE)
         read = {
             i: both.reshape(2, -1)[int(self.intermediate)]
             for i, both in zip(keys, found, strict=True)
@@ -95,12 +103,12 @@ class _VisionModel(nn.Module):
         return torch.cat([last, nn.functional.pad(lower, (0, last.shape[1] - lower.shape[1]))], 1)
 
     @torch.no_grad()
-    def embed(self, pictures: list[np.ndarray]) -> list[np.ndarray]:
-        batches = (pictures[i : i + BATCH_SIZE] for i in range(0, len(pictures), BATCH_SIZE))
-        vectors = (self(torch.from_numpy(np.stack(batch))).cpu().numpy() for batch in batches)
-        return [vector for batch in vectors for vector in batch]
+    def embed(self, pictures: list[np.ndarray | None]) -> list[np.ndarray | None]:
+        whole = [picture for picture in pictures if picture is not None]
+        vectors = iter(self(torch.from_numpy(np.stack(whole))).cpu().numpy() if whole else ())
+        return [None if picture is None else next(vectors) for picture in pictures]
 
 
 @lru_cache(maxsize=1)
 def _shared(name: str, revision: str, device: torch.device) -> _VisionModel:
-    return pretrained.for_inference(pretrained.load(name, revision, "images", _VisionModel), device)
+    return for_inference(pretrained.load(name, revision, "images", _VisionModel), device)

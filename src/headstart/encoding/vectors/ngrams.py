@@ -14,14 +14,13 @@ import pandas as pd
 from scipy import sparse
 
 from headstart.encoding.characters import CharacterClass, character_class, fold
+from headstart.encoding.vectors.pieces import MAX_CHARACTERS, in_batches
 from headstart.networks.runtime import Runtime
 
 # The polynomial hash. Products stay within 64 bits.
 BASE, MODULUS = 1_000_003, 2**31 - 1
 # The longest character n-gram. Those of two to five start or end at the edges of a word too.
 LONGEST = 5
-# The rest of a longer text is not read.
-MAX_CHARACTERS = 5000
 # The n-grams that are kept, the most common first: of words, and of characters.
 VOCABULARY = (12_000, 20_000)
 # With fewer of its character n-grams, a word has only such bits as "ing" in common with the texts.
@@ -41,11 +40,13 @@ class NGrams:
     ----------
     words, characters : the hashes of the features, in the features' order.
     idf : (features,) the inverse document frequencies.
+    max_characters : the rest of a longer text is not read.
     """
 
     words: np.ndarray
     characters: np.ndarray
     idf: np.ndarray
+    max_characters: int = MAX_CHARACTERS
 
     @classmethod
     def fit(cls, texts: Sequence[str]) -> "NGrams":
@@ -53,7 +54,7 @@ class NGrams:
         the hashes of such n-grams could be chained to give that text back.
         """
         present: tuple[list[np.ndarray], ...] = ([], [])
-        for batch in _batches(texts):
+        for batch in _batches(texts, MAX_CHARACTERS):
             for found, (rows, hashes) in zip(present, occurrences(batch), strict=True):
                 found.append(pd.unique(rows * MODULUS + hashes) % MODULUS)
         kept = []
@@ -67,7 +68,8 @@ class NGrams:
 
     def vectors(self, cells: Sequence[str], runtime: Runtime) -> Any:
         """A sparse float32 matrix (cells, features)."""
-        return sparse.vstack([self._tf_idf(batch) for batch in _batches(cells)], format="csr")
+        batches = _batches(cells, self.max_characters)
+        return sparse.vstack([self._tf_idf(batch) for batch in batches], format="csr")
 
     def knows(self, phrase: str) -> bool:
         """Whether its texts have one of the phrase's words, or a word that is much like one."""
@@ -101,7 +103,7 @@ class NGrams:
 def occurrences(texts: Sequence[str]) -> tuple[Occurrences, Occurrences]:
     """Those of words and word pairs, and those of character n-grams."""
     # The blanks keep n-grams from reaching into the next text.
-    padded = [f" {fold(text[:MAX_CHARACTERS])}{' ' * LONGEST}" for text in texts]
+    padded = [f" {fold(text)}{' ' * LONGEST}" for text in texts]
     codes = np.frombuffer("".join(padded).encode("utf-32-le"), np.uint32).astype(np.int64)
     rows = np.repeat(np.arange(len(texts)), [len(text) for text in padded])
     positions, distinct = pd.factorize(codes)
@@ -144,10 +146,6 @@ def _ahead(values: np.ndarray, steps: int) -> np.ndarray:
     return np.roll(values, -steps)
 
 
-def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    start = size = 0
-    for end, text in enumerate(texts, 1):
-        size += min(len(text), MAX_CHARACTERS) + LONGEST
-        if size >= CHARACTERS_AT_ONCE or end == len(texts):
-            yield texts[start:end]
-            start, size = end, 0
+def _batches(texts: Sequence[str], limit: int) -> Iterator[list[str]]:
+    for batch in in_batches(texts, CHARACTERS_AT_ONCE, LONGEST):
+        yield [text[:limit] for text in texts[batch]]

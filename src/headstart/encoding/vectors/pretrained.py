@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from headstart.errors import InputError
 
@@ -27,8 +27,6 @@ EXTRAS = {"text": "sentence_transformers", "images": "transformers"}
 CONFIG = "config.json"
 # After a download that was cut short, a text encoder would load without these and be wrong.
 TEXT_FILES = ("modules.json", "tokenizer.json")
-# oneDNN compiles and keeps code for each shape that it meets, so it is shown few of them.
-ROW_MULTIPLE = 64
 
 
 class EncoderUnavailable(InputError):
@@ -73,35 +71,16 @@ def load(name: str, revision: str, extra: str, construct: Callable[..., T]) -> T
         return build(revision=revision).eval()
 
 
-def for_inference(model: T, device: torch.device) -> T:
-    """The model on that device. On a processor its products go through oneDNN, which in float32 is
-    up to three times as fast as PyTorch's default.
-    """
-    if device.type == "cpu" and torch.backends.mkldnn.is_available():
-        for parent in list(model.modules()):
-            for name, layer in parent.named_children():
-                if type(layer) is nn.Linear:
-                    setattr(parent, name, _OneDnnLinear(layer))
-    return model.to(device)
-
-
-class _OneDnnLinear(nn.Module):
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self.weight, self.bias = linear.weight, linear.bias
-
-    def forward(self, x: Tensor) -> Tensor:
-        flat = x.flatten(end_dim=-2)
-        padded = nn.functional.pad(flat, (0, 0, 0, -len(flat) % ROW_MULTIPLE)).to_mkldnn()
-        products = nn.functional.linear(padded, self.weight, self.bias).to_dense()
-        return products[: len(flat)].view(*x.shape[:-1], -1)
-
-
 def _cached_revision(name: str, revision: str | None) -> str | None:
-    from huggingface_hub import try_to_load_from_cache
+    """From the cache's documented layout, since the hub's client takes long to import."""
+    from huggingface_hub.constants import HF_HUB_CACHE
 
-    path = try_to_load_from_cache(name, CONFIG, revision=revision)
-    return Path(path).parent.name if isinstance(path, str) else None
+    folder = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    with suppress(OSError):
+        revision = revision or (folder / "refs" / "main").read_text("ascii")
+        if (folder / "snapshots" / revision / CONFIG).is_file():
+            return revision
+    return None
 
 
 def _was_asked_for(name: str, revision: str, files: Iterable[str]) -> bool:

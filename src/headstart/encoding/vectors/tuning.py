@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pad_sequence
 
-from headstart.encoding.vectors.pretrained import for_inference
+from headstart.encoding.vectors.inference import for_inference
 from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.networks.runtime import Runtime
 from headstart.networks.training import Schedule, train
@@ -38,12 +38,13 @@ class Tuner:
     """
 
     def __init__(self, encoder: SentenceEncoder, texts: Sequence[str], runtime: Runtime) -> None:
+        encoder = replace(encoder, max_characters=encoder.piece_characters)  # as it is tuned
         self._encoder, self._runtime, self._model = encoder, runtime, encoder.load()
         layers = _layers(self._model)
         self.usable = layers is not None and len(layers) > 1
         if layers is None or not self.usable:
             return
-        prompted = [encoder.prompted(text) for text in texts]
+        prompted = [encoder.pieces(text)[0] for text in texts]
         ids = self._model.tokenizer(prompted, truncation=True, max_length=MAX_TOKENS)["input_ids"]
         self._ids = [torch.tensor(tokens, device=runtime.device) for tokens in ids]
         self._first = len(layers) - min(len(layers) // 2, TUNED_LAYERS)

@@ -8,7 +8,7 @@ import numpy as np
 
 from headstart.encoding.characters import CharacterClass
 from headstart.encoding.vectors.block import Block
-from headstart.encoding.vectors.ngrams import BASE, LONGEST, MAX_CHARACTERS, MODULUS, NGrams
+from headstart.encoding.vectors.ngrams import BASE, LONGEST, MODULUS, NGrams
 from headstart.estimators.onnx.characters import CLASSES, assigned_characters, flatten, symbols_of
 from headstart.estimators.onnx.graph import Graph
 
@@ -39,7 +39,8 @@ def alphabet(block: Block) -> set[str]:
 
 def encode_ngrams(block: Block, graph: Graph, symbols: str) -> str:
     """The block's float32 cells (width,), from a text's symbols (characters, places)."""
-    ngrams, text = _vectorizer(block), _text(graph, symbols)
+    ngrams = _vectorizer(block)
+    text = _text(graph, graph.slice(symbols, 0, ngrams.max_characters))
     parts = zip(
         (_words, _characters),
         (ngrams.words, ngrams.characters),
@@ -61,7 +62,7 @@ def _vectorizer(block: Block) -> NGrams:
 
 
 def _text(graph: Graph, symbols: str) -> _Text:
-    read = flatten(graph, graph.slice(symbols, 0, MAX_CHARACTERS))
+    read = flatten(graph, symbols)
     padded = graph.op("Concat", symbols_of(" "), read, symbols_of(" " * (LONGEST + 1)), axis=0)
     codes = graph.op("Div", padded, CLASSES)
     classes = graph.op("Sub", padded, graph.op("Mul", codes, CLASSES))

@@ -6,7 +6,7 @@ import numpy as np
 
 from headstart.encoding.vectors.block import Block
 from headstart.encoding.vectors.images import ImageEncoder
-from headstart.encoding.vectors.sentences import MAX_CHARACTERS, MAX_TOKENS, SentenceEncoder
+from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.estimators.onnx.graph import Graph
 
 
@@ -32,11 +32,13 @@ def describe(block: Block, column: str) -> str:
         "prompt": None,
         "max_tokens": None,
         "max_characters": None,
+        "piece_characters": None,
         "tuned": False,
     }
     if isinstance(encoder, SentenceEncoder):
-        limits = {"max_tokens": MAX_TOKENS, "max_characters": MAX_CHARACTERS}
-        described |= {"prompt": encoder.prompt, **limits, "tuned": bool(encoder.tuned)}
+        for key in ("prompt", "max_tokens", "max_characters", "piece_characters"):
+            described[key] = getattr(encoder, key)
+        described["tuned"] = bool(encoder.tuned)
     else:
         described["intermediate"] = encoder.intermediate
     return json.dumps(described)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from headstart.encoding.vectors.block import Block
-from headstart.encoding.vectors.sentences import MAX_CHARACTERS, SentenceEncoder
+from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.estimators.onnx.bert import token_states
 from headstart.estimators.onnx.characters import characters_of, within_text
 from headstart.estimators.onnx.graph import Graph
@@ -23,7 +23,7 @@ def read_sentences(blocks: Iterable[Block], names: Sequence[str], graph: Graph) 
     for block in blocks:
         encoder = block.vectorizer
         assert isinstance(encoder, SentenceEncoder)
-        key = encoder if encoder.tuned else (encoder.name, encoder.revision, encoder.prompt)
+        key = encoder if encoder.tuned else repr(encoder)
         groups.setdefault(key, (encoder, []))[1].append(block)
     vectors: dict[Block, str] = {}
     for encoder, group in groups.values():
@@ -44,7 +44,7 @@ def trimmed(graph: Graph, cell: str) -> str:
 def token_ids(bert: PlainBert, prompt: str, graph: Graph, characters: str) -> str:
     # The blank changes no token, and keeps the arrays from being empty.
     opening = np.array(list(" " + prompt), dtype=object)
-    read = graph.op("Concat", opening, graph.slice(characters, 0, MAX_CHARACTERS), axis=0)
+    read = graph.op("Concat", opening, characters, axis=0)
     return WordPiece(bert.tokenizer).ids(graph, read, bert.max_tokens)
 
 
@@ -53,15 +53,28 @@ def _vectors(encoder: SentenceEncoder, graph: Graph, cells: str, width: int) -> 
     assert bert is not None
 
     def read_cell(body: Graph, cell: str) -> list[str]:
-        characters = trimmed(body, cell)
-        ids = token_ids(bert, encoder.prompt, body, characters)
-        states = token_states(encoder.load()[0].auto_model, body, ids)
-        if bert.pooling == "cls":
-            pooled = body.op("Gather", states, 0)
-        else:
-            pooled = body.op("ReduceMean", states, axes=[0], keepdims=0)
-        vector = body.cast(body.op("LpNormalization", pooled), np.float64)
-        blank = body.op("Equal", body.op("Size", characters), 0)
-        return [body.op("Where", blank, np.nan, vector)]
+        characters = body.slice(trimmed(body, cell), 0, encoder.max_characters)
+        size, length = body.op("Size", characters), encoder.piece_characters
+        count = body.op("Max", body.op("Div", body.op("Add", size, length - 1), length), 1)
+
+        def read_piece(inner: Graph, number: str) -> list[str]:
+            # As ``pieces.cut`` has it.
+            ends = inner.op("Div", inner.op("Mul", inner.op("Add", number, [0, 1]), size), count)
+            piece = inner.op("Slice", characters, *inner.op_with_outputs(2, "Split", ends))
+            return [_piece_vector(encoder, bert, inner, piece)]
+
+        [vectors] = body.map_rows([body.op("Range", 0, count, 1)], read_piece, [width])
+        vector = body.op("LpNormalization", body.op("ReduceSum", vectors, [0], keepdims=0))
+        return [body.op("Where", body.op("Equal", size, 0), np.nan, vector)]
 
     return graph.map_rows([cells], read_cell, [width])[0]
+
+
+def _piece_vector(encoder: SentenceEncoder, bert: PlainBert, graph: Graph, piece: str) -> str:
+    ids = token_ids(bert, encoder.prompt, graph, piece)
+    states = token_states(encoder.load()[0].auto_model, graph, ids)
+    if bert.pooling == "cls":
+        pooled = graph.op("Gather", states, 0)
+    else:
+        pooled = graph.op("ReduceMean", states, axes=[0], keepdims=0)
+    return graph.cast(graph.op("LpNormalization", pooled), np.float64)

@@ -13,6 +13,7 @@ from headstart.labeling.explanation.result import Explanation, Neighbor
 from headstart.labeling.explanation.surrogate import surrogate
 from headstart.labeling.explanation.words import TextColumn
 from headstart.labeling.state import LabelState
+from headstart.representation import Representation
 
 # As many as fit on a line.
 NEIGHBORS = 5
@@ -22,21 +23,27 @@ REFERENCES, SAMPLE_ROWS = 16, 2000
 TEXT_COLUMNS = 3
 
 _explainers: WeakKeyDictionary[LabelState, "_Explainer"] = WeakKeyDictionary()
+_text_columns: WeakKeyDictionary[Representation, dict[int, TextColumn]] = WeakKeyDictionary()
 
 
 def explain_rows(
-    state: LabelState, positions: Sequence[int], classes: Sequence[Any] | None = None
+    state: LabelState,
+    positions: Sequence[int],
+    classes: Sequence[Any] | None = None,
+    *,
+    quickly: bool = False,
 ) -> list[Explanation]:
     """An explanation for each of these rows, which does not depend on the others.
 
-    With ``classes``, each is of that class for its row, in place of the prediction.
+    With ``classes``, each is of that class for its row, in place of the prediction. ``quickly``
+    spares the seconds that a pretrained encoder takes to load, and finds the words less surely.
     """
     # One at a time, since a list of zeros and ones could be taken for a mask.
     rows = [row for item in positions for row in read_positions([item], len(state.labeled))]
     if rows and state not in _explainers:
         _explainers[state] = _Explainer(state)
     pairs = zip(rows, [None] * len(rows) if classes is None else classes, strict=True)
-    return [_explainers[state].explain(*pair) for pair in pairs]
+    return [_explainers[state].explain(*pair, quickly) for pair in pairs]
 
 
 class _Explainer:
@@ -48,13 +55,12 @@ class _Explainer:
         self._predict = surrogate(self._scorer)
         self._sample = self._table.pool_positions[:SAMPLE_ROWS]
         self._predicted = self._scorer.predictions(self._sample)
-        self._texts = {
-            i: TextColumn(self._table, i)
-            for i, column in enumerate(self._task.columns)
-            if column.kind == "text"
-        }
+        if self._table not in _text_columns:
+            texts = (i for i, column in enumerate(self._task.columns) if column.kind == "text")
+            _text_columns[self._table] = {i: TextColumn(self._table, i) for i in texts}
+        self._texts = _text_columns[self._table]
 
-    def explain(self, position: int, label: Any) -> Explanation:
+    def explain(self, position: int, label: Any, quickly: bool) -> Explanation:
         task, row = self._task, self._table.rows[position]
         outputs = self._scorer.predictions(np.array([position]))[0].tolist()
         ranked = np.argsort(np.negative(outputs), kind="stable")
@@ -67,7 +73,7 @@ class _Explainer:
         references = self._table.rows[self._references(ranked[0], outputs[ranked[0]])]
         measured, effects = column_effects(score, self._table.encoder, row, references)
         columns = dict(zip(measured.tolist(), effects.mean(axis=1).tolist(), strict=True))
-        words = self._word_effects(score, row, columns)
+        words = self._word_effects(score, row, columns, quickly)
         mean, deviation = task.target_units
         if task.classes is None:
             first, second = (outputs[0] * deviation + mean, None), (None, None)
@@ -98,11 +104,12 @@ class _Explainer:
         return self._sample[np.argsort(keys, kind="stable")[:REFERENCES]]
 
     def _word_effects(
-        self, score: Score, row: np.ndarray, columns: dict[int, float]
+        self, score: Score, row: np.ndarray, columns: dict[int, float], quickly: bool
     ) -> dict[int, dict[str, float]]:
         texts = [i for i in columns if i in self._texts and not np.isnan(row[i])]
         texts = sorted(texts, key=lambda i: -abs(columns[i]))[:TEXT_COLUMNS]
-        return {i: self._texts[i].word_effects(score, row, 1 / len(texts)) for i in texts}
+        share = 1 / max(len(texts), 1)
+        return {i: self._texts[i].word_effects(score, row, share, quickly=quickly) for i in texts}
 
     def _neighbors(
         self, position: int, columns: np.ndarray, weights: np.ndarray

@@ -103,5 +103,5 @@ def _reasons(job: Job, step: Step, slips: dict[int, object], model: Model | None
         if isinstance(model, HeadstartClassifier) and len(rows):
             classes = model.predict(state.setup.frame.iloc[job.in_memory(rows)]).tolist()
         rows, classes = np.array([*rows, *slips], np.int64), [*classes, *slips.values()]
-    found = explain_rows(state, job.in_memory(rows).tolist(), classes)
+    found = explain_rows(state, job.in_memory(rows).tolist(), classes, quickly=True)
     return {int(job.held[item.row]): item.reason() for item in found}

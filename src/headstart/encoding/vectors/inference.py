@@ -1,0 +1,63 @@
+"""Running a pretrained encoder as fast as the processor allows, with its usual results.
+
+Lower precision would be faster still, but a cell's vector would then depend on its batch.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+Model = TypeVar("Model", bound=nn.Module)
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
+
+# Tokens in a batch. A processor is fastest while they stay in its cache, and a GPU with many.
+BATCH_TOKENS = {"cpu": 512, "cuda": 32_768}
+
+
+def for_inference(model: Model, device: torch.device) -> Model:
+    """The model on that device. On a processor its products go through oneDNN, which in float32 is
+    up to twice as fast as PyTorch's default.
+    """
+    if device.type == "cpu" and torch.backends.mkldnn.is_available():
+        for parent in list(model.modules()):
+            for name, layer in parent.named_children():
+                if type(layer) is nn.Linear:
+                    setattr(parent, name, _OneDnnLinear(layer))
+    return model.to(device)
+
+
+class _OneDnnLinear(nn.Module):
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], "")
+
+
+def by_tokens(tokens: np.ndarray, device: torch.device) -> Iterator[np.ndarray]:
+    """Batches of positions, the longest first, in which little has to be padded."""
+    order = np.argsort(-tokens, kind="stable")
+    while len(order):
+        size = max(BATCH_TOKENS[device.type] // tokens[order[0]], 1)
+        yield order[:size]
+        order = order[size:]
+
+
+def on_all_cores(
+    work: Callable[[Batch], Result], batches: Sequence[Batch], device: torch.device
+) -> list[Result]:
+    """Each core takes whole batches. Sharing one, they would wait for each other at every layer."""
+    cores = torch.get_num_threads()
+    if device.type != "cpu" or min(cores, len(batches)) == 1:
+        return [work(batch) for batch in batches]
+    try:
+        with ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            return list(pool.map(work, batches))
+    finally:
+        torch.set_num_threads(cores)
