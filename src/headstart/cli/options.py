@@ -122,8 +122,9 @@ EncoderName = Annotated[
         _FITTING,
     ),
 ]
-NoTuning = Annotated[
-    bool, _option("--no-tuning", None, "Do not try tuning the text encoder: quicker.", _FITTING)
+Tuning = Annotated[
+    bool,
+    _option("--tuning/--no-tuning", None, "Try tuning the saved model's text encoder.", _FITTING),
 ]
 Classes = Annotated[
     list[str] | None,

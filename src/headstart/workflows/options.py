@@ -68,7 +68,7 @@ class Fitting:
     device: str = "auto"
     verbose: bool | None = None
     encoder: str = "auto"
-    tuning: bool = True
+    tuning: bool = False
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,9 @@ def check_fitting(fitting: Fitting) -> None:
 
 
 def session_options(fitting: Fitting) -> dict[str, Any]:
-    untuned = fitting.start == "auto" and not fitting.tuning
+    tunes = fitting.start == "auto" and fitting.tuning
     return {
-        "start": Auto(tune_encoder=False) if untuned else fitting.start,
+        "start": Auto(tune_encoder=True) if tunes else fitting.start,
         "class_weight": fitting.class_weight,
         "device": fitting.device,
         "random_state": fitting.seed,

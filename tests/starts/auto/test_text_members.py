@@ -143,7 +143,8 @@ def test_a_model_with_a_tuned_encoder_is_whole(tickets, encoder_folder, tmp_path
     monkeypatch.setattr(tuned_encoder, "GOOD_ENOUGH", 1)
     monkeypatch.setattr(tuned_encoder, "EVIDENCE", -np.inf)
     X, y = tickets[["message"]], tickets["topic"][:45].reindex(tickets.index)
-    session = Session(X, text_encoder=encoder_folder, random_state=0)
+    tuning = starts.Auto(tune_encoder=True)
+    session = Session(X, start=tuning, text_encoder=encoder_folder, random_state=0)
     session.label(np.arange(45), y[:45], reason="random")
     assert "tuned encoder" not in session.evaluation.member_weights
     model = session.model()
@@ -156,5 +157,5 @@ def test_a_model_with_a_tuned_encoder_is_whole(tickets, encoder_folder, tmp_path
         load(tmp_path / "model").predict_proba(X), model.predict_proba(X), atol=1e-6
     )
     assert len(model.suggest(X, y, n=3)) == 3
-    untuned = HeadstartClassifier(starts.Auto(tune_encoder=False), text_encoder=encoder_folder)
+    untuned = HeadstartClassifier(text_encoder=encoder_folder)
     assert "tuned encoder" not in untuned.fit(X, y).evaluation_.member_weights

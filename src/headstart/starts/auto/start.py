@@ -29,19 +29,19 @@ class Auto(Start):
     classes : names of classes that need no label. In a table with text they are matched with it,
         so that a model can be fitted without any labels, and they give way as labels arrive.
     tune_encoder : try tuning a pretrained text encoder on the labels, and keep the result where
-        held-out labels show a clear gain. The trial takes seconds, and a gain a new embedding.
+        held-out labels show a clear gain. It seldom does, and the trial can take minutes.
     """
 
     regresses = True
     classes: Sequence[str] | None = None
-    tune_encoder = True
+    tune_encoder = False
 
     def __init__(
         self,
         *,
         rules: str | RuleSet | None = None,
         classes: Sequence[str] | None = None,
-        tune_encoder: bool = True,
+        tune_encoder: bool = False,
     ) -> None:
         self.rules = rules
         self.classes = classes
