@@ -97,10 +97,15 @@ class Worker:
     """Runs ``work(channel, *arguments)``. `receive` gets what it sends, on a thread of its own."""
 
     def __init__(
-        self, receive: Callable[[Any], None], work: Callable[..., None], *arguments: Any
+        self,
+        receive: Callable[[Any], None],
+        work: Callable[..., None],
+        *arguments: Any,
+        all_cores: bool = False,
     ) -> None:
         # Threads that wait for each other are slow whenever one of them has to give way.
-        threads = {"OMP_NUM_THREADS": str(max((os.cpu_count() or 1) // 2, 1))}
+        half = str(max((os.cpu_count() or 1) // 2, 1))
+        threads = {} if all_cores else {"OMP_NUM_THREADS": half}
         command = [sys.executable, "-P", "-c", f"from {__name__} import main; main()"]
         self._process = subprocess.Popen(
             command,

@@ -3,6 +3,7 @@
 import time
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,22 @@ import numpy as np
 import pandas as pd
 
 from headstart.app.learning.assessment import assess
-from headstart.app.learning.messages import Plan, Predictions, Question, Ranked, Reply, Update
+from headstart.app.learning.backlog import Backlog
+from headstart.app.learning.messages import (
+    Instalment,
+    Plan,
+    Predictions,
+    Question,
+    Ranked,
+    ReadingOver,
+    Reply,
+    Update,
+)
 from headstart.app.workers import Activity, Channel
 from headstart.labeling import insight
 from headstart.labeling.costs import costs
 from headstart.labeling.explanation import explain_rows
 from headstart.labeling.goals import BetterModel, Find
-from headstart.labeling.job import Job
 from headstart.labeling.record import Record
 from headstart.workflows.opening import JobPlan
 from headstart.workflows.store.database import Store
@@ -36,18 +46,29 @@ MARKED_WORDS, MARKED_SHARE = 4, 0.35
 
 
 class Learner:
-    def __init__(self, job: Job) -> None:
-        self.job, self._update = job, Update(0, [], job.record.codebook, None, None)
+    def __init__(self, backlog: Backlog, record: Record) -> None:
+        self.backlog, self.job = backlog, backlog.first_job(record)
+        self._update = Update(0, [], record.codebook, None, None)
         self._ranked: Ranked | None = None
+        self._planned: list[int] = []
 
     def update(self, updates: list[Update]) -> None:
         record = self.job.record.adding(x for update in updates for x in update.annotations)
         self.job = self.job.with_record(replace(record, codebook=updates[-1].codebook))
         self._update = updates[-1]
 
+    def instalment(self) -> Instalment | None:
+        """The labeled rows and those about to be shown come first."""
+        record = self.job.record
+        urgent = [*record.labels, *self._planned, *record.order[:QUEUE_ROWS].tolist()]
+        return self.backlog.next_instalment(self.job, urgent)
+
+    def take_in_vectors(self) -> None:
+        self.job = self.backlog.job(self.job.record)
+
     def ranked(self) -> Ranked | None:
         """Once a round. The server works out the way to an accuracy from it."""
-        if self._update.key is None:
+        if self._update.key is None or self.backlog.is_open:
             return None
         ranked = Ranked(self._update.key, self.job.ranking(self.job.record.round))
         if ranked == self._ranked:
@@ -58,12 +79,15 @@ class Learner:
     def plan(self) -> Plan:
         job, update = self.job, self._update
         n = QUEUE_ROWS + min(len(job.record.skipped), MOST_SKIPPED)
-        plan = Plan(update.serial, None if update.key else BetterModel().step(job, n))
+        step = None if update.key and not self.backlog.is_open else BetterModel().step(job, n)
+        plan, self._planned = Plan(update.serial, step), step.rows.tolist() if step else []
         if update.find not in job.state.classes.tolist():
             return plan
         goal = Find(update.find)
         unfound = goal.unfound(job) if job.can_count else None
-        return replace(plan, find=update.find, search=goal.step(job, n), unfound=unfound)
+        search = goal.step(job, n)
+        self._planned += search.rows.tolist()
+        return replace(plan, find=update.find, search=search, unfound=unfound)
 
     def predictions(self) -> Predictions:
         job, values, rows = self.job, None, np.arange(len(self.job.record))
@@ -113,10 +137,11 @@ def learn(
     """Runs until it is stopped."""
     channel.send(Activity("Reading the columns"))
     with closing(Store(store)) as opened:
-        job = plan.job(target, record, StoredRankings(opened, target, ids))
-        for notice in reading_notices(job.setup.table.encoder):
+        backlog = Backlog(partial(plan.job, target), StoredRankings(opened, target, ids))
+        learner = Learner(backlog, record)
+        for notice in reading_notices(learner.job.setup.table.encoder):
             channel.send(notice)
-        _follow(channel, Learner(job))
+        _follow(channel, learner)
 
 
 def _follow(channel: Channel, learner: Learner) -> None:
@@ -135,12 +160,30 @@ def _follow(channel: Channel, learner: Learner) -> None:
         if updates := [message for message in messages if isinstance(message, Update)]:
             learner.update(updates)
             serial = updates[-1].serial
+        if learner.backlog.is_open:
+            _follow_reader(channel, learner, messages)
+        if updates:
             if ranked := learner.ranked():
                 channel.send(ranked)
             channel.send(learner.plan())
             channel.send(learner.predictions())
+            if learner.backlog.is_untouched:
+                channel.send(learner.instalment())
         for question in (question for question in questions if question not in reasons):
             channel.send(Reply(question, learner.answer(question)))
         if assessed < serial and (not channel.has_messages or time.monotonic() > due):
             channel.send(assess(learner.job, serial))
             assessed, due = serial, time.monotonic() + ASSESS_SECONDS
+
+
+def _follow_reader(channel: Channel, learner: Learner, messages: list[Any]) -> None:
+    """The reader gets its next instalment before the last one is taken in, and so never rests."""
+    kinds = set(map(type, messages))
+    # An audit that has begun, here or in a run of `label`, needs the final model.
+    must_wait = ReadingOver in kinds or learner.job.record.terms is not None
+    if must_wait or Instalment in kinds:
+        instalment = None if must_wait else learner.instalment()
+        if instalment is None:
+            learner.backlog.close()
+        channel.send(instalment or ReadingOver())
+        learner.take_in_vectors()

@@ -6,10 +6,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.labeling.annotation import Annotation
 from headstart.labeling.codebook import Codebook
 from headstart.labeling.goals import Step
 from headstart.labeling.ranking import Ranking
+from headstart.networks.runtime import Runtime
 
 
 class Update(NamedTuple):
@@ -39,6 +41,22 @@ class Reply(NamedTuple):
     answer: Any
 
 
+class Instalment(NamedTuple):
+    """Pieces of text for each encoder to read, after so many are `done` of the `total`.
+
+    The server passes it from the learner to the reader, and back when it has been read.
+    """
+
+    parts: list[tuple[SentenceEncoder, list[str]]]
+    runtime: Runtime
+    done: int
+    total: int
+
+
+class ReadingOver(NamedTuple):
+    """From the learner that needs the reader no more, or to the one whose reader has failed."""
+
+
 class Ranked(NamedTuple):
     """A round's ranking, with the key of the update that asked for it."""
 
@@ -52,7 +70,7 @@ class Plan:
 
     Attributes
     ----------
-    step : while no accuracy is chosen.
+    step : while no accuracy is chosen, or the texts are still being read.
     search : the rows to ask for in finding the class `find`.
     unfound : that class's count among the unlabeled rows, and the ends of its interval.
     """

@@ -5,13 +5,16 @@ from concurrent.futures import Future
 from threading import RLock
 from typing import Any
 
+from headstart.app.learning.backlog import READING, read
 from headstart.app.learning.learner import learn
 from headstart.app.learning.messages import (
     Assessment,
+    Instalment,
     Plan,
     Predictions,
     Question,
     Ranked,
+    ReadingOver,
     Reply,
     Update,
 )
@@ -33,12 +36,15 @@ class LearnerProxy:
     def __init__(self, lock: RLock, keep: Callable[[Ranked | Predictions], None]) -> None:
         self._lock, self._keep = lock, keep
         self._worker: Worker | None = None
+        self._reader: Worker | None = None
+        self._latest: Update | None = None
         self._answers: dict[Question, Future] = {}
         self.serial = 0
         self.plan: Plan | None = None
         self.predictions: Predictions | None = None
         self.assessment = Assessment()
         self.activity = Activity("Starting")
+        self.reading: Activity | None = None
         self.notices: list[Notice] = []
         self.error: str | None = None
 
@@ -50,6 +56,7 @@ class LearnerProxy:
         worker, self._worker = self._worker, None
         if worker:
             worker.stop()
+        self._stop_reading()
 
     @property
     def is_behind(self) -> bool:
@@ -57,7 +64,8 @@ class LearnerProxy:
 
     def update(self, update: Update) -> None:
         self.serial += 1
-        self._send(update._replace(serial=self.serial))
+        self._latest = update._replace(serial=self.serial)
+        self._send(self._latest)
 
     def ask(self, question: Question) -> Future:
         if self.error:
@@ -68,9 +76,25 @@ class LearnerProxy:
             self._send(question)
         return self._answers[question]
 
-    def _send(self, message: Update | Question) -> None:
+    def _send(self, message: Update | Question | Instalment | ReadingOver) -> None:
         if self._worker:
             self._worker.send(message)
+
+    def _stop_reading(self) -> None:
+        reader, self._reader, self.reading = self._reader, None, None
+        if reader:
+            reader.stop()
+
+    def _hear_reader(self, message: Any) -> None:
+        """If it fails, the learner does the reading, and tells the cause or does without."""
+        with self._lock:
+            if self._reader is None or self._latest is None:
+                return
+            if isinstance(message, Activity):
+                self.reading = message
+            elif isinstance(message, Instalment | Ended):
+                self._send(message if isinstance(message, Instalment) else ReadingOver())
+                self.update(self._latest._replace(annotations=[]))  # for the new model's guesses
 
     def _receive(self, message: Any) -> None:
         with self._lock:
@@ -96,6 +120,12 @@ class LearnerProxy:
                 self.assessment = message
             case Activity():
                 self.activity = message
+            case Instalment():
+                self._reader = self._reader or Worker(self._hear_reader, read, all_cores=True)
+                self._reader.send(message)
+                self.reading = Activity(READING, message.done, message.total)
+            case ReadingOver():
+                self._stop_reading()
             case Reply(question, answer):
                 if (future := self._answers.get(question)) and not future.done():
                     future.set_result(answer)

@@ -21,18 +21,18 @@ def spoken_names(task: Task) -> list[str] | None:
     """``lost card`` for ``lost_card``, and so on. None unless they can be matched with the text."""
     if task.classes is None or not can_match(task.classes, task.representation.encoder):
         return None
-    return [_spoken(label) for label in task.classes]
+    return [spoken(label) for label in task.classes]
 
 
 def can_match(classes: Collection[object], encoder: Encoder) -> bool:
     """Whether all classes are strings, and one of them is a word that the table's blocks know."""
-    names = [_spoken(label) for label in classes if isinstance(label, str) and encoder.blocks]
+    names = [spoken(label) for label in classes if isinstance(label, str) and encoder.blocks]
     return len(names) == len(classes) and any(
         block.understands(name) for name in names if word_count(name) for block in encoder.blocks
     )
 
 
-def _spoken(label: str) -> str:
+def spoken(label: str) -> str:
     return " ".join(name_words(label)) if label.isascii() else normalize(label).replace("_", " ")
 
 
