@@ -119,7 +119,8 @@ class Workspace:
             self.export = Export(self.source, job, fitting, done)
 
     def _read(self, source: File) -> tuple[tuple[int, int] | None, Document]:
-        before = signature(Path(os.path.expanduser(source.path)))  # noqa: PTH111
+        in_home = Path(os.path.expanduser(source.path))  # noqa: PTH111
+        before = signature(source.path) or signature(in_home)
         return before, read_document(source, self._flags[0].ignore)
 
     def _take(self, document: Document, target: str | None, keep_changed: bool = False) -> None:

@@ -133,6 +133,7 @@ def test_any_added_text_reads_back(tmp_path_factory, words):
     assert read_table(out)["word"].tolist() == words
 
 
+@pytest.mark.skipif("sys.platform == 'win32'", reason="A symbolic link takes an administrator")
 def test_the_input_is_never_the_output(save, tmp_path):
     path = save("a,b\n1,2\n")
     (tmp_path / "soft.csv").symlink_to(path)
