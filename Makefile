@@ -1,3 +1,4 @@
+# For Linux and macOS. README.md has the commands for Windows.
 PYTHON ?= python3
 BIN := .venv/bin
 # As a variable, the constraints also reach the environment in which the package is built.
@@ -6,10 +7,11 @@ ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 
 PYTEST_OPTIONS ?= --numprocesses=2 --dist=worksteal
 FLOORS ?= .venv/floors
+NEWEST ?= .venv/newest
 FUZZ_SECONDS ?= 600
 FUZZERS ?= $(wildcard fuzz/*.py)
 
-.PHONY: demo test test-floors lock fuzz lint bench papers
+.PHONY: demo test test-floors test-newest lock fuzz lint bench papers
 
 demo: .venv/.base
 	$(BIN)/headstart demo
@@ -25,6 +27,12 @@ test-floors:
 		| sed -E 's/"|\[.*\]//g; s/>=/==/' > $(FLOORS)/floors.txt
 	$(FLOORS)/bin/pip install --quiet --constraint $(FLOORS)/floors.txt --editable '.[dev]'
 	$(ONE_THREAD) $(FLOORS)/bin/pytest -W ignore::DeprecationWarning $(PYTEST_OPTIONS)
+
+# What a user who installs the package today gets. The environment is new, so nothing in it is old.
+test-newest:
+	$(PYTHON) -m venv --clear $(NEWEST)
+	$(NEWEST)/bin/pip install --quiet --editable '.[dev]'
+	$(ONE_THREAD) $(NEWEST)/bin/pytest $(PYTEST_OPTIONS)
 
 # Locks the newest versions that go together. PyTorch keeps its own, which is raised by hand.
 lock:
@@ -63,6 +71,7 @@ bench: .venv/.bench
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.scale
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.files
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.text
+	$(ONE_THREAD) $(BIN)/python -m benchmarks.waiting
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.job
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.explanations
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.unfamiliar

@@ -1,12 +1,15 @@
 """What a dependency's lowest version must do, where no other test depends on it."""
 
 import re
+import tomllib
+from importlib.metadata import requires
 from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
 
 import openpyxl
 import pytest
+from packaging.requirements import Requirement
 
 from headstart import read_table
 
@@ -23,6 +26,15 @@ def test_calamine_decodes_escapes_and_knows_excel_s_newer_errors(tmp_path):
         table = read_table(path)
     assert table.loc[0, "note"].split() == ["one", "two"]
     assert table["amount"].isna().tolist() == [False, True, False]
+
+
+def test_the_lowest_pytorch_is_one_that_transformers_will_use():
+    """It asks for its PyTorch only in an extra, so pip would let an older one stay."""
+    text = (Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8")
+    own = next(x for x in tomllib.loads(text)["project"]["dependencies"] if x.startswith("torch"))
+    [lowest] = [x.version for x in Requirement(own).specifier if x.operator == ">="]
+    wanted = [x for x in map(Requirement, requires("transformers")) if x.name == "torch"]
+    assert wanted and all(lowest in x.specifier for x in wanted)
 
 
 def test_no_group_is_repeated_possessively():

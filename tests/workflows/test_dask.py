@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -221,7 +220,7 @@ def test_workers_give_the_local_result_also_when_one_is_killed(
         def add_or_die(rows):
             if rows.index[0] == ROWS // 2 and os.getpid() in pids and not marker.exists():
                 marker.write_text(str(os.getpid()))
-                os.kill(os.getpid(), signal.SIGKILL)
+                os.kill(os.getpid(), 9)  # Windows has no SIGKILL, and ends it all the same
             return add(rows)
 
         return write(document, out, add_or_die, **options)
