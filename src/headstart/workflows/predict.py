@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from headstart.encoding import Column
+from headstart.encoding.vectors.pictures import why_unread
 from headstart.errors import InputError, UnreadPictures
 from headstart.estimators import HeadstartClassifier, load
 from headstart.files import Document, Kind, Notice, Rows, check_writable
@@ -213,7 +214,8 @@ def prediction_notices(document: Document, predictor: Predictor, counts: Counter
         notices.append(Notice(warning, warn=True))
     examples = dict(sorted(key for kind, key in counts if kind == "example"))
     for name, path in examples.items():
-        notices.append(Notice(str(UnreadPictures(name, counts["unread", name], path)), warn=True))
+        unread = UnreadPictures(name, counts["unread", name], path, why_unread(path))
+        notices.append(Notice(str(unread), warn=True))
     return notices
 
 

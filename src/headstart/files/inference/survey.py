@@ -99,7 +99,8 @@ class Evidence:
         date = np.zeros(len(text), bool)
         date[~number], orders = tally_dates(text.filter(~number), counts[~number])
         time = matches(text, DURATION, ~(number | date))
-        bound = matches(text, f"{BOUND}.*", number & ~holds(pc.ascii_is_decimal(text)))
+        # Its signs sort after the digits, which spares most numbers the pattern.
+        bound = matches(text, f"{BOUND}.*", number & holds(pc.greater(text, "<")))
         self.tally += spellings + orders
         self.tally.update(
             filled=int(counts.sum()),
