@@ -220,6 +220,7 @@ def test_each_sheet_has_its_own_labels_under_any_name(open_tab, whole):
     assert open_tab("book.xlsx", sheet="Spring").labels == {0: "may"}
 
 
+@pytest.mark.skipif("sys.platform == 'win32'", reason="Windows has no such modes")
 def test_a_private_file_has_a_private_store(open_tab, fruit, tmp_path):
     fruit.to_csv(path := tmp_path / "fruit.csv", index=False)
     path.chmod(0o600)
