@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api.types import is_numeric_dtype
 
+from headstart.encoding.markup import visible_cells
 from headstart.errors import InputError
 from headstart.files import Document
 from headstart.files.cells import trimmed
@@ -59,7 +60,8 @@ class OpenFile:
         self.document, self.ids, self.rows = document, ids, document.read()
         earlier = set(earlier_output(document))
         self.columns = [name for name in document.columns if name not in earlier]
-        self.texts = {name: trimmed(self.rows.raw[name]).fill_null("") for name in self.columns}
+        texts = {name: trimmed(self.rows.raw[name]).fill_null("") for name in self.columns}
+        self.texts = {name: visible_cells(cells) for name, cells in texts.items()}
         self.numbers = [name for name in self.columns if is_numeric_dtype(self.rows.frame[name])]
         self._searchable: dict[str, pa.Array] = {}
 

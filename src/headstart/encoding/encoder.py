@@ -80,7 +80,7 @@ class Encoder:
             if column.phrases:
                 matrix[:, flag : (flag := flag + len(column.phrases))] = column.contains(values)
             if column.has_vectors:
-                self._fill_blocks(matrix, i, values, runtime or Runtime())
+                self._fill_blocks(matrix, i, column.read(values), runtime or Runtime())
         return matrix
 
     def unread_pictures(self, table: pd.DataFrame, rows: np.ndarray) -> dict[str, pd.Series]:

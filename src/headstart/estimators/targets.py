@@ -10,6 +10,7 @@ from pandas.api.types import infer_dtype
 from sklearn.utils import column_or_1d
 
 from headstart.encoding import category_text
+from headstart.encoding.columns import storable_text
 from headstart.errors import InputError, check_positive
 from headstart.evaluation.targets import Targets
 
@@ -33,6 +34,8 @@ def read_target(y: Any, n_rows: int, missing_label: Any) -> tuple[np.ndarray, np
         raise InputError(str(error)) from None
     if len(values) != n_rows:
         raise InputError(f"X has {n_rows} rows, but y has {len(values)}")
+    if values.dtype == object:
+        values = np.array([_single(value) for value in values], dtype=object)
     labeled = ~pd.isna(values)
     markers = {""} if missing_label is None else {"", category_text(missing_label)}
     labeled[labeled] = [category_text(value).strip() not in markers for value in values[labeled]]
@@ -44,6 +47,15 @@ def read_target(y: Any, n_rows: int, missing_label: Any) -> tuple[np.ndarray, np
     if values.dtype.kind == "f" and np.isinf(values).any():
         raise InputError("y holds an infinite value")
     return labeled, values
+
+
+def _single(value: Any) -> Any:
+    """Labeling tools export a label as a list of one, and no label as an empty list."""
+    if isinstance(value, list | tuple | np.ndarray):
+        if len(value) > 1:
+            raise InputError(f"y holds {value!r}, but a row can have only one label")
+        value = value[0] if len(value) else None
+    return storable_text(value) if isinstance(value, str) else value
 
 
 def row_values(name: str, values: Any, labeled: np.ndarray) -> np.ndarray | None:

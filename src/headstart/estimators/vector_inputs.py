@@ -27,11 +27,28 @@ def vector_inputs(encoder: Encoder) -> dict[str, Block]:
     return inputs
 
 
+def text_inputs(encoder: Encoder) -> dict[str, int]:
+    """The positions of the columns of HTML, which ONNX cannot parse, by the input of their text."""
+    inputs: dict[str, int] = {}
+    for position in (i for i, column in enumerate(encoder.columns) if column.html):
+        name = f"{encoder.columns[position].name}.text"
+        while name in inputs or any(column.name == name for column in encoder.columns):
+            name += "_"
+        inputs[name] = position
+    return inputs
+
+
 def input_vectors(encoder: Encoder, table: pd.DataFrame, runtime: Runtime) -> dict[str, np.ndarray]:
-    """What their encoders give for each row, or NaN, before the blocks' axes."""
-    found = {}
+    """What their encoders give for each row, or NaN, before the blocks' axes, and the text
+    that each cell of HTML shows.
+    """
+    found = {
+        name: encoder.columns[i].read(table.iloc[:, i]).fillna("").to_numpy(object)
+        for name, i in text_inputs(encoder).items()
+    }
     for name, block in vector_inputs(encoder).items():
-        codes, cells = distinct_cells(table.iloc[:, block.column])
+        values = encoder.columns[block.column].read(table.iloc[:, block.column])
+        codes, cells = distinct_cells(values)
         vectors = np.full((len(cells) + 1, len(block.axes)), np.nan, dtype=np.float32)
         if cells:
             vectors[:-1] = block.vectorizer.vectors(cells, runtime)

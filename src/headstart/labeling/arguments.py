@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_list_like, is_scalar
 
+from headstart.encoding.columns import storable_text
 from headstart.errors import InputError, check_choice
 from headstart.estimators.targets import read_target
 from headstart.labeling.annotation import Reason
@@ -36,6 +37,7 @@ def read_positions(rows: Any, n_rows: int) -> list[int]:
 def read_new_labels(positions: list[int], values: Any, missing_label: Any) -> dict[int, Any]:
     """Each row's label, or None where it is to have none. One value stands for all rows."""
     items = _one_for_each("values", values, len(positions))
+    items = [storable_text(item) if isinstance(item, str) else item for item in items]
     labeled = read_target(items, len(items), missing_label)[0]
     labels: dict[int, Any] = {}
     for row, item, present in zip(positions, items, labeled, strict=True):

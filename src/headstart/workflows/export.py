@@ -5,7 +5,7 @@ from pathlib import Path
 
 from headstart.errors import InputError
 from headstart.estimators import load
-from headstart.estimators.vector_inputs import vector_inputs
+from headstart.estimators.vector_inputs import text_inputs, vector_inputs
 from headstart.files import check_writable, private_as
 
 
@@ -25,4 +25,4 @@ def export(model_path: Path, out: Path) -> Exported:
             model.to_onnx(out)
     except ImportError as error:  # the extra is not installed
         raise InputError(str(error)) from None
-    return Exported(str(out), list(vector_inputs(model._encoder)))
+    return Exported(str(out), [*vector_inputs(model._encoder), *text_inputs(model._encoder)])

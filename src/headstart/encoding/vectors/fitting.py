@@ -55,7 +55,7 @@ def fit_blocks(
     positions = [i for i, column in enumerate(columns) if column.has_vectors]
     share, blocks = FULL_COLUMNS / max(len(positions), FULL_COLUMNS), []
     for position in positions:
-        sample = _Sample(position, table.iloc[:, position], share, runtime)
+        sample = _Sample(position, columns[position].read(table.iloc[:, position]), share, runtime)
         if columns[position].kind == "image":
             name = pretrained.DINO if options.image_encoder == "auto" else options.image_encoder
             encoder = ImageEncoder(*pretrained.locate(fspath(name), "images"))

@@ -58,7 +58,8 @@ class ImageEncoder:
             with pretrained.explaining(self.name, "images"), warnings.catch_warnings():
                 return list(chain(*on_all_cores(read, batches, runtime.device)))
 
-        recipe, title = (self.name, self.revision, str(INTERMEDIATE)), "Reading pictures"
+        recipe = (self.name, self.revision, str(INTERMEDIATE), "pale on gray")
+        title = "Reading pictures"
         found = cached_vectors(recipe, list(keys.values()), embed, runtime, title, AT_ONCE)
         read = {
             i: both.reshape(2, -1)[int(self.intermediate)]

@@ -16,7 +16,7 @@ from headstart.estimators.onnx.inputs import encode, takes_strings
 from headstart.estimators.onnx.layers import translate
 from headstart.estimators.onnx.pretrained import describe
 from headstart.estimators.pruning import prune_categories
-from headstart.estimators.vector_inputs import vector_inputs
+from headstart.estimators.vector_inputs import text_inputs, vector_inputs
 from headstart.files.atomic import replacing
 
 # Those of ONNX 1.12, from 2022, which runtimes have long supported.
@@ -41,9 +41,13 @@ def export(model: BaseEstimator, path: str | PathLike[str]) -> None:
         helper.make_tensor_value_info(name, TensorProto.FLOAT, [ROWS, len(block.axes)])
         for name, block in vectors.items()
     ]
-    graph = Graph([*names, *vectors])
+    texts = text_inputs(encoder)
+    inputs += [helper.make_tensor_value_info(name, TensorProto.STRING, [ROWS]) for name in texts]
+    graph = Graph([*names, *vectors, *texts])
+    for name, position in texts.items():
+        names[position] = name
     result = translate(network, graph, encode(encoder, names, graph))
-    outputs = _outputs(model, graph, result, names)
+    outputs = _outputs(model, graph, result, [x.name for x in inputs])
     # Only ONNX Runtime knows its own domain, so other runtimes would refuse a file that names it.
     opsets = OPSETS | {MICROSOFT: 1} if MICROSOFT in graph.domains else OPSETS
     written = helper.make_model(

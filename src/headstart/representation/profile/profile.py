@@ -134,7 +134,7 @@ class Profile:
                 common = rows[:, i] < MAX_LEVELS
                 uncommon[Reason.NEW, :, i] = ~(common | uncommon[Reason.BLANK, :, i])
             elif column.has_vectors:
-                codes, texts = distinct_cells(table.iloc[:, i])
+                codes, texts = distinct_cells(column.read(table.iloc[:, i]))
                 uncommon[Reason.BLANK, :, i] = codes < 0
                 if (ngrams := _ngrams(encoder, i)) and np.isfinite(self.fences[1, i]):
                     values[:, i] = np.append(unknown_shares(ngrams, texts), np.nan)[codes]
