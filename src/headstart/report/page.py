@@ -29,7 +29,8 @@ def _render(contents: Contents) -> str:
     classes = summary.task == "classification"
     names = [line.label for line in summary.classes]
     marks = dict(zip(names, plots.CLASS_MARKS, strict=False))
-    shown = names[:MATRIX_CLASSES]
+    # A class that was only named may be unknown to the model.
+    shown = [x for x in names if confusion is not None and x in confusion.index][:MATRIX_CLASSES]
     letters = sum(map(len, names)) + max(map(len, names), default=0)
     crowded = len(names) > NARROW_CLASSES or letters > NARROW_LETTERS
     environment = Environment(

@@ -60,3 +60,13 @@ def test_a_file_that_has_gone_is_reported_in_plain_words(open_tab, show, scatter
     page.button("Save my file").click()
     expect(page.page.locator("main .warning")).to_contain_text(words)
     expect(page.page.locator("body")).not_to_contain_text("Errno")
+
+
+def test_a_named_class_that_has_no_label_yet_does_not_stop_a_save(open_tab, show, tickets):
+    tickets.assign(topic=tickets["topic"][::2]).to_csv("tickets.csv", index=False)
+    classes = ["billing,outage,login,delivery"]
+    page = show(open_tab("tickets.csv", "topic", classes=classes, start="auto"), "finish")
+    page.button("Save my file").click()
+    outcome = page.page.locator(".saved-files, [role=alert] .warning").first
+    expect(outcome).to_be_visible()
+    assert "The report" in outcome.inner_text() and "--" not in outcome.inner_text()
