@@ -9,15 +9,19 @@ _SUBJECTS = {
     "save-model": "The model",
     "report": "The report",
     "classes": "The names of the classes",
-    "task regression": "Labeling with numbers",
+    "task regression": "That kind of label",
+    "class-weight": "Weighting",
+    "encoder": "The chosen encoder",
+    "group": "The column of subjects",
 }
 # What to do on the page where a message advises a flag.
 _ADVICE = {
     "encoding": "If letters look wrong, save the file as UTF-8.",
+    "out": "Save your own file as UTF-8, and try again.",
     "sheet": "To label another sheet, save it as a file of its own.",
     "no-header": "If it is data, add a row of names above it.",
-    "header": "If that is wrong, put the columns' names in the first row of your file.",
-    "decimal": "To leave no doubt, save the numbers without marks for thousands.",
+    "header": "If it holds the columns' names, make them words.",
+    "decimal": "To leave no doubt, write numbers as 1234.5.",
     'missing-label ""': "If it is a class, give it another name in your file.",
     "missing-label": "If it marks unlabeled rows, empty those cells in your file.",
     "task": "Start lets you choose between classes and numbers.",
@@ -29,7 +33,7 @@ _ADVICE = {
 }
 _QUOTED = re.compile(r"""(?<!\w)'[^']+'(?!\w)|"[^"]+\"""")
 _FLAG = re.compile(r"""(?<![\w/\\-])--(task regression|missing-label ""|[a-z][a-z-]+)""")
-_CLAUSE = re.compile(r"(.+?)([.;] (?![a-z]+ --)|; |, or (?=give )|$)")
+_CLAUSE = re.compile(r"(.+?)(\. |; |, or (?=\w+ --)|$)")
 _SYSTEM_ERROR = re.compile(r"""\[(?:Errno|WinError) -?\d+\] ([^:']+)(?:: (['"])(.+?)\2.*)?""")
 
 
@@ -39,17 +43,18 @@ def in_page_words(text: str) -> str:
     masked = _QUOTED.sub(lambda found: "x" * len(found[0]), text)
     if not _FLAG.search(masked):
         return text
-    said = []
+    said = ""
     for clause in _CLAUSE.finditer(masked):
-        own, flag = text[slice(*clause.span(1))].rstrip("."), _FLAG.search(clause[1])
+        own, flag = text[slice(*clause.span())], _FLAG.search(clause[1])
         if flag is None:
-            said.append(own)
+            said += own
         elif flag.start() == 0 and flag[1] in _SUBJECTS:
-            said.append(_SUBJECTS[flag[1]] + own[flag.end() :])
-        elif advice := _ADVICE.get(flag[1].replace(" regression", "")):
-            said.append(advice.rstrip("."))
-    sentences = [f"{x[0].upper()}{x[1:]}." for x in dict.fromkeys(said) if x]
-    return " ".join(sentences) or "That does not suit the options that the page was opened with."
+            said += _SUBJECTS[flag[1]] + own[flag.end() :]
+        else:
+            said = re.sub(r"(;|, or) $", ". ", said)
+            advice = _ADVICE.get(flag[1].removesuffix(" regression"), "")
+            said += "" if advice in said else f"{advice} "
+    return said.strip() or "That does not suit the options that the page was opened with."
 
 
 def _system_error(found: re.Match[str]) -> str:

@@ -145,6 +145,14 @@ def test_a_number_that_is_no_class_yet_is_not_taken_for_its_digits(labeling):
     assert tab.labels == given
 
 
+def test_the_keys_of_a_scale_that_has_shown_its_steps_do_not_wait(open_tab, show, whole):
+    whole.assign(kind=pd.Series(["0", "1"] * 15)).to_csv("fruit.csv", index=False)
+    page = show(open_tab("fruit.csv"))
+    expect(page.box).to_be_focused()
+    page.page.evaluate("() => { window.setTimeout = () => {}; }")
+    page.gives("1", "1")
+
+
 def test_a_digit_that_begins_a_name_waits_for_the_rest(labeling):
     tab, page = labeling("pear,apple,2nd hand,12 pack")
     typings = {"2nd h\n": "2nd hand", "12 pack\n": "12 pack"}

@@ -28,8 +28,10 @@ def test_the_search_and_the_filter_of_a_class_go_by_what_is_shown(tab, page):
     search, choice = map(page.page.get_by_label, ("Search all columns", "Label or guess"))
     search.fill("pear")
     expect_rows(page, "No row matches")
-    search.fill("")
-    choice.select_option(label="Labeled pear")
+    with tab.workspace.lock:  # so that the second change overtakes the first
+        for change in (lambda: search.fill(""), lambda: choice.select_option(label="Labeled pear")):
+            with page.page.expect_request("**/api/order"):
+                change()
     expect_rows(page, "15 rows")
     expect(page.page.locator(".answer .guessed")).to_have_count(0)
     choice.select_option(label="Guessed pear")
@@ -119,7 +121,7 @@ def test_a_rule_takes_the_filter_s_rows_and_typed_rules_are_not_dropped_unasked(
 
 
 def test_each_cell_has_its_own_direction(open_tab, show):
-    notes = ["הזמנה לא הגיעה!", "It is late!", "الطلب متأخر!"]
+    notes = ["Re: הזמנה לא הגיעה!", "שלום, it is late!", "الطلب متأخر!"]
     table = pd.DataFrame({"הערה": notes * 4, "size": [1.5, 2.5] * 6, "kind": ["דחוף!", None] * 6})
     table.to_csv("notes.csv", index=False)
     grid = show(open_tab("notes.csv"), "table").page.get_by_role("grid")

@@ -1,7 +1,7 @@
 // One row, laid out for reading: pictures and the text that the model reads, then the other cells.
 
 import { el, fill } from "./dom.js";
-import { plural } from "./format.js";
+import { direction, plural } from "./format.js";
 import { address } from "./server.js";
 
 // More short cells than this are folded away.
@@ -18,7 +18,7 @@ export function cardCells(card) {
     el(
       cell.used ? "div.text" : "div.text.unused",
       el("h3", cell.column, !cell.used && " (left out)"),
-      el("p", { dir: "auto" }, cell.text),
+      el("p", { dir: direction(cell.text) }, cell.text),
     );
   const folded = fields.slice(OPEN_FIELDS);
   return [
@@ -61,7 +61,7 @@ function fieldList(cells) {
     el(
       used ? "div" : "div.unused",
       el("dt", column),
-      text ? el("dd", { dir: "auto" }, text) : el("dd.empty", "empty"),
+      text ? el("dd", { dir: direction(text) }, text) : el("dd.empty", "empty"),
     );
   return el("dl.fields", cells.map(item));
 }

@@ -9,6 +9,8 @@ import { attempt, call, state } from "./server.js";
 const LISTED = 40;
 // Time for the next character of a name that is being typed.
 const TYPING_MILLISECONDS = 400;
+// After so many labels a scale has shown its steps, but for a 10 at the top of a long one.
+const [KNOWN_LABELS, SHORT_SCALE] = [20, 7];
 
 /** Without case, with single spaces, and with wide, Arabic and Persian digits as plain ones. */
 export const folded = (text) =>
@@ -26,13 +28,14 @@ const keyOf = (name) => (Object.hasOwn(state.job.keys, name) ? state.job.keys[na
  * class begins so, and a moment if its own name goes on or is on a scale that may have more steps.
  */
 export function keyed(text) {
-  const { classes, named } = state.job;
+  const { classes, named, labeled } = state.job;
   const typed = folded(text);
   const name = typed && classes.find((own) => keyOf(own) === typed);
   if (!name) return null;
   const begins = (own) => folded(own).startsWith(typed) || keyOf(own).startsWith(typed);
   if (classes.some((own) => own !== name && begins(own))) return { name, wait: Infinity };
-  const mayGoOn = name === typed ? !named : folded(name).startsWith(typed);
+  const mayGrow = labeled < KNOWN_LABELS || (typed === "1" && classes.length > SHORT_SCALE);
+  const mayGoOn = name === typed ? !named && mayGrow : folded(name).startsWith(typed);
   return { name, wait: mayGoOn ? TYPING_MILLISECONDS : 0 };
 }
 
@@ -81,7 +84,7 @@ export function choiceList({ signal, input, give, tell }) {
     if (wantsNew && found?.new) return text;
     if (active >= 0) return options()[active]?.name ?? null;
     if (found) {
-      tell("No class has that name. Press Enter again to add it.");
+      tell("No match. Press Enter again to add it.");
       move(-1);
     }
     return null;

@@ -1,4 +1,4 @@
-// Numbers in words, as the rest of headstart writes them.
+// Numbers as the rest of headstart writes them, and the direction of a text.
 
 export const count = (number) => number.toLocaleString("en-US");
 
@@ -20,3 +20,14 @@ export const guessText = (guess) => (typeof guess === "number" ? amount(guess) :
 
 export const accuracyRange = ({ interval }) =>
   `${percent(interval[0]).slice(0, -1)} to ${percent(interval[1])}`;
+
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
+
+/** That of most of its words. A browser goes by the first, which may be "Re:" or a brand. */
+export function direction(text) {
+  if (!RIGHT_TO_LEFT.test(text)) return "ltr";
+  const words = text.match(/[\p{L}\p{M}]+/gu) ?? [];
+  return 2 * words.filter((word) => RIGHT_TO_LEFT.test(word)).length >= words.length
+    ? "rtl"
+    : "ltr";
+}

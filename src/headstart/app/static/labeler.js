@@ -167,8 +167,8 @@ export function labeler({ signal, finding = false, only = null, done = null, res
   /** Every action on the row in sight goes through here. */
   function act(gesture, request) {
     if (card && !saving && attending.counts(gesture)) return save(request);
-    const again = gesture.kind === "text" ? "Enter gives it to this one." : "It was left out.";
-    choices.tell(`Too soon after the last row. ${again}`);
+    const again = gesture.kind === "text" ? "Enter gives it." : "It was left out.";
+    choices.tell(`Too soon for this row. ${again}`);
     return false;
   }
 

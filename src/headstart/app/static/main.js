@@ -158,7 +158,7 @@ async function showUnmatched() {
 }
 
 const showShortcuts = () =>
-  openDialog("Keyboard shortcuts", table(["Key", "Does"], SHORTCUTS, "words"));
+  openDialog("Keyboard shortcuts", table(["Key", "Does"], SHORTCUTS, "words"), "medium");
 
 ignoreRepeats();
 document.addEventListener("keydown", (event) => {

@@ -2,7 +2,7 @@
 
 import { pictureAddress } from "../card.js";
 import { button, el, fill } from "../dom.js";
-import { guessText, percent } from "../format.js";
+import { direction, guessText, percent } from "../format.js";
 import { isShortcut } from "../gestures.js";
 import { attempt, call, state } from "../server.js";
 
@@ -68,10 +68,10 @@ export function grid({ signal, sortBy, open, changed }) {
   function drawHead(query) {
     const heading = (text, sort, column = null, kind = "") => {
       const active = query.like === null && query.sort === sort && query.column === column;
-      const direction = active && (query.descending ? "descending" : "ascending");
+      const order = active && (query.descending ? "descending" : "ascending");
       return el(
         `div.${kind || "other"}`,
-        { role: "columnheader", "aria-sort": direction },
+        { role: "columnheader", "aria-sort": order },
         button(text, () => sortBy(sort, column), "sort", { title: text, dir: "auto" }),
       );
     };
@@ -170,7 +170,7 @@ export function grid({ signal, sortBy, open, changed }) {
         onerror: (event) => event.target.classList.add("absent"),
       };
       const found = cell(kind, kind === "picture" && text !== "" && el("img", image), text);
-      found.dir = "auto";
+      found.dir = direction(text);
       return found;
     };
     return el(

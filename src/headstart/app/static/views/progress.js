@@ -2,7 +2,7 @@
 
 import { labelRows } from "../actions.js";
 import { activityBar, button, el, redraw, table, warning } from "../dom.js";
-import { accuracyRange, amount, count, percent, plural } from "../format.js";
+import { accuracyRange, amount, count, direction, percent, plural } from "../format.js";
 import { openRow } from "../labeler.js";
 import { renameButton } from "../renaming.js";
 import { call, follow, state, subscribe } from "../server.js";
@@ -159,7 +159,7 @@ function slipList(slips, signal) {
           el("b", likelier),
           ".",
         ),
-        el("p.aside.cut", { dir: "auto" }, excerpt),
+        el("p.aside.cut", { dir: direction(excerpt) }, excerpt),
       ),
       button("It is right", () => confirm(row, line, label), "plain", {
         "aria-label": `Row ${line} is right`,

@@ -1,7 +1,7 @@
 // The Start view: the file as it was read, the columns' kinds, the target and its classes.
 
 import { button, el, field, fill, select, warning } from "../dom.js";
-import { count, plural } from "../format.js";
+import { count, direction, plural } from "../format.js";
 import { say } from "../message.js";
 import { attempt, call, state, tab } from "../server.js";
 import { classList, noEdits } from "./class_list.js";
@@ -41,6 +41,7 @@ export function start(signal) {
       (text) => fill(problem, warning(text)),
     );
     if (!found) return form.append(problem);
+    if (target !== null && target !== chosen()) return;
     if (!drafts.has(found.target)) drafts.set(found.target, { task: null, edits: noEdits() });
     [file, draft] = [found, drafts.get(found.target)];
     classes = classList(found.classes, draft.edits);
@@ -50,6 +51,8 @@ export function start(signal) {
     if (target !== null) form.querySelector("select").focus();
   }
 
+  // The form is that of another column until the chosen one has loaded.
+  const chosen = () => form.querySelector("select").value;
   const task = () => draft.task ?? file.task;
 
   function drawForm() {
@@ -97,7 +100,10 @@ export function start(signal) {
         "tr",
         el("th", { scope: "row" }, line),
         columns.map((column) =>
-          el(`td.${kindOf(column) ?? "target"}`, el("div", { dir: "auto" }, column.cells[i])),
+          el(
+            `td.${kindOf(column) ?? "target"}`,
+            el("div", { dir: direction(column.cells[i]) }, column.cells[i]),
+          ),
         ),
       ),
     );
@@ -152,6 +158,7 @@ export function start(signal) {
 
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
+    if (chosen() !== file.target) return;
     if (task() !== "regression" && !(await classes.addTyped())) return;
     const choice = {
       target: file.target === NEW ? name.value : file.target,

@@ -76,10 +76,12 @@ export function tableView(signal, parameters) {
     value: query.search,
   });
   const attending = attention();
+  let asked = query;
   let [order, loading, timer, busy] = [null, null, null, false];
 
   async function load(changes = {}, refused = undefined) {
-    const next = { ...query, ...changes };
+    // A request that this one overtakes must not lose its change.
+    const next = (asked = { ...(loading ? asked : query), ...changes });
     loading?.abort();
     const own = (loading = within(signal));
     draw();
