@@ -19,7 +19,6 @@ MISSING = frozenset(
     {"", "?", "NA", "na", "N/A", "N/a", "n/a", "#N/A", "<NA>", r"\N"}
     | {"null", "Null", "NULL", "NaN", "nan", "NAN", "NaT"}
 )
-_NULL = pa.scalar(None, pa.string())
 _INVISIBLE = str.maketrans(
     dict.fromkeys("\u00a0\u2007\u2009\u202f", " ") | dict.fromkeys("\u200b\ufeff", "")
 )
@@ -51,9 +50,8 @@ def rearm(cell: str) -> str:
 def tidy(cell: str) -> str:
     """The cell without padding, invisible characters or a protective apostrophe."""
     if not cell.isascii():
-        cell = unicodedata.normalize(
-            "NFC", HALF_CHARACTERS.sub("\ufffd", cell.translate(_INVISIBLE))
-        )
+        cell = HALF_CHARACTERS.sub("\ufffd", cell.translate(_INVISIBLE))
+        cell = unicodedata.normalize("NFC", cell)
     return rearm(cell.strip("\0").strip()).strip()
 
 
@@ -153,12 +151,6 @@ def trimmed(column: pa.Array) -> pa.Array:
 
 def is_among(text: pa.Array, cells: Collection[str]) -> np.ndarray:
     return holds(pc.is_in(text, pa.array(cells, pa.string())))
-
-
-def clean(column: pa.Array, missing: Collection[str] = MISSING) -> pa.Array:
-    """The column as tidy text, null where a cell is missing."""
-    text = trimmed(column)
-    return pc.if_else(is_among(text, missing), _NULL, text)
 
 
 def masked(column: pa.Array, missing: Collection[str]) -> pa.Array:

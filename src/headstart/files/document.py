@@ -130,9 +130,8 @@ class Document:
             blocks.append({name: block.columns[name].filter(wanted) for name in self.columns})
         found = self._joined(pd.Index(np.concatenate(positions)), blocks)
         chosen = ~found.index.isin(drawn[~np.isin(drawn, np.concatenate(labeled))][size:])
-        return self._joined(
-            found.index[chosen], [{n: x.filter(chosen) for n, x in found.raw.items()}]
-        )
+        columns = {name: column.filter(chosen) for name, column in found.raw.items()}
+        return Rows(found.index[chosen], columns, found.types)
 
     def output(self, out: Path | None, tag: str = "labeled") -> Path:
         """The path to write: `out` if it can be written, or a free name beside the input."""

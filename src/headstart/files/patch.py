@@ -1,5 +1,6 @@
 """New values for some cells of a column, whose other cells stay exactly as they are."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,8 +38,6 @@ class Patch:
         return pc.if_else(pa.array(self.changed), *both)
 
 
-def values_of(column: pa.Array | Patch) -> list[Any]:
-    """For the formats in which every cell has a type of its own."""
-    if isinstance(column, Patch):
-        return column.or_else(column.values.to_pylist())
-    return column.to_pylist()
+def values_of(column: pa.Array | Patch, as_list: Callable = pa.Array.to_pylist) -> list[Any]:
+    """The new cells of a column, with `KEEP` for those that stay."""
+    return column.or_else(as_list(column.values)) if isinstance(column, Patch) else as_list(column)

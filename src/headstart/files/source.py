@@ -1,8 +1,8 @@
 """What every format provides: blocks of raw cells, and a way to write them again."""
 
-import zlib
+import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -40,6 +40,8 @@ class Block:
     """The number that each row has in her sheet, from 1."""
     remarks: list[tuple[Notice, int]] = field(default_factory=list)
     """What was unusual in this stretch of the file, and on which of her rows."""
+    exact: Callable[[], Mapping[str, "Cells"]] | None = None
+    """Gives the cells as they are stored, where `columns` may hold them in a simpler type."""
 
 
 Cells: TypeAlias = pa.Array | list[Any]
@@ -52,8 +54,8 @@ class Source(ABC):
     """A table in one format."""
 
     separator: str | None = None
-    for_excel = False
-    """Whether she is likely to open a CSV made from this file in Excel."""
+    block: Block
+    """The whole table, in a format that is held in memory."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -65,16 +67,12 @@ class Source(ABC):
         """The columns that are text only because the format has nothing else."""
         self.extras: list[str] = []
         """What the file holds besides the table, such as other sheets."""
-        self.checksums: dict[Path, int] = {}
+        self.checksums: dict[Path, bytes] = {}
         """One for each file that is read again instead of being held in memory."""
 
-    @abstractmethod
     def blocks(self) -> Iterable[Block]:
         """The table from its first row to its last."""
-
-    def originals(self) -> Iterable[tuple[Block, dict[str, Cells]]]:
-        """Each block with its exact cells, which its own columns may hold in a simpler type."""
-        return ((block, block.columns) for block in self.blocks())
+        return [self.block]
 
     @abstractmethod
     def rewrite(self, out: IO[bytes], annotate: Annotate, decimal: str) -> list[Notice]:
@@ -97,9 +95,6 @@ class Source(ABC):
         """Whether a file with this extension is written by `rewrite` and not converted."""
         return suffix == format_suffix(self.path)
 
-    def check_rewrite(self) -> None:  # noqa: B027
-        """Raise if `rewrite` would have to damage something."""
-
     def place(self, line: int, name: str) -> str:
         return f"row {line}, column {name!r}"
 
@@ -109,13 +104,10 @@ class Source(ABC):
         return [names.index(name) for name in added]
 
 
-def checksum(path: Path) -> int:
+def checksum(path: Path) -> bytes:
     """Of the content, since a sorted file can have the same size and the same time."""
-    total = 0
     with path.open("rb") as file:
-        while chunk := file.read(1 << 20):
-            total = zlib.crc32(chunk, total)
-    return total
+        return hashlib.file_digest(file, "sha1").digest()
 
 
 def format_suffix(path: Path) -> str:

@@ -82,10 +82,6 @@ class TextFile:
             finally:
                 file.detach()
 
-    def holds(self, pattern: re.Pattern[bytes]) -> bool:
-        with _open_bytes(self.path) as file:
-            return any(map(pattern.search, iter(lambda: file.read(1 << 20), b"")))
-
     def all_lines(self) -> list[str]:
         """The lines of a format that is held in memory whole."""
         with _open_bytes(self.path) as file:

@@ -15,7 +15,7 @@ from headstart.encoding.vectors.pictures import why_unread
 from headstart.errors import InputError, UnreadPictures
 from headstart.estimators import HeadstartClassifier, load
 from headstart.files import Document, Kind, Notice, Rows, check_writable
-from headstart.files.writing import Job, Run, Writer
+from headstart.files.writing.writer import Job, Run, Writer
 from headstart.labeling.setup import Model
 from headstart.representation.profile import Reason
 from headstart.workflows.added_columns import Added, earlier_output

@@ -16,9 +16,9 @@ def table_with(rows):
 
 
 @pytest.mark.parametrize("item", ['pipe 12"', '12"'])
-def test_two_stray_quotes_that_join_rows_are_named(save, item):
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them(save, item):
     text = table_with({150: '"big box,1.5,south,a\n', 154: f"{item},2.5,south,b\n"})
-    with pytest.warns(UserWarning, match="join several lines.*row 150"):
+    with pytest.raises(ValueError, match="quote in row 150"):
         read_table(save(text))
 
 
@@ -76,21 +76,28 @@ def test_one_late_label_tells_row_names_from_a_last_separator(save):
         (r'"said \"no\", then left"', 'said "no", then left'),
         (r'"said \"no\" in C:\data"', r'said "no" in C:\data'),
         (r'"a 12\" pipe"', 'a 12" pipe'),
+        (r'"pipe 12\""', 'pipe 12"'),
+        (r"nuts\, bolts", "nuts, bolts"),
+        ('"said \\"no\\" and\nleft \\"us\\" here"', 'said "no" and\nleft "us" here'),
+        (r"key a\"b", r"key a\"b"),
         ('"C:\\data\\"', "C:\\data\\"),
         ("C:\\data\\", "C:\\data\\"),
     ],
 )
-def test_a_backslash_is_an_escape_only_where_it_protects_quotes(save, add, row, written, cell):
+def test_backslashes_are_escapes_where_that_makes_whole_rows(save, add, row, written, cell):
     path = save(table_with({row: f"{written},1.5,south,a\n"}))
     open_table(path).write(out := path.with_name("out.csv"), add)
     assert read_table(out).iloc[row - 2, :5].tolist() == [cell, 1.5, "south", "a", f"r{row - 2}"]
     assert written in out.read_text()
 
 
-@pytest.mark.parametrize("written", [r'"pipe 12\""', r"nuts\, bolts"])
-def test_an_escape_that_cannot_be_told_is_refused_by_its_row(save, written):
-    with pytest.raises(ValueError, match=r"[Rr]ow 9"):
-        read_table(save(table_with({9: f"{written},1.5,south,a\n"})))
+@pytest.mark.parametrize(
+    ("written", "cell"),
+    [(r"a\,b", "a,b"), (r'"a \"b\", c"', 'a "b", c'), ("C:\\a\\", "C:\\a\\")],
+)
+def test_the_header_tells_whether_backslashes_on_every_row_are_escapes(save, written, cell):
+    table = read_table(save("item,n\n" + "".join(f"{written},{i}.5\n" for i in range(5))))
+    assert table.to_dict("list") == {"item": [cell] * 5, "n": [0.5, 1.5, 2.5, 3.5, 4.5]}
 
 
 def test_a_line_of_too_many_cells_is_refused_by_the_limit_wherever_it_is(save):
@@ -99,19 +106,27 @@ def test_a_line_of_too_many_cells_is_refused_by_the_limit_wherever_it_is(save):
 
 
 @pytest.mark.parametrize("rows", [[9], range(17, 33), range(110, 202)])
-def test_empty_fields_after_the_last_column_are_no_cells(save, add, rows):
+def test_empty_fields_after_cells_that_fit_their_columns_are_no_cells(save, add, rows):
     path = save(table_with({3: "box,1.5,south,a\n"} | dict.fromkeys(rows, "box,7.25,south,a,,\n")))
     open_table(path).write(out := path.with_name("out.csv"), add)
     row = rows[0] - 2
-    before, after = (open_table(file).read().frame for file in (path, out))
-    assert before.iloc[row].tolist() == ["box", 7.25, "south", "a"]
-    assert after.iloc[row, :5].tolist() == ["box", 7.25, "south", "a", f"r{row}"]
+    assert read_table(path).iloc[row].tolist() == ["box", 7.25, "south", "a"]
+    assert read_table(out).iloc[row, :5].tolist() == ["box", 7.25, "south", "a", f"r{row}"]
 
 
-@pytest.mark.parametrize("row", ["box,1.5,Paris,TX,\n", "box,1,500.5,north,\n"])
-def test_an_empty_field_that_may_hide_a_shift_is_a_doubt(save, row):
+def test_a_cell_that_belongs_in_the_column_before_is_refused(save):
+    with pytest.raises(ValueError, match="Row 9 has 5 cells"):
+        read_table(save(table_with({9: "box,1,500.5,north,\n"})))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [table_with({9: "box,1.5,Paris,TX,\n"}), "x,z,y\n" + "5,0,1\n7,1,\n" * 3 + "5,0,\n1,234,1,\n"],
+    ids=["a new word", "a value of both columns"],
+)
+def test_an_empty_field_that_may_hide_a_shift_is_a_doubt(save, text):
     with pytest.warns(UserWarning, match="More cells.*row 9"):
-        read_table(save(table_with({9: row})))
+        read_table(save(text))
 
 
 @pytest.mark.parametrize(("usual", "label"), [('"1,2"', "no"), ("12", "no"), ('"1,2"', "1")])
@@ -153,9 +168,17 @@ def test_row_names_without_quotes_before_an_empty_column_are_a_doubt(save):
         read_table(save("size,y\n1,1.5,\n2,7.5,\n3,2.5,\n"))
 
 
-def test_quotes_after_a_space_still_enclose_a_cell(save):
-    table = read_table(save('n,town\n1,Oslo\n2, "Paris, TX"\n3,Rome\n4,Bern\n'))
-    assert table["town"].tolist() == ["Oslo", "Paris, TX", "Rome", "Bern"]
+def test_a_comma_without_quotes_is_named_where_rows_leave_off_a_blank_label(save):
+    rows = "1.5,Oslo\n2.5,Rome,no\n" * 3
+    with pytest.warns(UserWarning, match=r"end of the one before.*: row 8\.$"):
+        read_table(save(f"x,town,y\n{rows}3.5,Paris, TX\n4.5,Oslo, no\n{rows}"))
+
+
+@pytest.mark.parametrize("row", [3, 190])
+@pytest.mark.parametrize("town", ["Paris, TX", "Paris"])
+def test_quotes_after_a_space_still_enclose_a_cell(save, row, town):
+    table = read_table(save(table_with({row: f'box,1.5, "{town}",a\n'})))
+    assert table.iloc[row - 2].tolist() == ["box", 1.5, town, "a"]
 
 
 @pytest.mark.parametrize(("encoding", "mark"), [("utf-8", ""), ("utf-16-le", "\ufeff")])

@@ -213,6 +213,12 @@ def test_an_unnamed_index_in_another_place(save, header, row):
     assert table["text"].tolist() == [f"item {i}" for i in range(20)]
 
 
+def test_a_rough_number_does_not_make_its_row_the_header(save):
+    with pytest.warns(UserWarning, match=r"'~5' \(row 1\)"):
+        table = read_table(save("~5,a\n6,b\n7.5,a\n8,b\n"))
+    assert table["2"].tolist() == ["a", "b", "a", "b"]
+
+
 MESSAGES = [f"the parcel was{' very' * (i % 4)} late by {i} days" for i in range(30)]
 
 

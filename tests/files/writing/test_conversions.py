@@ -115,11 +115,31 @@ def test_int96_timestamps_pass_through(tmp_path, add, moments):
     assert pq.read_table(out, columns=["x", "nested"]).to_pylist() == table.to_pylist()
 
 
-def test_nanoseconds_in_int96_are_refused_and_not_dropped(tmp_path):
+def test_nanoseconds_in_int96_are_read_to_the_microsecond_with_a_notice(tmp_path):
     table = pa.table({"x": pa.array([1_700_000_000_123_456_789], pa.timestamp("ns"))})
     pq.write_table(table, tmp_path / "t.parquet", use_deprecated_int96_timestamps=True)
-    with pytest.raises(ValueError, match=r"'x'.*nanoseconds"):
-        read_table(tmp_path / "t.parquet")
+    document = open_table(tmp_path / "t.parquet")
+    assert document.read().frame["x"][0] == pd.Timestamp("2023-11-14 22:13:20.123456")
+    assert any("to the microsecond: 'x'" in notice.text for notice in document.notices)
+
+
+@pytest.mark.parametrize("other", [1.5, "a"])
+def test_the_error_that_means_missing_is_kept_or_named(tmp_path, add, other):
+    book = Workbook()
+    for row in [["n", "x"], [1, other], [2, "#N/A"], [5, other]]:
+        book.active.append(row)
+    book.save(path := tmp_path / "t.xlsx")
+    assert read_table(path)["x"].isna().tolist() == [False, True, False]
+    assert converted(path, add, "jsonl") == [other, "#N/A", other]
+    assert "2,#N/A," in open_table(path).write(tmp_path / "out.csv", add).path.read_text("utf-8")
+    written = open_table(path).write(tmp_path / "out.parquet", add)
+    kept = pq.read_table(written.path)["x"][1].as_py() == "#N/A"
+    assert kept != any("'#N/A' (row 3)" in notice.text for notice in written.notices)
+
+
+def test_padding_is_kept_also_in_a_row_with_quotes(save, add):
+    path = save('n,x\n1,a\n2, b\n"3", c\n4,d\n5,e\n')
+    assert converted(path, add, "jsonl") == ["a", " b", " c", "d", "e"]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,9 @@ from zipfile import ZipFile
 import pandas as pd
 import pytest
 from openpyxl import Workbook, load_workbook
+from openpyxl.comments import Comment
 from openpyxl.styles import Font
+from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.formula import ArrayFormula
 from openpyxl.worksheet.table import Table
 from python_calamine import CalamineWorkbook
@@ -106,7 +108,7 @@ def test_text_is_never_written_as_a_formula(path, source):
     assert {cell.data_type for cell in load_workbook(out).active["D"][-3:]} == {"s"}
 
 
-def test_a_sheet_without_a_header_gains_one_in_a_workbook_of_its_own(tmp_path, add):
+def test_a_sheet_without_a_header_gains_one_unless_formulas_would_break(tmp_path, add):
     book = Workbook()
     for row in [[7, 1.5], [2, 4.5]]:
         book.active.append(row)
@@ -115,8 +117,8 @@ def test_a_sheet_without_a_header_gains_one_in_a_workbook_of_its_own(tmp_path, a
     assert rows == [("1", "2", "y_guess", "y_score"), (7, 1.5, "r0", 0.5), (2, 4.5, "r1", 1.5)]
     book.create_sheet("Sums")["A1"] = "=Sheet!A2"
     book.save(path)
-    [notice] = open_table(path).write(None, add).notices
-    assert notice.warn and "'Sums'; the sheet's formats and formulas" in notice.text
+    with pytest.raises(ValueError, match="row of column names"):
+        open_table(path).output(None)
 
 
 def test_an_opendocument_sheet_comes_back_as_xlsx(tmp_path, add):
@@ -199,3 +201,36 @@ def test_answers_that_a_sort_would_leave_behind_are_warned_of(label, fruit, tabl
         summary, _ = label(name, out=out)
         assert any("G to J" in text and "sort" in text for text in summary["warnings"])
         assert load_workbook(out).active["F3"].value == "ask Ann"
+
+
+def test_all_that_is_tied_to_a_row_moves_down_under_a_new_header(tmp_path, add):
+    book, sheet = sheet_of([7, 1.5], [2, 4.5], [9, 0.5])
+    sheet["A2"].comment, sheet["B3"].hyperlink = Comment("odd", "Ann"), "notes.txt"
+    sheet.add_table(Table(displayName="Data", ref="A1:B3", headerRowCount=0))
+    sheet.add_data_validation(DataValidation("decimal", "0", "9", sqref="B1:B2 A3"))
+    sheet.print_area = "A1:B3"
+    book.save(path := tmp_path / "t.xlsx")
+    sheet = load_workbook(out := write(path, add)).active
+    assert (sheet["A3"].value, sheet["A3"].comment.text) == (2, "odd")
+    assert (sheet["B4"].value, sheet["B4"].hyperlink.target) == (0.5, "notes.txt")
+    assert sheet.tables["Data"].ref == "A2:D4"
+    assert str(sheet.data_validations.dataValidation[0].sqref) == "A4 B2:B3"
+    assert sheet.print_area.endswith("$A$2:$B$4")
+    assert re.search(rb"Row>2<", parts(out)["xl/drawings/commentsDrawing1.vml"])
+
+
+def test_a_workbook_without_a_header_keeps_its_other_sheets_formats_and_text(tmp_path, add):
+    text = 'see Sheet!A2 or <c r="A1" ref="B2">'
+    book, sheet = sheet_of([], [7, 1.5, text], [2, 4.5, "b"], [9, 0.5, "b"])
+    sheet["A3"].font, sheet["B4"].number_format = Font(bold=True), "0%"
+    sheet.row_dimensions[4].height = 33
+    book.create_sheet("Notes").append(["kept"])
+    book.save(path := tmp_path / "t.xlsx")
+    written = open_table(path, header=False).write(None, add)
+    sheet, notes = load_workbook(written.path)
+    assert list(sheet.values)[1:3] == [
+        ("1", "2", "3", "y_guess", "y_score"),
+        (7, 1.5, text, "r0", 0.5),
+    ]
+    assert sheet["A4"].font.bold and sheet["B5"].number_format == "0%"
+    assert (sheet.row_dimensions[5].height, notes["A1"].value, written.notices) == (33, "kept", [])

@@ -12,7 +12,7 @@ from headstart.files import limits
 from headstart.files.cells import is_numeric, to_text
 from headstart.files.inference.dates import parse_dates
 from headstart.files.inference.layout import unique_names
-from headstart.files.patch import KEEP, Patch
+from headstart.files.patch import KEEP, Patch, values_of
 from headstart.files.source import Annotate, Block, Notice, Source
 from headstart.files.text import TextFile, writing_text
 
@@ -38,11 +38,8 @@ class Arff(Source):
         self.notices = list(file.notices)
         self.names = unique_names([_unquote(t[0]) for t in attributes.values()], self.notices)
         self.untyped = set(self.names)
-        self.rows = [
-            i
-            for i in range(data_mark + 1, len(self.lines))
-            if self.lines[i].lstrip()[:1] not in ("", "%")
-        ]
+        below = range(data_mark + 1, len(self.lines))
+        self.rows = [i for i in below if self.lines[i].lstrip()[:1] not in ("", "%")]
         self.spans = [self._spans(i) for i in self.rows]
         self.types = dict(zip(self.names, (t[1:] for t in attributes.values()), strict=True))
         columns = {name: self._column(j, name) for j, name in enumerate(self.names)}
@@ -75,14 +72,11 @@ class Arff(Source):
             )
         return [token.span() for token in found]
 
-    def blocks(self) -> list[Block]:
-        return [self.block]
-
     def rewrite(self, out: IO[bytes], annotate: Annotate, decimal: str) -> list[Notice]:
         added = annotate(self.block)
         positions, width = self.positions(list(added)), len(self.names)
         lines = list(self.lines)
-        cells = zip(*map(_written, added.values()), strict=True)
+        cells = zip(*(values_of(column, _written) for column in added.values()), strict=True)
         for i, spans, new in zip(self.rows, self.spans, cells, strict=True):
             # From the right, so that the spans further left stay true.
             for position, field in sorted(zip(positions, new, strict=True), reverse=True):
@@ -119,9 +113,7 @@ def _tokens(line: str) -> list[str]:
     return [token for token in _TOKEN.findall(line.rstrip("\r\n")) if token[0] != "%"]
 
 
-def _written(column: pa.Array | Patch) -> list[str]:
-    if isinstance(column, Patch):
-        return column.or_else(_written(column.values))
+def _written(column: pa.Array) -> list[str]:
     return [_quote(cell) if cell else "?" for cell in to_text(column).to_pylist()]
 
 

@@ -5,6 +5,7 @@ Records are kept as they are written, so the user's quoting, padding and line en
 
 import csv
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice, takewhile, tee
 from statistics import mode
@@ -15,7 +16,7 @@ import pyarrow as pa
 
 from headstart.errors import InputError
 from headstart.files import limits
-from headstart.files.cells import HALF_CHARACTERS, defuse
+from headstart.files.cells import HALF_CHARACTERS, MISSING, defuse
 from headstart.files.formats.dialect import detect_dialect
 from headstart.files.inference.layout import HEAD_ROWS, find_layout, is_value
 from headstart.files.inference.roles import DATA, HEADER, roles
@@ -28,9 +29,10 @@ _JOINED = Notice("Quotes join several lines into one row, though each could be a
 _LONG = Notice(
     "More cells than the header has; if a cell holds the separator, put quotes around it", warn=True
 )
+_SPLIT = Notice(
+    "The last cell may be the end of the one before it; if so, put quotes around both", warn=True
+)
 _KEY = re.compile(r"(?i:.*(\b|_)(id|key|code|name|no|nr|number))|.*I[dD]")
-# Where quotes are doubled, one that follows a backslash ends its cell or has another after it.
-_ESCAPED_QUOTE = re.compile(rb'\\"[^",;|\t\r\n]')
 _SEPARATORS = {".csv": ",;", ".tsv": "\t", ".txt": ",;\t| "}
 
 
@@ -46,7 +48,7 @@ class Delimited(Source):
             raise InputError(
                 f"{file.path.name} is not a table in text, or needs --encoding (such as utf-16)."
             )
-        self.dialect = detect_dialect(head, escaped=file.holds(_ESCAPED_QUOTE))
+        self.dialect = detect_dialect(head, file.lines())
         self.separator = self.dialect.separator
         self.notices = list(file.notices)
         self.short_header: int | None = None
@@ -60,8 +62,18 @@ class Delimited(Source):
         self.untyped = set(self.names)
         self.notices += self.layout.notices
         # Some programs end every row of data, but not the header, with a separator.
-        lengths = [len(cells) for cells in grid[self.layout.start :] if any(cells)]
-        self.length = max(mode(lengths or [0]), len(self.names))
+        rows = [cells for cells in grid[self.layout.start :] if any(cells)]
+        self.length = max(mode(map(len, rows or [[]])), len(self.names))
+        # Where rows leave off an empty last cell, a separator too many makes none too long.
+        self.stops_short = len(self.names) - 1 in map(len, rows)
+        # Where cells of one line hold the separator, quotes are likely to be meant.
+        cells_of_one_line = (cell for row in grid for cell in row if cell.splitlines() == [cell])
+        self.quotes_separators = any(self.separator in cell for cell in cells_of_one_line)
+        self.seen: defaultdict[int, set[str]] = defaultdict(set)
+        """What each column holds in those of the first rows whose cells cannot have shifted."""
+        for cells in (row for row in rows if len(row) <= self.length and not _ends_a_phrase(row)):
+            for j, cell in enumerate(cells):
+                self.seen[j] |= {cell.strip()} - MISSING
 
     def _find_row_names(self, records: list[tuple[list[str], str]]) -> None:
         """R starts each row with its name, and leaves that column out of the header."""
@@ -136,11 +148,9 @@ class Delimited(Source):
             for line, ((cells, record), role) in islice(numbered, limits.block_rows(width)):
                 texts.append((record, role))
                 if role is DATA:
-                    if len(cells) > width and self._has_spare_cells(cells, line):
-                        remarks.append((_LONG, line))
-                    if len(cells) < width - 1:
-                        remarks.append((_SHORT, line))
-                    if quote in record and self._joins_rows(record):
+                    if len(cells) != width or self.stops_short:
+                        remarks += [(doubt, line) for doubt in self._doubts(cells, line)]
+                    if quote in record and self._joins_rows(record, line):
                         remarks.append((_JOINED, line))
                     rows += cells if len(cells) == width else (cells + [""] * width)[:width]
                     lines.append(line)
@@ -156,23 +166,46 @@ class Delimited(Source):
             columns = {name: flat.take(starts + j) for j, name in enumerate(self.names)}
             yield Block(columns, np.array(lines, int), remarks), texts
 
-    def _has_spare_cells(self, cells: list[str], line: int) -> bool:
-        """Whether a row ends in more empty cells than the others. Refuses any that are filled."""
-        width = len(self.names)
-        # The space after a comma shows that it was meant as part of a cell, as in "Paris, TX".
-        shifted = len(cells) > self.length and any(x[:1] == " " and x.strip() for x in cells)
-        if not (shifted or "".join(cells[width:]).strip()):
-            return len(cells) > self.length
-        raise InputError(
-            f"Row {line} has {len(cells)} cells, but the table has {width} columns. Name every "
-            "column, and put quotes around a cell that holds the separator."
-        )
+    def _doubts(self, cells: list[str], line: int) -> Iterator[Notice]:
+        """Whether cells may have shifted, as from a separator inside one. Refuses if they have.
 
-    def _joins_rows(self, record: str) -> bool:
-        """Whether two stray quotes may have made one cell of the rows between them."""
-        cuts = [line.count(self.dialect.separator) for line in record.splitlines() if line.strip()]
-        whole = cuts.count(self.length - 1)
-        return whole > max(len(cuts) / 2, 1) and cuts[0] == self.length - 1 > 0
+        Any such separator moves the last filled cell, so that one is compared with its column.
+        """
+        width, spare = len(self.names), len(cells) > self.length
+        j = next((j for j in reversed(range(len(cells))) if cells[j].strip()), 0)
+        last, own, left = cells[j].strip(), self.seen[j], self.seen[j - 1]
+        new_word = spare and last not in own and not is_value(last)
+        from_the_left = new_word and last in left and left.isdisjoint(own)
+        if j >= width or from_the_left or (new_word and _ends_a_phrase(cells)):
+            raise InputError(
+                f"Row {line} has {len(cells)} cells, but the table has {width} columns. Name every "
+                "column, and put quotes around a cell that holds the separator."
+            )
+        if spare and (last not in own or last in left):
+            yield _LONG
+        elif len(cells) < width - 1:
+            yield _SHORT
+        elif self.stops_short and j == width - 1 and last not in own and _ends_a_phrase(cells):
+            yield _SPLIT
+
+    def _joins_rows(self, record: str, line: int) -> bool:
+        """Whether two stray quotes may have made one cell of several rows. Refuses if they have."""
+        if len(lines := record.splitlines()) < 2:
+            return False
+        rows = [text.split(self.dialect.separator) for text in lines if text.strip()]
+        whole, valued = [row for row in rows if len(row) == self.length > 1], self.layout.valued
+        if len(rows[0]) != self.length or len(whole) <= max(len(rows) / 2, 1):
+            return False
+        cells = [(j, cell.strip(" '\"")) for row in whole for j, cell in enumerate(row)]
+        values = [is_value(cell) for j, cell in cells if j in valued and cell not in MISSING]
+        # Lists of numbers also split into rows, but put numbers among the words.
+        listed = any(is_value(x.strip()) for r in whole for j, x in enumerate(r) if j not in valued)
+        if all(values) and len(values) >= len(whole) and not (listed or self.quotes_separators):
+            raise InputError(
+                f"A quote in row {line} joins {len(lines)} lines that each look like a row. Remove "
+                "it and the closing one, or write each as two inside quotes."
+            )
+        return all(values)
 
     def blocks(self) -> Iterator[Block]:
         return (block for block, _ in self._stretches())
@@ -212,9 +245,14 @@ class Delimited(Source):
         return self._joined([""] * bool(self.short_header) + fields, positions, names)
 
     def _joined(self, fields: list[str], positions: list[int], new: Sequence[str]) -> str:
-        if short := max(max(positions) + 1 - len(fields), 0):
-            fields += ["NA" * self.dialect.aligned] * short
+        fields += ["NA" * self.dialect.aligned] * (max(positions) + 1 - len(fields))
         for position, field in zip(positions, new, strict=True):
             if field is not KEEP:
                 fields[position] = field
         return self.dialect.separator.join(fields)
+
+
+def _ends_a_phrase(cells: list[str]) -> bool:
+    """Whether the last filled cell follows a space, as in ``Paris, TX``, unlike the others."""
+    starts = [cell[0] for cell in cells if cell.strip()]
+    return len(starts) > 1 and starts[-1] == " " != starts[1 if len(starts) > 2 else 0]

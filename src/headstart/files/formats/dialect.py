@@ -4,9 +4,10 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from itertools import dropwhile
+from functools import cache, cached_property
+from itertools import dropwhile, islice
 from statistics import mode
 
 import pyarrow as pa
@@ -23,6 +24,10 @@ _MOST_ROWS = 0.7
 _TITLE_ROWS = 10
 # Enough of a line to tell a phrase from a row of numbers.
 _JUDGED_WORDS = 60
+# Enough to outvote the odd cell that ends in a backslash.
+_ESCAPED_LINES = 100
+# Where quotes are doubled, one that follows a backslash ends its cell or has another after it.
+_ESCAPED_QUOTE = re.compile(r'\\"[^",;|\t\r\n]')
 _BLANK = " \t"
 # R's header, which no other separator explains, however regular the commas in its rows are.
 _QUOTED_NAMES = re.compile(r'"[^"]*"( "[^"]*")+\s*')
@@ -39,7 +44,7 @@ class Dialect:
     """Whether spaces after a separator are part of it, as in ``a, b, c``."""
     quote_all: bool = False
     escaped: bool = False
-    """Whether a backslash protects a quote, as R and Spark write it."""
+    """Whether a backslash protects a quote or a separator, as R, Spark and MySQL write them."""
 
     def read(self, lines: Iterable[str]) -> Iterator[list[str]]:
         if self.aligned:
@@ -53,7 +58,7 @@ class Dialect:
             delimiter=self.separator,
             quotechar=self.quote,
             escapechar="\\" if self.escaped else None,
-            skipinitialspace=self.aligned or (self.spaced and self.separator != " "),
+            skipinitialspace=self.aligned or self.separator != " ",
         )
 
     def _run(self, without: str) -> str:
@@ -77,8 +82,8 @@ class Dialect:
     @cached_property
     def _ordinary(self) -> re.Pattern[str]:
         """Matches a record in which quotes only enclose fields, far sooner than it can be split."""
-        mark = re.escape(self.separator)
-        field = f"(?:{self._quoted}|[^{mark}{self.quote}]*+)"
+        mark, unpadded = re.escape(self.separator), "" if self.spaced else "(?! )"
+        field = f"(?:{self._quoted}|{unpadded}[^{mark}{self.quote}]*+)"
         return re.compile(rf"{field}(?>(?:{mark}{field})*)\s*")
 
     def split(self, record: str) -> list[str]:
@@ -90,12 +95,15 @@ class Dialect:
         return record.split(self.separator)
 
     def as_written(self, cells: list[str], record: str) -> list[str]:
-        """The cells with the marks that `read` drops from ``"Never": a review``."""
+        """The cells with what `read` drops: padding, and the marks in ``"Never": a review``."""
         fields = [] if self._ordinary.fullmatch(record) else self.split(record.rstrip("\r\n"))
         if len(fields) != len(cells):
             return cells
-        pairs, quotation = zip(fields, cells, strict=True), rf"\s*{self._quoted}\s*\S"
-        return [field if re.match(quotation, field) else cell for field, cell in pairs]
+        quotation = rf"\s*{self._quoted}\s*\S"
+        return [
+            x if re.match(quotation, x) or (x.lstrip(" ") == cell and not self.spaced) else cell
+            for x, cell in zip(fields, cells, strict=True)
+        ]
 
     def is_well_quoted(self, record: str) -> bool:
         """Whether every field that runs over several lines ends with its closing quote."""
@@ -120,24 +128,22 @@ class Dialect:
         text = spelled(column, decimal)
         if is_numeric(column) and not (self.quote_all or decimal == self.separator):
             return text.fill_null(self.field(None)).to_pylist()
-        coded = text.dictionary_encode(null_encoding="encode")
-        cells = coded.dictionary.to_pylist()
-        return pa.array(map(self.field, cells), pa.string()).take(coded.indices).to_pylist()
+        return list(map(cache(self.field), text.to_pylist()))
 
 
-def detect_dialect(head: Sequence[str], *, escaped: bool) -> Dialect:
+def detect_dialect(head: Sequence[str], whole_file: Iterable[str]) -> Dialect:
     """The dialect that cuts the first lines of a file most regularly.
 
     On a tie the rarer separator wins, since commas and spaces are also common inside cells.
     """
-    lines, cut = [line for line in head if line.strip()], partial(Dialect, escaped=escaped)
-    scores = {cut(mark): _regularity(cut(mark), lines) for mark in "\t;|,"}
-    unused = next((cut(mark) for mark in ",;\t|" if not scores[cut(mark)]), cut())
+    lines = [line for line in head if line.strip()]
+    scores = {Dialect(mark): _regularity(Dialect(mark), lines) for mark in "\t;|,"}
+    unused = next((Dialect(mark) for mark in ",;\t|" if not scores[Dialect(mark)]), Dialect())
     scores |= {
         d: 0 for d, score in scores.items() if 0 < score < _MOST_ROWS and _is_stray(d, lines)
     }
-    if scores[cut("\t")] < _MOST_ROWS:
-        spaces = {d: _regularity(d, lines) for d in (cut(" ", aligned=True), cut(" "))}
+    if scores[Dialect("\t")] < _MOST_ROWS:
+        spaces = {d: _regularity(d, lines) for d in (Dialect(" ", aligned=True), Dialect(" "))}
         spaces = {dialect: score for dialect, score in spaces.items() if score > _MOST_ROWS}
         if spaces and not _are_phrases(lines):
             scores = spaces if _QUOTED_NAMES.fullmatch(lines[0]) else scores | spaces
@@ -150,10 +156,27 @@ def detect_dialect(head: Sequence[str], *, escaped: bool) -> Dialect:
     single = replace(dialect, quote="'")
     if {field[:1] for field in fields if not would_run(field)} & {'"', "'"} == {"'"}:
         dialect = single if all(map(single.is_well_quoted, later)) else dialect
-    starts = Counter(field[:2] for line in lines for field in dialect.split(line)[1:])
-    padded = sum(count for start, count in starts.items() if start[:1] == " ")
-    spaced = dialect.aligned or f" {dialect.quote}" in starts or 2 * padded > starts.total()
-    return replace(dialect, spaced=spaced, quote_all=all(x[:1] == dialect.quote for x in fields))
+    padded = Counter(field[:1] == " " for line in lines for field in dialect.split(line)[1:])
+    dialect = replace(dialect, spaced=dialect.aligned or padded[True] > padded[False])
+    dialect = replace(dialect, quote_all=all(field[:1] == dialect.quote for field in fields))
+    return _with_escapes(dialect, lines, whole_file)
+
+
+def _with_escapes(dialect: Dialect, head: Sequence[str], lines: Iterable[str]) -> Dialect:
+    """With backslashes as escapes, if that makes more whole rows of the lines that have one."""
+    marks = ("\\" + dialect.quote, "\\" + dialect.separator)
+    found = (line for line in lines if "\\" in line and any(mark in line for mark in marks))
+    sample = [line.rstrip("\r\n") for line in islice(found, _ESCAPED_LINES)]
+
+    def whole_rows(candidate: Dialect) -> int:
+        width = mode([len(candidate.split(line)) for line in head] or [0])
+        rows = (line for line in (*head[:1], *sample) if len(candidate.split(line)) == width)
+        return sum(map(candidate.is_well_quoted, rows))
+
+    # The lines of a cell that has several are no whole rows either way.
+    quoting = any(field[:1] == '"' for line in (*head, *sample) for field in dialect.split(line))
+    likely = quoting and any(map(_ESCAPED_QUOTE.search, sample))
+    return max((replace(dialect, escaped=x) for x in (likely, not likely)), key=whole_rows)
 
 
 def _is_stray(dialect: Dialect, lines: Sequence[str]) -> bool:
@@ -192,9 +215,10 @@ def _are_phrases(lines: Sequence[str]) -> bool:
 
 
 def _regularity(dialect: Dialect, lines: Sequence[str]) -> float:
-    """The share of rows that are cut into the same number of cells."""
-    try:
-        lengths = Counter(map(len, dialect.read(lines)))
-    except csv.Error:
-        return 0
-    return max((n / lengths.total() for length, n in lengths.items() if length > 1), default=0)
+    """The share of rows that are cut into the same number of cells, with or without escapes."""
+    shares = [0.0]
+    for escaped in {False, any("\\" + dialect.quote in line for line in lines)}:
+        with suppress(csv.Error):
+            lengths = Counter(map(len, replace(dialect, escaped=escaped).read(lines)))
+            shares += [n / lengths.total() for length, n in lengths.items() if length > 1]
+    return max(shares)

@@ -51,8 +51,10 @@ class Json(Source):
         limits.check_held(file.path.name, cells=len(keys) * len(self.rows))
         self.names = unique_names([tidy(key) for key in keys], self.notices)
         self.keys = dict(zip(self.names, keys, strict=True))
-        values = self._columns([row.value for row in self.rows])
-        self.block = Block({n: from_values(v) for n, v in values.items()}, np.array(lines, int))
+        columns = {
+            n: from_values(v) for n, v in self._columns([x.value for x in self.rows]).items()
+        }
+        self.block = Block(columns, np.array(lines, int), exact=self._exact)
 
     def _find_rows(self) -> tuple[list[_Item], list[int]]:
         """With their numbers, which in JSON Lines are those of their lines."""
@@ -76,12 +78,8 @@ class Json(Source):
     def _columns(self, objects: Collection[dict[str, Any]]) -> dict[str, Cells]:
         return {name: [row.get(key) for row in objects] for name, key in self.keys.items()}
 
-    def blocks(self) -> list[Block]:
-        return [self.block]
-
-    def originals(self) -> list[tuple[Block, dict[str, Cells]]]:
-        exact = [_EXACT.raw_decode(self.readable, row.start)[0] for row in self.rows]
-        return [(self.block, self._columns(exact))]
+    def _exact(self) -> dict[str, Cells]:
+        return self._columns([_EXACT.raw_decode(self.readable, row.start)[0] for row in self.rows])
 
     def rewrite(self, out: IO[bytes], annotate: Annotate, decimal: str) -> list[Notice]:
         added = {self.keys.get(n, n): values_of(c) for n, c in annotate(self.block).items()}

@@ -13,7 +13,6 @@ from urllib.parse import unquote
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from headstart.errors import InputError
@@ -21,7 +20,7 @@ from headstart.files import limits
 from headstart.files.cells import is_period, is_text, tidy
 from headstart.files.inference.layout import unique_names
 from headstart.files.patch import Patch
-from headstart.files.source import Annotate, Block, Cells, Notice, Source, checksum
+from headstart.files.source import Annotate, Block, Notice, Source, checksum, listing
 
 # Reading through a buffer keeps a large row group from being held whole.
 _BUFFER_BYTES = 1 << 16
@@ -45,14 +44,14 @@ class Parquet(Source):
         files = _files(path) if path.is_dir() else [path]
         self.checksums = {file: checksum(file) for file in files}
         self.parts: list[Part] = []
-        schemas, start, ranged = [], 0, []
+        schemas, start, ranged, int96 = [], 0, [], set()
         for file in files:
             folders = file.relative_to(path).parent.parts
             pairs = (folder.split("=", 1) for folder in folders if "=" in folder)
             keys = {unquote(name): unquote(value) for name, value in pairs}
             self.parts.append(Part(file, start, keys))
             with _reading(file) as reader:
-                _check_int96(file, reader)
+                int96 |= {repr(x.path) for x in reader.schema if x.physical_type == "INT96"}
                 fields = {field.name: _common_type(field.type) for field in reader.schema_arrow}
                 if len(fields) < len(reader.schema_arrow):
                     raise InputError(f"{file.name} has two columns of one name. Rename one.")
@@ -65,14 +64,16 @@ class Parquet(Source):
             raise InputError(f"The files in {path.name} differ in their columns: {error}") from None
         # pandas stores an index without a name under one of its own.
         self.fields = [field for field in schema if not field.name.startswith("__index_level_")]
-        self.extras = ["the index that pandas stored"] * (
-            len(self.fields) < len(schema) or bool(ranged)
-        )
+        if ranged or len(self.fields) < len(schema):
+            self.extras = ["the index that pandas stored"]
+        if int96:  # Arrow's timestamps have nanoseconds or any year, and Spark's have any year
+            text = "INT96 timestamps are read and written as ordinary ones, to the microsecond"
+            self.notices.append(Notice(f"{text}: {listing(sorted(int96), len(int96))}."))
         limits.check_columns(len(self.fields))
         self.names = unique_names([tidy(field.name) for field in self.fields], self.notices)
         self.untyped = self.parts[0].keys.keys() - fields.keys()
 
-    def _batches(self, part: Part) -> Iterator[tuple[pa.RecordBatch, Block, dict[str, Cells]]]:
+    def _batches(self, part: Part) -> Iterator[tuple[pa.RecordBatch, Block]]:
         with _reading(part.path) as reader:
             batches = reader.iter_batches(limits.block_rows(len(self.names)), use_threads=False)
             if not reader.metadata.num_rows:
@@ -82,14 +83,11 @@ class Parquet(Source):
                 fields = zip(self.names, self.fields, strict=True)
                 stored = {name: _column(batch, field, part.keys) for name, field in fields}
                 columns = {name: simplified(column) for name, column in stored.items()}
-                yield batch, Block(columns, np.arange(len(batch)) + start + 1), stored
+                yield batch, Block(columns, np.arange(len(batch)) + start + 1, exact=stored.copy)
                 start += len(batch)
 
     def blocks(self) -> Iterator[Block]:
-        return (block for block, _ in self.originals())
-
-    def originals(self) -> Iterator[tuple[Block, dict[str, Cells]]]:
-        return ((block, stored) for part in self.parts for _, block, stored in self._batches(part))
+        return (block for part in self.parts for _, block in self._batches(part))
 
     def only(self, part: Part) -> Self:
         """One file of a folder, read with the columns of the whole."""
@@ -103,8 +101,7 @@ class Parquet(Source):
 
     def rewrite(self, out: IO[bytes], annotate: Annotate, decimal: str) -> list[Notice]:
         (part,) = self.parts
-        batches = self._batches(part)
-        write_tables(out, (_with(batch, annotate(block)) for batch, block, _ in batches))
+        write_tables(out, (_with(batch, annotate(block)) for batch, block in self._batches(part)))
         return []
 
     def place(self, line: int, name: str) -> str:
@@ -173,19 +170,6 @@ def _reading(path: Path) -> Iterator[pq.ParquetFile]:
             )
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise InputError(f"{path.name} cannot be read as Parquet: {error}") from None
-
-
-def _check_int96(path: Path, reader: pq.ParquetFile) -> None:
-    """These timestamps are read as Spark reads them: of any year, and to the microsecond."""
-    names = [column.path for column in reader.schema if column.physical_type == "INT96"]
-    for name in set(names).intersection(reader.schema_arrow.names):
-        micro, nano = (
-            pq.read_table(path, columns=[name], coerce_int96_timestamp_unit=unit)[0].cast("int64")
-            for unit in ("us", "ns")
-        )
-        # In far years both sides overflow alike.
-        if not pc.multiply(micro, 1000).equals(nano):
-            raise InputError(f"{name!r} in {path.name} has nanoseconds in INT96. Save it as INT64.")
 
 
 def _common_type(stored: pa.DataType) -> pa.DataType:

@@ -1,7 +1,8 @@
-"""The ranges in a workbook's XML that must follow added columns."""
+"""The ranges in a workbook's XML that must follow added columns and rows."""
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
@@ -9,7 +10,7 @@ from headstart.files.formats.sheet_xml import column_number, letters, storable
 
 _TAG = r"<(?:\w+:)?"
 _CELLS = r"[$A-Z\d:]+"
-_END_OF_COLUMNS = re.compile(r"</((?:\w+:)?)tableColumns>")
+_CELL = r"(\$?[A-Z]*\$?)(\d+)"
 # Wide enough for a name such as diagnosis_confidence.
 _COLUMN_WIDTH = 20
 
@@ -40,19 +41,14 @@ def widened_element(xml: str, tag: str, right: int) -> str:
     return widened(xml, rf"""{_TAG}{tag}\b[^>]*?\sref=["']""", right)
 
 
-def has_columns(table: str) -> bool:
-    return len(_END_OF_COLUMNS.findall(table)) == 1
-
-
 def widened_table(xml: str, names: Sequence[str], right: int) -> str:
     """An Excel table with more columns, so that sorting it moves them too."""
     xml = widened_element(widened_element(xml, "table", right), "autoFilter", right)
     ids = [int(found) for found in re.findall(rf"""{_TAG}tableColumn\b[^>]*?\sid=["'](\d+)""", xml)]
-    head, prefix, tail = _END_OF_COLUMNS.split(xml)
-    head = re.sub(r'(tableColumns count=")\d+', rf"\g<1>{len(ids) + len(names)}", head)
-    for number, name in enumerate(names, max(ids, default=0) + 1):
-        head += f'<{prefix}tableColumn id="{number}" name={quoteattr(storable(name))}/>'
-    return f"{head}</{prefix}tableColumns>{tail}"
+    xml = re.sub(r'(tableColumns count=")\d+', rf"\g<1>{len(ids) + len(names)}", xml)
+    numbered = enumerate(names, max(ids, default=0) + 1)
+    new = [f'tableColumn id="{n}" name={quoteattr(storable(name))}/>' for n, name in numbered]
+    return re.sub(r"</(\w+:|)tableColumns>", lambda x: f"<{x[1]}".join(["", *new]) + x[0], xml)
 
 
 def sheet_reference(sheet: str) -> str:
@@ -69,7 +65,7 @@ def unhidden(xml: str, prefix: str, columns: range) -> str:
     found = re.search(
         rf"<{prefix}cols\s*(?:/>|>.*?</{prefix}cols>)|(?=<{prefix}sheetData)", xml, re.S
     )
-    if not found:
+    if not (found and columns):
         return xml
     for attributes in re.findall(rf"<{prefix}col(\s[^>]*?)/?>", found[0]):
         ends = dict(re.findall(r"""\s(min|max)=["'](\d+)""", attributes))
@@ -78,3 +74,21 @@ def unhidden(xml: str, prefix: str, columns: range) -> str:
         spans += [(low, min(high, first - 1), rest), (max(low, last + 1), high, rest)]
     body = (f'<{prefix}col min="{a}" max="{b}"{rest}/>' for a, b, rest in sorted(spans) if a <= b)
     return f"{xml[: found.start()]}<{prefix}cols>{''.join(body)}</{prefix}cols>{xml[found.end() :]}"
+
+
+def moved_down(xml: str, row: int, sheet: str) -> str:
+    """Any part with its cells, ranges, anchors and references to `sheet` lower from `row` on."""
+
+    def moved(found: re.Match[str], first: int = 1) -> str:
+        return f"{found[1]}{min(int(found[2]) + (int(found[2]) - first >= row - 1), 2**20)}"
+
+    def all_moved(found: re.Match[str]) -> str:
+        return found[1] + re.sub(_CELL, moved, found[2])
+
+    # Only names and links are searched for the sheet, since a cell's text may read Sheet1!A1.
+    named = rf"({sheet_reference(sheet)})([$A-Z\d:]+)(?![\w.])"
+    pointer = r"""definedName\s[^<]*|<[^<>]*\slocation=[^>]*"""
+    xml = re.sub(pointer, lambda found: re.sub(named, all_moved, found[0]), xml)
+    placed = rf"""({_TAG}(?:(?:row|c) r=.|sqref>|[^<>]*?\s(?:sq)?ref=.))([$A-Z\d: ]+)"""
+    # Pictures and the boxes of comments count their rows from 0.
+    return re.sub(rf"({_TAG}[Rr]ow>)(\d+)", partial(moved, first=0), re.sub(placed, all_moved, xml))

@@ -132,11 +132,8 @@ class SheetXml:
             # Most rows end before the new columns, and need no parsing.
             last = cell_pattern.match(content, max(content.rfind(f'<{p}c r="'), 0))
             ends_before = number != header and last and column_number(last[1]) < first
-            old = (
-                {}
-                if ends_before
-                else {column_number(c[1]): c for c in cell_pattern.finditer(content)}
-            )
+            found = () if ends_before else cell_pattern.finditer(content)
+            old = {column_number(cell[1]): cell for cell in found}
             cells = {-1: content} if ends_before else {j: cell[0] for j, cell in old.items()}
             for i, column in places:
                 if rows[number][i] is KEEP:

@@ -6,11 +6,10 @@ from contextlib import suppress
 from functools import cache, partial
 from io import BytesIO
 from pathlib import Path
+from string import digits
 from typing import IO, Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -24,7 +23,7 @@ from headstart.errors import InputError
 from headstart.files import limits
 from headstart.files.cells import from_values, show
 from headstart.files.formats.sheet_edit import SheetEdit
-from headstart.files.formats.sheet_xml import SheetXml
+from headstart.files.formats.sheet_xml import SheetXml, column_number
 from headstart.files.formats.xlsx import Package, unreadable
 from headstart.files.inference.layout import HEAD_ROWS, find_layout
 from headstart.files.inference.roles import DATA, HEADER, roles
@@ -39,14 +38,12 @@ _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 
 
 class Workbook(Source):
-    for_excel = True
-
     def __init__(self, path: Path, sheet: str | int | None, header: bool | None) -> None:
         super().__init__(path)
         limits.check_held(path.name, size=path.stat().st_size)
         content = path.read_bytes()
         self.package: Package | None = None
-        """Of an xlsx with a header, the only kind of workbook that can be edited."""
+        """Only an xlsx has one, and only that can be written again."""
         try:
             package = Package(path.name, content) if content.startswith(b"PK") else None
             if package and package.sheets:
@@ -62,18 +59,15 @@ class Workbook(Source):
         first = next((i for i, row in enumerate(grid) if row.count("") < len(row)), 0)
         head = [list(map(show, row)) for row in grid[first : first + HEAD_ROWS]]
         self.layout = find_layout([*[()] * first, *head], header, ragged=False)
-        if self.package and self.layout.header is None:
-            # A new row of names would move the cells from under all that refers to them.
-            self.package, self.extras = None, [*self.extras, "the sheet's formats and formulas"]
         self.names = self.layout.names
         self.unnamed = self.layout.unnamed
         self.notices += self.layout.notices
         judged = list(enumerate(roles(grid, self.layout), 1))
         self.lines = [line for line, role in judged if role is DATA]
         self._unmerge()
-        columns = {name: _whole_if_possible(from_values(v)) for name, v in self._values().items()}
+        columns = {name: from_values(cells) for name, cells in self._exact().items()}
         remarks = [(role, line) for line, role in judged if role not in (DATA, HEADER)]
-        self.block = Block(columns, np.array(self.lines, int), remarks)
+        self.block = Block(columns, np.array(self.lines, int), remarks, self._exact)
 
     def _read_xlsx(self, package: Package, wanted: str | int | None) -> list[list[Any]]:
         sheet = cache(lambda name: SheetXml(package.text(package.sheets[name])))
@@ -82,10 +76,14 @@ class Workbook(Source):
         cells.check_span(self.sheet)
         with CalamineWorkbook.from_filelike(package.with_one_sheet(self.sheet, cells.xml)) as book:
             grid = self._grid(_sheet(book, self.sheet))
-        # #N/A means missing, so it needs no warning.
-        errors = [reference for reference, text in cells.errors().items() if text != "#N/A"]
+        errors = cells.errors()
+        # This one means missing, so it needs no warning, and is kept as text for converting.
+        for cell in [cell for cell, text in errors.items() if text == "#N/A"]:
+            name = cell.rstrip(digits)
+            with suppress(IndexError, ValueError):
+                grid[int(cell[len(name) :]) - 1][column_number(name)] = errors.pop(cell)
         unsaved = "Formulas without a stored result (open the workbook and save it)"
-        unread = {"Cells with an error": errors, unsaved: cells.formulas_without_results()}
+        unread = {"Cells with an error": list(errors), unsaved: cells.formulas_without_results()}
         for reason, found in unread.items():
             text = f"{reason} count as missing: {listing(found, len(found))}."
             self.notices += [Notice(text, warn=True)] * bool(found)
@@ -153,16 +151,9 @@ class Workbook(Source):
         self.sheets = list(names)
         self.extras = [f"the sheet {name!r}" for name in names if name != self.sheet]
 
-    def _values(self) -> dict[str, list[Any]]:
+    def _exact(self) -> dict[str, Cells]:
         rows = [self.grid[line - 1] for line in self.lines]
-        return {name: [row[j] for row in rows] for j, name in enumerate(self.names)}
-
-    def blocks(self) -> list[Block]:
-        return [self.block]
-
-    def originals(self) -> list[tuple[Block, dict[str, Cells]]]:
-        values = self._values().items()
-        return [(self.block, {name: list(map(_as_shown, cells)) for name, cells in values})]
+        return {name: [_as_shown(row[j]) for row in rows] for j, name in enumerate(self.names)}
 
     def writes(self, suffix: str) -> bool:
         return self.package is not None and super().writes(suffix)
@@ -174,17 +165,10 @@ class Workbook(Source):
 
 
 def _as_shown(value: Any) -> Any:
+    """A workbook stores every number as a float."""
     if type(value) is float and value.is_integer() and abs(value) < _LARGEST_WHOLE:
         return int(value)
     return None if value == "" else value
-
-
-def _whole_if_possible(column: pa.Array) -> pa.Array:
-    """A workbook stores every number as a float."""
-    if not pa.types.is_floating(column.type):
-        return column
-    whole = pc.and_(pc.equal(column, pc.floor(column)), pc.less(pc.abs(column), _LARGEST_WHOLE))
-    return column.cast(pa.int64()) if pc.all(whole).as_py() else column
 
 
 def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:

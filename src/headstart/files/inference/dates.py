@@ -3,6 +3,7 @@
 import datetime
 import re
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -100,24 +101,17 @@ def parse_date(cell: str, day_first: bool) -> datetime.datetime | None:
         return None
 
 
-def is_date(cell: str) -> bool:
-    return bool(parse_date(cell, True) or parse_date(cell, False))
-
-
-def _iso(cell: str, day_first: bool) -> str | None:
+def iso_date(cell: str, day_first: bool = True) -> str | None:
     moment = parse_date(cell, day_first) or parse_date(cell, not day_first)
     return moment.isoformat() if moment else None
 
 
 def _from_iso(text: pa.Array) -> pa.Array | None:
     """The quick way, for a column written wholly in ISO 8601."""
-    present = text.drop_null()
-    if not matches(present, r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?").all():
-        return None
-    try:
-        return text.cast(pa.timestamp("us"))
-    except pa.ArrowInvalid:
-        return None
+    if matches(text.drop_null(), r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?").all():
+        with suppress(pa.ArrowInvalid):
+            return text.cast(pa.timestamp("us"))
+    return None
 
 
 def tally_dates(text: pa.Array, counts: np.ndarray) -> tuple[np.ndarray, Counter[str]]:
@@ -143,16 +137,15 @@ def parse_dates(text: pa.Array, day_first: bool) -> pa.Array:
     dates = _from_iso(text)
     if dates is not None:
         return dates
-    iso = map_where(text, holds(text.is_valid()), partial(_iso, day_first=day_first))
+    iso = map_where(text, holds(text.is_valid()), partial(iso_date, day_first=day_first))
     return iso.cast(pa.timestamp("us"))
 
 
 def parse_times(text: pa.Array) -> pa.Array:
     """Durations from tidy text, null where a cell is none. A time of day counts from midnight."""
     text = pc.if_else(matches(text, DURATION), text, None)
-    return (
-        map_where(text, holds(text.is_valid()), _microseconds).cast(pa.int64()).cast("duration[us]")
-    )
+    counts = map_where(text, holds(text.is_valid()), _microseconds)
+    return counts.cast(pa.int64()).cast("duration[us]")
 
 
 def _microseconds(cell: str) -> str:

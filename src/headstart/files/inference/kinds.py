@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from headstart.errors import InputError
-from headstart.files.cells import MISSING, clean, is_among, masked, unlisted
+from headstart.files.cells import MISSING, is_among, masked, trimmed, unlisted
 from headstart.files.inference.dates import parse_dates, parse_times
 from headstart.files.inference.numbers import are_ticks, parse_numbers
 from headstart.files.inference.survey import MANY_VALUES, Evidence
@@ -49,7 +49,8 @@ class ColumnType:
 
     def text(self, column: pa.Array) -> pa.Array:
         """Tidy, and null where a cell is missing."""
-        text = clean(column, self.missing)
+        text = trimmed(column)
+        text = pc.if_else(is_among(text, self.missing), None, text)
         return text if self.keeps_lists else unlisted(text)
 
     def convert(self, column: pa.Array) -> pa.Array:
@@ -98,10 +99,8 @@ class Typing:
         self._remembered = remembered
         self._source, self._evidence, self._given = source, evidence, decimal
         kinds = {name: self._kind(name, fixed.get(name)) for name in evidence}
-        self._whole_file: Counter[str] = Counter()
-        for name, kind in kinds.items():
-            if kind in ("number", "date"):
-                self._whole_file += evidence[name].tally
+        valued = (name for name, kind in kinds.items() if kind in ("number", "date"))
+        self._whole_file = sum((evidence[name].tally for name in valued), Counter[str]())
         self._settled = decimal or _winner(self._whole_file, ".", ",")
         # Spreadsheets separate with semicolons where the decimal mark is a comma.
         guess = "," if source.separator == ";" and not self._whole_file["1.234"] else "."

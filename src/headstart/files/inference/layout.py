@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import median_high
 from unicodedata import east_asian_width
 
 from headstart.errors import InputError
 from headstart.files import limits
 from headstart.files.cells import MISSING, tidy
-from headstart.files.inference.dates import is_date
+from headstart.files.inference.dates import iso_date
 from headstart.files.inference.numbers import is_number
 from headstart.files.inference.questions import Cells, survey_names
 from headstart.files.source import Notice
@@ -55,7 +55,7 @@ class Layout:
 
 
 def is_value(cell: str) -> bool:
-    return is_number(cell) or is_date(cell) or cell.lower() in ("true", "false")
+    return is_number(cell) or bool(iso_date(cell)) or cell.lower() in ("true", "false")
 
 
 class _Head:
@@ -73,7 +73,8 @@ class _Head:
         limits.check_columns(self.width)
         self.last_column = max(max(self.rows[i]) for i in below)
         self.typical = median_high(len(self.rows[i]) for i in below)
-        self.seen = Counter(cell for row in _distinct(self.rows) for cell in row.items())
+        # Without copies of a row, a header that is repeated does not look like common values.
+        self.seen = Counter(chain(*{tuple(row.items()) for row in self.rows.values()}))
         # A survey marks a ticked box with the column's own name, and leaves the others blank.
         distinct = Counter(j for j, _ in self.seen)
         filled = Counter(j for row in self.rows.values() for j in row)
@@ -97,11 +98,9 @@ class _Head:
         # Export details such as "Rows,120" can pass for data, but a fuller row of words follows.
         fullest = max(wide[:_PREAMBLE_ROWS], key=lambda i: len(self.rows[i]))
         values = self.values(fullest)
-        return (
-            wide[wide.index(fullest) :]
-            if values and not any(values) and fullest - 1 not in self.rows
-            else wide
-        )
+        if values and not any(values) and fullest - 1 not in self.rows:
+            return wide[wide.index(fullest) :]
+        return wide
 
     def _titles_above_text(self, rows: list[int]) -> int:
         """How many rows precede the name of a single column of sentences, which is no wider.
@@ -124,7 +123,7 @@ class _Head:
     def values(self, i: int) -> list[bool]:
         """For each cell of the row in a column of values, whether it is one."""
         cells = (self.rows.get(i, {}).get(j, "") for j in self.valued)
-        return [is_value(cell) for cell in cells if cell not in MISSING]
+        return [is_value(cell.lstrip("~= ")) for cell in cells if cell not in MISSING]
 
     def recurring(self, i: int) -> int:
         """How many cells of the row are found again in their column."""
@@ -223,11 +222,6 @@ class _Head:
 def _words(text: str) -> int:
     """Where a script has no spaces, a word has about two characters."""
     return len(text.split()) + sum(east_asian_width(x) == "W" for x in text[:20]) // 2
-
-
-def _distinct(rows: dict[int, dict[int, str]]) -> list[dict[int, str]]:
-    """Without copies of a row, a header that is repeated does not look like common values."""
-    return list({tuple(row.items()): row for row in rows.values()}.values())
 
 
 def find_layout(grid: Sequence[Sequence[str]], header: bool | None, *, ragged: bool) -> Layout:

@@ -145,8 +145,6 @@ def parse_numbers(text: pa.Array, decimal: str, *, whole: bool = False) -> pa.Ar
     for mark in (decimal, ".,".replace(decimal, "")):
         if (fits := matches(bare, _SPELLING[mark], left)).any():
             plain = pc.replace_substring(bare, ".,".replace(mark, ""), "")
-            result, left = (
-                pc.if_else(fits, pc.replace_substring(plain, ",", "."), result),
-                left & ~fits,
-            )
+            result = pc.if_else(fits, pc.replace_substring(plain, ",", "."), result)
+            left = left & ~fits
     return pc.ascii_ltrim(result, "+").cast(pa.int64() if whole else pa.float64())

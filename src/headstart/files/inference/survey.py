@@ -83,9 +83,8 @@ class Evidence:
         self.stored = column.type
         self.tally["rows"] += len(column)
         if not is_text(column):
-            self.tally["filled"] += (
-                masked(column, self.missing).is_null(nan_is_null=True).false_count
-            )
+            absent = masked(column, self.missing).is_null(nan_is_null=True)
+            self.tally["filled"] += absent.false_count
             return
         coded = column.dictionary_encode()
         distinct = trimmed(coded.dictionary)

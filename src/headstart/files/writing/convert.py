@@ -1,7 +1,6 @@
 """Writing a table in another format than it came in. `fidelity` prepares the cells."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from typing import IO, Any
 
 import pyarrow as pa
@@ -14,33 +13,40 @@ from headstart.files.source import Cells
 from headstart.files.text import writing_text
 
 Blocks = Iterable[dict[str, Cells]]
+SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 
 
-def _write_delimited(
-    out: IO[bytes], blocks: Blocks, decimal: str, for_excel: bool, separator: str
-) -> None:
-    dialect = Dialect(separator)
+def write_as(suffix: str, out: IO[bytes], blocks: Blocks, decimal: str, *, excel: bool) -> None:
+    """With `excel`, the table comes from a workbook, so a CSV is likely to be opened in Excel."""
+    if suffix == ".parquet":
+        write_tables(out, map(pa.table, blocks))
+    elif suffix == ".xlsx":
+        _write_xlsx(out, blocks)
+    elif suffix == ".jsonl":
+        _write_jsonl(out, blocks)
+    else:
+        _write_delimited(out, blocks, "," if suffix == ".csv" else "\t", decimal, bom=excel)
+
+
+def _write_delimited(out: IO[bytes], blocks: Blocks, mark: str, decimal: str, bom: bool) -> None:
+    dialect = Dialect(mark)
     # Excel takes a file without a byte-order mark for the local code page.
-    with writing_text(out, bom=for_excel) as file:
+    with writing_text(out, bom=bom) as file:
         for number, block in enumerate(blocks):
             if number == 0:
-                file.write(separator.join(map(dialect.field, block)) + "\n")
+                file.write(mark.join(map(dialect.field, block)) + "\n")
             columns = (dialect.fields(column, decimal) for column in block.values())
-            file.writelines(separator.join(row) + "\n" for row in zip(*columns, strict=True))
+            file.writelines(mark.join(row) + "\n" for row in zip(*columns, strict=True))
 
 
-def _write_jsonl(out: IO[bytes], blocks: Blocks, decimal: str, for_excel: bool) -> None:
+def _write_jsonl(out: IO[bytes], blocks: Blocks) -> None:
     with writing_text(out) as file:
         for block in blocks:
             rows = zip(*block.values(), strict=True)
             file.writelines(encoded(dict(zip(block, row, strict=True))) + "\n" for row in rows)
 
 
-def _write_parquet(out: IO[bytes], blocks: Blocks, decimal: str, for_excel: bool) -> None:
-    write_tables(out, map(pa.table, blocks))
-
-
-def _write_xlsx(out: IO[bytes], blocks: Blocks, decimal: str, for_excel: bool) -> None:
+def _write_xlsx(out: IO[bytes], blocks: Blocks) -> None:
     # Imported here because it takes longer than reading most tables.
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
@@ -63,12 +69,3 @@ def _write_xlsx(out: IO[bytes], blocks: Blocks, decimal: str, for_excel: bool) -
         for row in zip(*block.values(), strict=True):
             sheet.append(list(map(cell, row)))
     book.save(out)
-
-
-WRITERS: dict[str, Callable[[IO[bytes], Blocks, str, bool], None]] = {
-    ".csv": partial(_write_delimited, separator=","),
-    ".tsv": partial(_write_delimited, separator="\t"),
-    ".jsonl": _write_jsonl,
-    ".parquet": _write_parquet,
-    ".xlsx": _write_xlsx,
-}

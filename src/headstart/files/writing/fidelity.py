@@ -54,12 +54,10 @@ class Conversion:
         self._first: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         self._lines = np.zeros(0, int)
 
-    def columns(
-        self, block: Block, originals: Mapping[str, Cells], added: Mapping[str, pa.Array | Patch]
-    ) -> dict[str, Cells]:
+    def columns(self, block: Block, added: Mapping[str, pa.Array | Patch]) -> dict[str, Cells]:
         """Arrays for Parquet and delimited text, and lists of values for the other formats."""
         self._lines = block.lines
-        columns = {}
+        columns, originals = {}, block.exact() if block.exact else block.columns
         for name in dict.fromkeys([*self._types, *added]):
             cells = added[name] if name in added else self._typed(name, originals[name])
             if isinstance(cells, Patch):
@@ -138,8 +136,6 @@ class Conversion:
         cells = self._typed(name, original)
         if self._suffix == ".parquet":
             return patch.over(self._one_type(name, cells, block), self._decimal)
-        if not (self.typed or isinstance(cells, list)):
-            return patch.over(cells, self._decimal)
         old = cells if isinstance(cells, list) else to_values(cells)
         return patch.or_else(patch.values.to_pylist(), old)
 

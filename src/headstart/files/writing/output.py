@@ -5,15 +5,16 @@ from pathlib import Path
 
 from headstart.errors import InputError
 from headstart.files.atomic import numbered_names, staging
+from headstart.files.formats.sheet_edit import check_movable
 from headstart.files.formats.workbook import Workbook
 from headstart.files.source import Source, format_suffix
-from headstart.files.writing.convert import WRITERS
+from headstart.files.writing.convert import SUFFIXES
 
 SHEET_ROWS = 1_048_576
 
 
 def into_folder(source: Source, out: Path) -> bool:
-    return source.path.is_dir() and format_suffix(out) not in WRITERS
+    return source.path.is_dir() and format_suffix(out) not in SUFFIXES
 
 
 def converts(source: Source, out: Path) -> bool:
@@ -28,9 +29,10 @@ def choose_output(path: Path, source: Source, n_rows: int, out: Path | None, tag
     suffix = format_suffix(out)
     check_writable(out, path, folder=into_folder(source, out))
     if not converts(source, out):
-        source.check_rewrite()
-    elif suffix not in WRITERS:
-        raise InputError(f"--out {out} must end in one of {', '.join(WRITERS)}.")
+        if isinstance(source, Workbook) and source.package and source.layout.header is None:
+            check_movable(source.package, source.sheet)
+    elif suffix not in SUFFIXES:
+        raise InputError(f"--out {out} must end in one of {', '.join(SUFFIXES)}.")
     elif suffix == ".xlsx" and n_rows >= SHEET_ROWS:
         raise InputError(f"--out {out}: a sheet holds {SHEET_ROWS:,} rows, not {n_rows + 1:,}.")
     if suffix in (".xlsx", ".parquet") and out.suffix.lower() == ".gz":

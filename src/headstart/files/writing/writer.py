@@ -16,10 +16,11 @@ import pyarrow as pa
 from headstart.files.atomic import STAGE_PREFIX, replacing
 from headstart.files.cells import is_numeric, is_text
 from headstart.files.formats.parquet import Parquet, simplified
+from headstart.files.formats.workbook import Workbook
 from headstart.files.patch import Patch
 from headstart.files.rows import Rows
-from headstart.files.source import Block, Cells, Notice, Source, format_suffix
-from headstart.files.writing.convert import WRITERS
+from headstart.files.source import Block, Notice, Source, format_suffix
+from headstart.files.writing.convert import write_as
 from headstart.files.writing.fidelity import Conversion
 from headstart.files.writing.output import into_folder
 
@@ -127,14 +128,11 @@ def _write_part(source: Source, start: int, out: Path, writer: Writer) -> Counte
         added = writer.added(Rows(index, block.columns, types), counts, typed=typed)
         return conversion.defused(block, added) if source.separator and not typed else added
 
-    def converted() -> Iterator[dict[str, Cells]]:
-        for block, originals in source.originals():
-            yield conversion.columns(block, originals, annotate(block, conversion.typed))
-
     with _creating(out) as file, source.unchanged():
         if source.writes(suffix):
             counts.update(source.rewrite(file, annotate, writer.decimal))
         else:
-            WRITERS[suffix](file, converted(), writer.decimal, source.for_excel)
+            blocks = (conversion.columns(x, annotate(x, conversion.typed)) for x in source.blocks())
+            write_as(suffix, file, blocks, writer.decimal, excel=isinstance(source, Workbook))
     counts.update(conversion.notices())
     return counts

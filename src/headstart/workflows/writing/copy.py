@@ -10,8 +10,7 @@ import pyarrow as pa
 from headstart.encoding import category_text
 from headstart.files import Notice
 from headstart.files.cells import is_text, show, to_text
-from headstart.files.writing import Run
-from headstart.files.writing.writer import Written
+from headstart.files.writing.writer import Run, Written
 from headstart.labeling.goals import Step
 from headstart.labeling.job import Job
 from headstart.workflows.reading.label_lists import as_lists, listed_labels

@@ -11,7 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from headstart.errors import InputError
-from headstart.files.writing import Job, Run, Writer, run_here
+from headstart.files.writing.writer import Job, Run, Writer, run_here
 
 if TYPE_CHECKING:
     from distributed import Client
