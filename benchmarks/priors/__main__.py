@@ -90,7 +90,8 @@ class Stacking:
 def main() -> None:
     names = table_names()
     runs = [run for name in names for run in runs_on(name)]
-    methods = [x for x in FOR_CLASSES if any(x.name in run.members for run in runs)]
+    used = {x.name: x for x in FOR_CLASSES if any(x.name in run.members for run in runs)}
+    methods = list(used.values())
     stacking = Stacking(runs, [method.name for method in methods])
     fold = torch.tensor([names.index(run.table) % TABLE_FOLDS for run in runs])
     left_out = sum(

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sklearn.datasets import make_classification, make_moons
+from sklearn.datasets import make_blobs, make_classification, make_moons
 
 from headstart import HeadstartClassifier
 from headstart.starts.auto.class_shares import estimate_shares
@@ -48,14 +48,23 @@ def test_trees_keep_a_threshold_sharp():
     assert sum(weights.values()) == pytest.approx(1)
 
 
-def test_classes_that_differ_only_in_covariance_call_the_shuffle_start():
+@pytest.mark.parametrize(("labels", "least"), [(10, 0.9), (50, 0.97)])
+def test_classes_that_differ_only_in_covariance_call_the_shuffle_start(labels, least):
     X, y = make_classification(
         1500, 10, n_informative=10, n_redundant=0, n_clusters_per_class=1, flip_y=0,
         class_sep=0.01, random_state=0,
     )  # fmt: skip
-    model = fit(X, y, first(50, y))
-    assert model.score(X, y) > 0.97
+    model = fit(X, y, first(labels, y))
+    assert model.score(X, y) > least
     assert "real or shuffled" in model.evaluation_.member_weights
+
+
+def test_ten_labels_call_the_shuffle_start_even_where_a_line_suits_them():
+    X, y = make_blobs(200, centers=[[0, 0], [9, 9]], random_state=0)
+    called = [
+        "real or shuffled" in fit(X, y, first(n, y)).evaluation_.member_weights for n in (10, 40)
+    ]
+    assert called == [True, False]
 
 
 def test_many_labels_bring_in_boosting_and_a_fine_tuned_network():

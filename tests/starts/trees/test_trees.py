@@ -1,5 +1,7 @@
 """A tree network makes the predictions of its source."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,8 +14,10 @@ from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from headstart import HeadstartClassifier, HeadstartRegressor, InputError, load
+from headstart import HeadstartClassifier, HeadstartRegressor, InputError, Session, load
+from headstart.networks.layer import run
 from headstart.starts import Forest, Tree
+from headstart.starts.trees.grown import ForestGrower
 
 MODELS = [
     DecisionTreeClassifier(),
@@ -225,3 +229,18 @@ def test_a_forest_takes_memory_in_proportion_to_its_nodes():
     network = constructed(source, X, y).network_
     assert sum(tensor.nbytes for tensor in network.state_dict().values()) < 32 * nodes
     assert network(torch.tensor(X)).isfinite().all()
+
+
+@pytest.mark.parametrize("bootstrap", [False, True])
+def test_a_forest_for_many_classes_has_each_leaf_s_true_shares_and_so_has_its_layer(bootstrap):
+    rng, y = np.random.default_rng(0), np.arange(400) % 40
+    X = rng.normal(scale=5, size=(40, 4))[y] + rng.normal(scale=0.3, size=(400, 4))
+    task = Session(
+        X, np.where(np.arange(400) < 240, y, np.nan), task="classification"
+    )._job.state.task
+    tree = partial(DecisionTreeRegressor, max_features=2)
+    forest = ForestGrower(task, tree, bootstrap=bootstrap).grow(20, np.ones(240, bool))
+    shares = forest.predict(X)
+    np.testing.assert_allclose(shares.sum(axis=1), 1, atol=1e-6)
+    assert np.mean(shares[240:].argmax(axis=1) == y[240:]) > 0.95
+    np.testing.assert_allclose(run(forest.layer(), X).softmax(dim=1), shares, atol=2e-3)

@@ -16,7 +16,7 @@ from headstart.starts.auto.stacking import Stack, fit_stack
 from headstart.starts.task import Task
 
 # A member that is cued by another is fitted when that one has won this much of the weight.
-CUE = 0.5
+CUE = 1 / 3
 # A member with less weight changes no prediction, and would only make the network slower.
 NEGLIGIBLE = 0.01
 

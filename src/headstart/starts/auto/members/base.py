@@ -61,7 +61,7 @@ class Member(Protocol):
 
     @property
     def cued_by(self) -> str | None:
-        """Another member, which must have won most of the weight for this one to be fitted."""
+        """Another member, which must have won much of the weight for this one to be fitted."""
 
     def fit(self, task: Task) -> MemberScores: ...
 

@@ -37,7 +37,7 @@ COLUMN_SHARE = 0.4
 # But no more than this, or a wide table takes minutes.
 MAX_COLUMNS_TRIED = 50
 # Boosting grows at most so many trees over all classes.
-BOOSTING_ROUNDS, BOOSTED_TREES = 120, 600
+BOOSTING_ROUNDS, BOOSTED_TREES = 40, 200
 # A regression tree would grow a leaf for every label. These bound its size and its cost.
 REGRESSION_LEAVES, REGRESSION_ROWS = 1000, 20_000
 # From so many numeric labels on, boosting takes larger trees and more of them.
@@ -59,7 +59,7 @@ def extra_trees(task: Task) -> MemberScores:
 def boosted_trees(task: Task) -> MemberScores:
     model = HistGradientBoostingClassifier(
         max_iter=min(BOOSTING_ROUNDS, BOOSTED_TREES // task.n_outputs),
-        learning_rate=0.1,
+        learning_rate=0.24,
         max_leaf_nodes=int(np.clip(np.sqrt(len(task.y)) / 3, 4, 31)),
         min_samples_leaf=5,
         l2_regularization=1.0,

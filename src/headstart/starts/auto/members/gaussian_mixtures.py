@@ -29,17 +29,16 @@ FIRST_SHARPNESS = 8.0
 ROUNDS = 5
 # Added to every variance, as a share of the mean variance.
 RIDGE = 0.05
-# Principal axes of the quadratic member, and of the linear one on pretrained features.
-QUADRATIC_AXES, FEATURE_AXES = 24, 32
-# Those of the linear one on text and image vectors.
-VECTOR_AXES = 40
+# Principal axes of the quadratic member, and of the linear one on text and image vectors.
+QUADRATIC_AXES, VECTOR_AXES = 24, 40
 # Real classes are not Gaussian, so the log densities are overconfident.
 DAMPING = 0.5
 # The rows that a class counts as while it has no label, as when only rules name it.
 NO_ROWS = 1e-9
 
-Maximization = Callable[[Tensor, Tensor], Layer]
-"""From the rows' memberships (rows, classes) and the classes' log shares to the discriminant."""
+Maximization = Callable[[Tensor, Tensor], tuple[Layer, Tensor]]
+"""From the rows' memberships (rows, classes) and the classes' log shares to the discriminant, and
+its logits for the rows."""
 
 
 def on_inputs(task: Task) -> MemberScores:
@@ -47,13 +46,6 @@ def on_inputs(task: Task) -> MemberScores:
     geometry = task.representation.geometry
     unit = np.sqrt(geometry.input_axes[1].mean())
     return _fit(task, lambda at: geometry.principal_inputs[at] / unit, _shared_covariance)
-
-
-def on_features(task: Task) -> MemberScores:
-    """Fisher's discriminant on the pretrained features."""
-    geometry = task.representation.geometry
-    unit = np.sqrt(geometry.features[geometry.landmarks][:, :FEATURE_AXES].var(0).mean() + 1e-8)
-    return _fit(task, lambda at: geometry.features[at][:, :FEATURE_AXES] / unit, _shared_covariance)
 
 
 def on_vectors(task: Task, column: int | None = None) -> MemberScores:
@@ -108,8 +100,7 @@ def _fit(
         for _ in range(ROUNDS):
             memberships = guesses.softmax(dim=1)
             memberships[known] = labels
-            layer = maximize(memberships, log_shares)
-            guesses = layer(rows)
+            layer, guesses = maximize(memberships, log_shares)
         return as_scores(Chain([layer, scaled(task.n_outputs, DAMPING)]), task)
 
     final = cache(lambda: fit(np.ones(count, dtype=bool)))
@@ -123,12 +114,13 @@ def _fit(
 def _shared_covariance(rows: Tensor) -> Maximization:
     ridge = RIDGE * torch.eye(rows.shape[1]).to(rows)
 
-    def maximize(memberships: Tensor, log_shares: Tensor) -> Layer:
+    def maximize(memberships: Tensor, log_shares: Tensor) -> tuple[Layer, Tensor]:
         counts, means = _counts_and_means(rows, memberships)
         total = (rows.T * memberships.sum(dim=1)) @ rows
         pooled = (total - (means.T * counts) @ means) / counts.sum()
         weight = torch.linalg.solve(pooled + ridge, means.T).T
-        return Dense(weight, log_shares - (weight * means).sum(dim=1) / 2)
+        layer = Dense(weight, log_shares - (weight * means).sum(dim=1) / 2)
+        return layer, layer(rows)
 
     return maximize
 
@@ -139,17 +131,21 @@ def _separate_covariances(rows: Tensor) -> Maximization:
     products = (rows[:, :, None] * rows[:, None]).flatten(1)
     ridge = RIDGE * torch.eye(width).to(rows)
 
-    def maximize(memberships: Tensor, log_shares: Tensor) -> Layer:
+    def maximize(memberships: Tensor, log_shares: Tensor) -> tuple[Layer, Tensor]:
         counts, means = _counts_and_means(rows, memberships)
         squares = (memberships.T @ products).view(-1, width, width)
         scatter = squares - counts[:, None, None] * means[:, :, None] * means[:, None]
         pooled = scatter.sum(dim=0) / counts.sum()
         covariances = (scatter + width * pooled) / (counts + width)[:, None, None] + ridge
         whitening = torch.linalg.inv(torch.linalg.cholesky(covariances))
-        units = Dense(whitening.flatten(0, 1), -(whitening @ means[:, :, None]).flatten())
+        centers = whitening @ means[:, :, None]
+        units = Dense(whitening.flatten(0, 1), -centers.flatten())
         sums = -0.5 * torch.eye(len(means)).repeat_interleave(width, dim=1)
         bias = log_shares + whitening.diagonal(dim1=1, dim2=2).log().sum(dim=1)
-        return Chain([units, Activation("square"), Dense(sums, bias)])
+        # The layer's sums take time in the square of the classes, and this expanded form does not.
+        squared = products @ (whitening.mT @ whitening).flatten(1).T + centers.square().sum((1, 2))
+        logits = bias + rows @ (whitening.mT @ centers)[:, :, 0].T - squared / 2
+        return Chain([units, Activation("square"), Dense(sums, bias)]), logits
 
     return maximize
 

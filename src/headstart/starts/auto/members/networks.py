@@ -13,7 +13,9 @@ from headstart.starts.shuffle import Shuffle
 from headstart.starts.task import Task
 
 # Higher than a random start's: one short cycle has to move the pretrained weights far.
-LEARNING_RATE = 6e-3
+LEARNING_RATE = 2e-2
+# A step for so many labels, within these bounds. More steps, at any rate, are no more accurate.
+LABELS_A_STEP, LEAST_STEPS, MOST_STEPS = 10, 100, 1500
 
 
 def real_or_shuffled(task: Task) -> MemberScores:
@@ -30,6 +32,8 @@ def _fine_tune(task: Task) -> Layer:
     body = Chain([task.inputs(), *task.representation.pretrained(FOR_FINE_TUNING).layers])
     width = run(body, task.rows[:1]).shape[1]
     network = Chain([*body.layers, Dense.zeros(width, task.n_outputs)])
-    schedule = task.settings.adjust(replace(label_schedule(task), learning_rate=LEARNING_RATE))
+    steps = min(max(len(task.y) // LABELS_A_STEP, LEAST_STEPS), MOST_STEPS)
+    schedule = replace(label_schedule(task), steps=steps, learning_rate=LEARNING_RATE)
+    schedule = task.settings.adjust(schedule)
     train_on(network, task.training_set(), schedule, task.generator("fine-tuning"), task.runtime)
     return network

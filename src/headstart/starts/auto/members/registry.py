@@ -76,30 +76,25 @@ class Method:
 PROCESS = Method(
     "Gaussian process", column_averaging, DEAR, 0.55, 1.5, most=300, widest=300, fading=0.8
 )
+SHUFFLED = Method(
+    "real or shuffled", networks.real_or_shuffled, DEAREST, 0.05, 1.5, classes=math.inf
+)
 FOR_CLASSES = (
     PROCESS,
     # It finds a deciding column that is unrelated to the rest, which the process's prior doubts.
     Method("relevant columns", relevant_columns, DEAR, 0.07, 3.7),
-    Method("pretrained features", ridge.pretrained_features, CHEAP, 0.04, 2.4),
     Method("label spreading", graphs.label_spreading, CHEAP, 0.04, 1.7, most=600),
     Method("whitened graph", graphs.whitened_graph, CHEAP, 0.06, 5.5, most=250),
     Method("discriminant on inputs", gaussian_mixtures.on_inputs, DEAR, 0.07, 1.5),
-    Method("discriminant on features", gaussian_mixtures.on_features, DEAR, 0.03, 1.05),
     Method("quadratic discriminant", gaussian_mixtures.quadratic, DEAR, 0.04, 1.4, most=10_000),
     Method("random forest", forests.random_forest, DEAR, 0.07, 1.9, most=math.inf),
     Method("boosted trees", forests.boosted_trees, DEAREST, 0.06, 1.5, 200, math.inf, classes=12),
     Method("extra trees", forests.extra_trees, DEAR, 0.03, 1.35, 1000, math.inf),
     Method("fine-tuned network", networks.fine_tuned, DEAREST, 0.04, 1.2, 1000, math.inf),
     # Its pretraining costs as much as all the rest, so it is called only where it is known to win.
-    Method(
-        "real or shuffled",
-        networks.real_or_shuffled,
-        DEAREST,
-        0.05,
-        1.5,
-        classes=math.inf,
-        cued_by="quadratic discriminant",
-    ),
+    # A dozen labels cannot show that, since some linear member will suit them by chance.
+    replace(SHUFFLED, fewest=8, most=20),
+    replace(SHUFFLED, fewest=21, cued_by="quadratic discriminant"),
 )
 FOR_NUMBERS = (
     Method("pretrained features", ridge.pretrained_features, CHEAP, 0.05),

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from headstart.starts.auto.members.base import (
+    FEWEST_FOLDS,
     MANY_FOLDS,
     MemberScores,
     cross_validated,
@@ -20,6 +21,8 @@ PENALTY, DECAY = 0.1, 0.7
 RELEVANT = 100
 # Thresholds tried on a feature to judge its relevance.
 CUTS = 50
+# A fold costs the cube of the labels, so with more than these there are few folds.
+QUICK_LABELS = 800
 
 
 def relevant_columns(task: Task) -> MemberScores:
@@ -43,7 +46,8 @@ def relevant_columns(task: Task) -> MemberScores:
         return lambda others: kernel(others) @ coefficients + coefficients.sum(axis=0)
 
     final = cache(lambda: fit(slice(None)))
-    held_out = cross_validated(task, MANY_FOLDS, lambda held: fit(~held)(points[held]))
+    folds = MANY_FOLDS if len(task.y) <= QUICK_LABELS else FEWEST_FOLDS
+    held_out = cross_validated(task, folds, lambda held: fit(~held)(points[held]))
     return MemberScores(held_out, lambda at: final()(geometry.scaled(at)))
 
 

@@ -4,8 +4,6 @@ The fitted values are H y for a hat matrix H. Leaving out a group g of rows turn
 e into (I - H_gg)^-1 e, so no fold has to be fitted (Allen, 1974).
 """
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -19,17 +17,16 @@ LINEAR_PENALTY = 0.3
 
 
 def pretrained_features(task: Task) -> MemberScores:
-    """A linear head on the pretrained features."""
+    """A linear head on the pretrained features, for a numeric target."""
     geometry = task.representation.geometry
     points = geometry.features
     design, solver = linear_solver(points[task.labeled], task.relative_weights)
     weights = (solver @ task.outputs).astype(np.float32)
-    held_out = leave_one_out(design, solver, task)
-    scores = MemberScores(held_out, lambda at: points[at] @ weights[:-1] + weights[-1])
-    if not task.regression:
-        return scores  # distilled with the others, which spares the model a second network
-    head = weights[:-1].T, weights[-1]
-    return replace(scores, network=lambda: Chain([geometry.feature_layers(), Dense(*head)]))
+    return MemberScores(
+        leave_one_out(design, solver, task),
+        lambda at: points[at] @ weights[:-1] + weights[-1],
+        lambda: Chain([geometry.feature_layers(), Dense(weights[:-1].T, weights[-1])]),
+    )
 
 
 def linear_solver(points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
