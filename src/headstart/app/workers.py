@@ -19,6 +19,7 @@ from threading import Thread
 from typing import IO, Any, NamedTuple
 
 from headstart.errors import InputError
+from headstart.importing import loading_libraries
 
 # The server and the browser go first whenever they want the processor.
 NICENESS = 15
@@ -168,8 +169,9 @@ def main() -> None:
     warnings.showwarning = show
     warnings.filterwarnings("ignore", ".* missing_label=")  # the file's notices name the flag
     try:
-        work, arguments = channel.receive()
-        from headstart.networks.runtime import progress_listener
+        with loading_libraries():
+            work, arguments = channel.receive()
+            from headstart.networks.runtime import progress_listener
 
         progress_listener.set(channel.report)
         work(channel, *arguments)

@@ -8,6 +8,7 @@ from typer import BadParameter, Option
 
 from headstart.cli import options as o
 from headstart.cli.printing import show, table, warning
+from headstart.importing import loading_libraries
 from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs, Wishes
 
 if TYPE_CHECKING:
@@ -88,7 +89,8 @@ def label(
 
     Example: headstart label patients.xlsx --target diagnosis --report report.html
     """
-    from headstart.workflows import label as workflow
+    with loading_libraries():
+        from headstart.workflows import label as workflow
 
     summary = workflow.label(
         File(file, sheet, encoding, decimal, header),

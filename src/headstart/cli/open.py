@@ -14,6 +14,7 @@ from typer import Option
 
 from headstart.cli import options as o
 from headstart.cli.printing import notify
+from headstart.importing import loading_libraries
 from headstart.workflows.options import Columns, File, Fitting, Knowledge
 
 _REDIRECT = """<!doctype html>
@@ -61,8 +62,9 @@ def open_page(
 
     Example: headstart open tickets.xlsx
     """
-    from headstart.app import server
-    from headstart.app.workspace import Workspace
+    with loading_libraries():
+        from headstart.app import server
+        from headstart.app.workspace import Workspace
 
     kinds = (
         ignore,
@@ -86,6 +88,9 @@ def open_page(
         token, (host, port) = secrets.token_urlsafe(24), listener.getsockname()
         address = f"http://{host}:{port}/?token={token}"
         print(address, flush=True)
+        for notice in workspace.file.document.notices:
+            if " --" in notice.text:  # the page leaves out the option that would change this
+                notify(notice.text)
         notify(f"Each label is saved at once in {workspace.store.path}. Ctrl-C stops the page.")
         with nullcontext() if no_browser else _shown_in_browser(address):
             server.serve(server.application(workspace, token), listener)

@@ -7,6 +7,7 @@ from typer import Option
 from headstart.cli import options as o
 from headstart.cli.label import SHOWN_CLASSES
 from headstart.cli.printing import show, table
+from headstart.importing import loading_libraries
 from headstart.workflows.options import File
 
 
@@ -31,7 +32,8 @@ def predict(
 
     Example: headstart predict model.headstart new_patients.csv --out answers.csv
     """
-    from headstart.workflows import predict as workflow
+    with loading_libraries():
+        from headstart.workflows import predict as workflow
 
     source = File(file, sheet, encoding, decimal, header)
     result = workflow.predict(model, source, out, target, scheduler, probabilities=probabilities)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
+from scipy.linalg import qr
 
 from headstart.encoding.vectors.images import ImageEncoder
 from headstart.encoding.vectors.ngrams import NGrams
@@ -21,6 +21,8 @@ VECTORIZERS = {kind.__name__: kind for kind in (NGrams, SentenceEncoder, ImageEn
 CHARACTERS_AT_ONCE, CELL_CHARACTERS = 6_000_000, 500
 # An axis with less than this share of the variance is rounding noise.
 LEAST_VARIANCE = 1e-6
+# The rounds of the search for sparse vectors' axes, and the further axes that it carries along.
+ITERATIONS, SPARE_AXES = 3, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,20 +48,17 @@ class Block:
         """From the ``vectors`` of a sample of rows. None if they do not vary."""
         if not min(vectors.shape):
             return None
-        if sparse.issparse(vectors):
-            # Centering would make them dense, so the mean takes one more axis.
-            count = min(width + 1, *vectors.shape)
-            axes = randomized_svd(vectors, count, n_iter=3, random_state=0)[2].T
-        else:
-            axes = np.eye(vectors.shape[1], dtype=np.float32)
-        points = (vectors @ axes).astype(np.float64)
+        # Centering would make sparse vectors dense, so their mean takes one more axis.
+        basis = _leading_space(vectors, width + 1) if sparse.issparse(vectors) else None
+        points = (vectors if basis is None else vectors @ basis).astype(np.float64)
         points -= points.mean(axis=0)
         variances, rotation = np.linalg.eigh(points.T @ points / len(points))
         kept = np.flatnonzero(variances > LEAST_VARIANCE)[::-1][:width]
         if not len(kept):
             return None
-        axes = (axes @ rotation[:, kept] / np.sqrt(variances[kept].sum())).astype(np.float16)
-        return cls(column, vectorizer, axes, (vectors @ axes.astype(np.float32)).mean(axis=0))
+        axes = (rotation[:, kept] / np.sqrt(variances[kept].sum())).astype(np.float32)
+        axes = (axes if basis is None else basis @ axes).astype(np.float16)
+        return cls(column, vectorizer, axes, vectors.mean(axis=0) @ axes.astype(np.float32))
 
     @property
     def width(self) -> int:
@@ -84,3 +83,20 @@ class Block:
             if sparse.issparse(vectors) or not np.isnan(vectors).all():
                 values[batch] = vectors @ axes - self.center
         return values
+
+
+def _leading_space(vectors: Any, count: int) -> np.ndarray:
+    """Orthonormal axes (features, about ``count``), by randomized subspace iteration.
+
+    It factors only the short side of the matrix, which is several times quicker than both.
+    """
+    rows, transposed = vectors.shape[0], vectors.T.tocsr()
+    mix = np.random.default_rng(0).standard_normal(
+        (rows, min(count + SPARE_AXES, rows)), np.float32
+    )
+    for _ in range(ITERATIONS):
+        mix = qr(vectors @ (transposed @ mix), mode="economic", check_finite=False)[0]
+    space = transposed @ mix
+    squares, rotation = np.linalg.eigh((space.T @ space).astype(np.float64))
+    kept = squares > LEAST_VARIANCE * squares[-1]
+    return space @ (rotation[:, kept] / np.sqrt(squares[kept])).astype(np.float32)
