@@ -88,7 +88,11 @@ def test_guesses_come_before_any_text_is_read_and_the_progress_is_shown(opened, 
     unlabeled = TICKETS.index.difference(LABELED)
     assert (tab.shown["guess"][unlabeled] == TICKETS["topic"][unlabeled]).mean() > 0.9
     assert embedded == []
-    assert tab.state["job"]["activity"] == {"title": backlog.READING, "done": 0, "total": len(TICKETS)}
+    assert tab.state["job"]["activity"] == {
+        "title": backlog.READING,
+        "done": 0,
+        "total": len(TICKETS),
+    }
 
 
 def test_the_labeled_rows_and_the_next_ones_are_read_first_and_join_at_once(opened, gate):

@@ -6,7 +6,7 @@ import pytest
 
 from headstart.encoding import Column
 from headstart.encoding.columns import infer_columns
-from headstart.encoding.markup import visible_cells, visible_text
+from headstart.encoding.markup import holds_html, visible_cells, visible_text
 
 TEXTS = [f"the parcel was late by {i} days" for i in range(30)]
 PAGES = [f"<style>p {{top: {i}px}}</style><p>{text}</p>" for i, text in enumerate(TEXTS)]
@@ -56,3 +56,9 @@ def test_a_column_remembers_that_it_holds_html():
     assert page.encode(table["page"]).tolist() == plain.encode(table["plain"]).tolist()
     earlier = Column.from_json({"name": "page", "kind": "text", "categories": []})
     assert earlier.read(table["page"]).tolist() == PAGES
+
+
+def test_many_entities_make_a_column_html_and_a_stray_one_does_not():
+    plain = ["The parcel came two days late and the box was wet"] * 18
+    assert not holds_html([*plain, "Fish &amp; chips", "Salt &amp; pepper"])
+    assert holds_html([*plain, *["I&#39;m sure it&#39;s &quot;lost&quot;"] * 6])

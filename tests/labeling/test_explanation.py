@@ -210,15 +210,23 @@ def test_words_are_told_apart(text, expected):
     assert list(Segmenter([text]).words(text)) == expected
 
 
-def test_a_pretrained_encoder_reads_a_bounded_amount(encoder_folder, embedded):
+def test_a_pretrained_encoder_reads_only_short_texts_again(encoder_folder, embedded):
     messages, y = with_word(ticket_table(80)["message"], "refund")
     messages[79] += "".join(f" item{i}" for i in range(300))
     session = labeled(pd.DataFrame({"message": messages}), y, 60, text_encoder=encoder_folder)
     assert "refund" in session.explain(61).words
     assert any("refund" not in text for text in embedded[len(set(messages)) :])
     embedded.clear()
-    session.explain(79)
-    assert len(embedded) == words.ENCODER_BYTES // words.BYTES_READ
+    assert session.explain(79).words and embedded == []
+
+
+def test_quick_reasons_find_the_word_without_the_encoder(encoder_folder, embedded):
+    messages, y = with_word(ticket_table(80)["message"], "refund")
+    session = labeled(pd.DataFrame({"message": messages}), y, 60, text_encoder=encoder_folder)
+    session.predict()
+    embedded.clear()
+    [found] = explain_rows(session._job.state, [61], quickly=True)
+    assert next(iter(found.words)) == "refund" and embedded == []
 
 
 def test_names_of_classes_are_explained_without_labels(tickets):

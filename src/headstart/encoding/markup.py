@@ -9,8 +9,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 # Cells that are enough to judge a column by.
 SAMPLE = 1000
-# A column holds HTML if cells with markup have this share of its characters.
-MARKED_SHARE = 0.05
+# A column holds HTML if cells with tags have this share of its characters, or entities take up this
+# one. A stray "&amp;" harms no model, and is not worth a further input in an ONNX file.
+MARKED_SHARE, ENTITY_SHARE = 0.05, 0.01
 
 _BLOCKS = (
     "address|article|aside|blockquote|dd|div|dl|dt|figcaption|footer|form|h1|h2|h3|h4|h5|h6|header"
@@ -50,8 +51,9 @@ def visible_text(cell: str) -> str:
 def holds_html(cells: Sequence[str]) -> bool:
     """Whether the filled cells of a column have enough markup to be read without it."""
     sample = cells[:: 1 + len(cells) // SAMPLE]
-    marked = (cell for cell in sample if _MARKUP.search(cell) or visible_text(cell) != cell)
-    return sum(map(len, marked)) > MARKED_SHARE * sum(map(len, sample))
+    size, marked = sum(map(len, sample)), sum(len(x) for x in sample if _MARKUP.search(x))
+    hidden = sum(len(cell) - len(_ENTITY.sub(_character, cell)) for cell in sample)
+    return marked > MARKED_SHARE * size or hidden > ENTITY_SHARE * size
 
 
 def visible_cells(cells: pa.Array) -> pa.Array:

@@ -200,7 +200,9 @@ class Job:
     def findings(self) -> list[Finding]:
         """No row of the audit is doubted: mending only those would let the model pass."""
         found: list[Finding] = []
-        for finding in review(self.state, spared=np.isin(self.held, list(self.record.audited))):
+        confirmed = [row for row, x in self.record.read.items() if x.confirmed]
+        spared = np.isin(self.held, [*self.record.audited, *confirmed])
+        for finding in review(self.state, spared=spared):
             if isinstance(finding, PossibleSlip):
                 finding = replace(finding, row=int(self.held[finding.row]))
             elif isinstance(finding, UnfamiliarRows):
