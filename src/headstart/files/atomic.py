@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import signal
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -141,13 +142,10 @@ def _sync(path: Path) -> None:
 @contextmanager
 def _exiting_on_signals() -> Iterator[None]:
     """By default these signals end Python at once, and no `finally` clause is run."""
-
-    def leave(number: int, frame: object) -> None:
-        raise SystemExit(128 + number)
-
     with ExitStack() as stack:
         for number in {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}:
             if signal.getsignal(number) is signal.SIG_DFL:
                 with suppress(ValueError):  # only the main thread may handle signals
-                    stack.callback(signal.signal, number, signal.signal(number, leave))
+                    signal.signal(number, lambda caught, frame: sys.exit(128 + caught))
+                    stack.callback(signal.signal, number, signal.SIG_DFL)
         yield
