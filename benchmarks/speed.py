@@ -3,21 +3,19 @@
 headstart, its release and CatBoost each have a process of their own, and take turns on each table.
 """
 
-import subprocess
 import sys
-import tarfile
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
-from io import BytesIO
 from multiprocessing import get_context
 
 import numpy as np
 
 from benchmarks.processes import timed
-from benchmarks.store import CACHE, ROOT, Store, markdown, write_section
+from benchmarks.releases import source_of
+from benchmarks.store import Store, markdown, write_section
 from benchmarks.suite.peers import PEERS, catboost_inputs
 from benchmarks.suite.protocol import draw, split, tables
 
@@ -49,11 +47,7 @@ def _prepare(method: str) -> None:
     """Runs first in each method's process, so that no table's time includes an import."""
     warnings.simplefilter("ignore")
     if method == METHODS[1]:
-        command = ["git", "archive", RELEASE, "src"]
-        archive = subprocess.run(command, cwd=ROOT, check=True, capture_output=True).stdout
-        with tarfile.open(fileobj=BytesIO(archive)) as files:
-            files.extractall(CACHE / RELEASE, filter="data")
-        sys.path.insert(0, str(CACHE / RELEASE / "src"))
+        sys.path.insert(0, str(source_of(method)))
     measure(method, tables()[1])
 
 

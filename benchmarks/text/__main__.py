@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable, Collection
 
-from benchmarks.text import growth, latency, page, peers, runs, setfit_peer
+from benchmarks.text import growth, latency, office, page, peers, runs, setfit_peer
 from benchmarks.text.tables import ALL_TABLES
 
 HEADSTART_PARTS: dict[str, Callable[[Collection[str]], None]] = {
@@ -16,7 +16,7 @@ HEADSTART_PARTS: dict[str, Callable[[Collection[str]], None]] = {
     "growth": growth.run,
     "latency": latency.run,
 }
-PARTS = {"peers": peers.run, "setfit": setfit_peer.run, **HEADSTART_PARTS}
+PARTS = {"peers": peers.run, "setfit": setfit_peer.run, "office": office.run, **HEADSTART_PARTS}
 PARTS["page"] = lambda tables: page.main()
 GROUPS = {"headstart": list(HEADSTART_PARTS)}
 

@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.processes import timed
 from benchmarks.text.protocol import labeled_rows, macro_f1, scores
 from benchmarks.text.tables import IMAGE_TABLES, split
-from headstart import HeadstartClassifier, Session
+from headstart import HeadstartClassifier, Session, starts
 
 DEFAULT = "headstart"
 NGRAMS = "headstart, n-grams only"
@@ -25,7 +25,8 @@ def measure(
     options = VARIANTS[variant] | (
         {"image_features": list(data.pool)} if table in IMAGE_TABLES else {}
     )
-    model = HeadstartClassifier(random_state=draw, verbose=False, **options)
+    start = starts.Auto(tune_encoder=False)  # the default, but not that of the release
+    model = HeadstartClassifier(start, random_state=draw, verbose=False, **options)
     _, fitting = timed(lambda: model.fit(data.pool, y))
     probabilities, predicting = timed(lambda: model.predict_proba(data.test))
     classes = np.array([names.index(name) for name in model.classes_])

@@ -20,13 +20,13 @@ TABLE = "airline_tweets"
 ROWS = (4000, 40_000)
 
 
-def spliced_texts(rows: int) -> tuple[pd.DataFrame, np.ndarray]:
+def spliced_texts(rows: int, name: str = TABLE) -> tuple[pd.DataFrame, np.ndarray]:
     """Distinct texts: the first half of one real text and the second half of another of its class.
 
     Their lengths do not depend on ``rows``, and a smaller table is the start of a larger one.
     """
-    table, rng = read_table(TABLE), np.random.default_rng(0)
-    words, y = [text.split() for text in joined_text(TABLE, table)], table["class"].to_numpy()
+    table, rng = read_table(name), np.random.default_rng(0)
+    words, y = [text.split() for text in joined_text(name, table)], table["class"].to_numpy()
     members, texts = table.groupby("class").indices, {}
     while len(texts) < rows:
         first = rng.integers(len(y))

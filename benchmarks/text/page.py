@@ -7,10 +7,10 @@ import pandas as pd
 from benchmarks import latency as suite_latency
 from benchmarks.store import Store, markdown, write_section
 from benchmarks.suite.protocol import covered
-from benchmarks.text import growth, latency, peers, runs, setfit_peer
+from benchmarks.text import growth, latency, office, peers, runs, setfit_peer
 from benchmarks.text.fits import DEFAULT, VARIANTS
 from benchmarks.text.protocol import DRAWS, FEW_LABELS
-from benchmarks.text.tables import IMAGE_TABLES, SETFIT_TABLES, TEXT_TABLES
+from benchmarks.text.tables import IMAGE_TABLES, OFFICE_TABLES, SETFIT_TABLES, TEXT_TABLES
 
 PAGE = "text-benchmarks.md"
 NOT_RUN = "not run"
@@ -25,6 +25,7 @@ def main() -> None:
         write_section(PAGE, f"means-{labels}", _means(results, labels))
         write_section(PAGE, f"tables-{labels}", _by_table(results, labels))
     write_section("../README.md", "text-headline", _headline(results))
+    write_section(PAGE, "office", _office(_read(office.STORE)))
     write_section(PAGE, "names", _names(results))
     write_section(PAGE, "images", _images(results))
     # A table of times stays as it is until today's code has been timed.
@@ -101,6 +102,16 @@ def _by_table(results: pd.DataFrame, labels: int) -> str:
                 lead = f"{ours[DEFAULT].accuracy.mean() - theirs.max():+.1f}"
         lines.append([table, *(_mean(found, "accuracy") for found in ours.values()), best, lead])
     return markdown(["table", *VARIANTS, "best peer", "the default's lead"], lines)
+
+
+def _office(results: pd.DataFrame) -> str:
+    lines = [
+        [title, labels]
+        + [_mean(_finished(results, x, tables, labels), "accuracy") for x in office.METHODS]
+        for labels in DRAWS
+        for title, tables in ({x: [x] for x in OFFICE_TABLES} | {"mean": OFFICE_TABLES}).items()
+    ]
+    return markdown(["table", "labels", *office.METHODS], lines)
 
 
 def _setfit(results: pd.DataFrame) -> str:

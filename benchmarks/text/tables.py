@@ -9,6 +9,7 @@ from benchmarks.suite.protocol import Split, split_table
 
 MOVIES = "movie_sentences"
 CHINESE = "chinese_takeaway_reviews"
+OFFICE_TABLES = ("assistant_commands", "bbc_articles_long", "finance_complaints", "mine_injuries")
 # Only the peers are told these. headstart has to find them.
 TEXT_COLUMNS = {
     "ag_news": ["title", "description"],
@@ -22,8 +23,9 @@ TEXT_COLUMNS = {
     "screening_depression": ["title", "abstract"],
     "sms_spam": ["message"],
     MOVIES: ["sentence"],
+    **{name: ["text"] for name in OFFICE_TABLES},
 }
-TEXT_TABLES = tuple(name for name in TEXT_COLUMNS if name != MOVIES)
+TEXT_TABLES = tuple(name for name in TEXT_COLUMNS if name not in (MOVIES, *OFFICE_TABLES))
 SETFIT_TABLES = ("airline_tweets", "financial_phrasebank", "sms_spam", MOVIES)
 IMAGE_TABLES = ("solar_cells", "trashnet")
 ALL_TABLES = (*TEXT_COLUMNS, *IMAGE_TABLES)
@@ -33,6 +35,8 @@ PICTURE = "picture"
 def read_table(name: str) -> pd.DataFrame:
     if name in IMAGE_TABLES:
         return _table_of_paths(name)
+    if name in OFFICE_TABLES:
+        return read_data(f"office/{name}")
     return read_data(f"{'extra' if name == MOVIES else 'text'}/{name}")
 
 

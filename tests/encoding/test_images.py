@@ -59,5 +59,5 @@ def test_a_table_of_nothing_but_unreadable_pictures_is_refused():
 
 
 def test_pictures_need_their_extra(plain_install):
-    with pytest.raises(InputError, match=r"pip install 'headstart\[images\]'"):
+    with pytest.raises(InputError, match=r'pip install "headstart\[images\]"'):
         HeadstartClassifier(image_features=[0]).fit([["a.png"], ["b.png"]], [0, 1])

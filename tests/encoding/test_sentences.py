@@ -95,7 +95,7 @@ def test_a_bar_shows_the_embedding_only_when_there_is_some(
 
 def test_the_plain_install_reads_n_grams_without_a_word(tickets, plain_install):
     assert encoders(fit(tickets)) == ["ngrams"]
-    with pytest.raises(InputError, match=r"pip install 'headstart\[text\]'"):
+    with pytest.raises(InputError, match=r'pip install "headstart\[text\]"'):
         fit(tickets, text_encoder="all-MiniLM-L6-v2")
 
 
@@ -180,7 +180,7 @@ def test_a_script_with_more_tokens_gets_shorter_pieces():
 
 
 def test_all_cores_give_the_vectors_of_one_and_leave_the_thread_count(encoder_folder, monkeypatch):
-    monkeypatch.setitem(inference.BATCH_TOKENS, "cpu", 40)
+    monkeypatch.setattr(inference, "CPU_TOKENS", 40)
     encoder, texts = SentenceEncoder.named(str(encoder_folder)), list(ticket_table(40)["message"])
     expected, before = (
         encoder.load().encode(texts, normalize_embeddings=True),

@@ -69,7 +69,7 @@ class TableEstimator(BaseEstimator):
         """
         check_is_fitted(self)
         if find_spec("onnx") is None:
-            raise ImportError("Writing ONNX needs the onnx extra: pip install 'headstart[onnx]'")
+            raise ImportError('Writing ONNX needs the onnx extra: pip install "headstart[onnx]"')
         from headstart.estimators.onnx.export import export
 
         export(self, path)

@@ -41,7 +41,7 @@ from headstart.workflows.writing.dask import runner
 UNUSABLE_NAMES = (
     "--classes cannot predict here without labels. That takes a text column, --start auto, and "
     "two or more names with commas between them. Without a pretrained encoder (pip install "
-    "'headstart[text]'), the names must also occur in the text."
+    '"headstart[text]"), the names must also occur in the text.'
 )
 NOTHING_TO_SAVE = "Without two different labels there is no model to save or to report on."
 

@@ -16,7 +16,12 @@ Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
 # Tokens in a batch. A processor is fastest while they stay in its cache, and a GPU with many.
-BATCH_TOKENS = {"cpu": 512, "cuda": 32_768}
+CPU_TOKENS, GPU_TOKENS = 384, 32_768
+# The modules of the default encoders in which a layer is followed by its activation and no more.
+ACTIVATIONS = {
+    ("BertIntermediate", "dense"): "intermediate_act_fn",
+    ("Dinov2MLP", "fc1"): "activation_fn",
+}
 
 
 def for_inference(model: Model, device: torch.device) -> Model:
@@ -25,26 +30,39 @@ def for_inference(model: Model, device: torch.device) -> Model:
     """
     if device.type == "cpu" and torch.backends.mkldnn.is_available():
         for parent in list(model.modules()):
-            for name, layer in parent.named_children():
+            for name, layer in list(parent.named_children()):
                 if type(layer) is nn.Linear:
-                    setattr(parent, name, _OneDnnLinear(layer))
+                    setattr(parent, name, _OneDnnLinear(layer, gelu=_took_gelu(parent, name)))
     return model.to(device)
 
 
+def _took_gelu(parent: nn.Module, linear: str) -> bool:
+    """Removes the GELU that follows this layer, if one does, for the product to apply it."""
+    name = ACTIVATIONS.get((type(parent).__name__, linear), "")
+    if type(getattr(parent, name, None)).__name__ != "GELUActivation":
+        return False
+    setattr(parent, name, nn.Identity())
+    return True
+
+
 class _OneDnnLinear(nn.Module):
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, linear: nn.Linear, *, gelu: bool) -> None:
         super().__init__()
-        self.weight, self.bias = linear.weight, linear.bias
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), CPU_TOKENS)
+        self.bias, self.after = linear.bias, ("gelu", [], "none") if gelu else ("none", [], "")
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], "")
+        return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, *self.after)
 
 
 def by_tokens(tokens: np.ndarray, device: torch.device) -> Iterator[np.ndarray]:
     """Batches of positions, the longest first, in which little has to be padded."""
-    order = np.argsort(-tokens, kind="stable")
+    order, room = (
+        np.argsort(-tokens, kind="stable"),
+        CPU_TOKENS if device.type == "cpu" else GPU_TOKENS,
+    )
     while len(order):
-        size = max(BATCH_TOKENS[device.type] // tokens[order[0]], 1)
+        size = max(room // tokens[order[0]], 1)
         yield order[:size]
         order = order[size:]
 

@@ -64,7 +64,7 @@ def _decoded(path: str, side: int) -> Image.Image:
         file.seek(0)
         if start[4:] in _HEIF:
             if find_spec("pillow_heif") is None:
-                raise InputError("HEIC photos need pip install 'headstart[images]'")
+                raise InputError('HEIC photos need pip install "headstart[images]"')
             from pillow_heif import open_heif
 
             photo = open_heif(file).to_pillow()

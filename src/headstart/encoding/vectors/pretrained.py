@@ -130,7 +130,7 @@ def explaining(name: str, extra: str) -> Iterator[None]:
     """A context in which a failure is the encoder's."""
     if not is_installed(extra):
         raise EncoderUnavailable(
-            f"The encoder {name} needs the {extra} extra: pip install 'headstart[{extra}]'"
+            f'The encoder {name} needs the {extra} extra: pip install "headstart[{extra}]"'
         )
     try:
         yield

@@ -1,0 +1,1 @@
+"""How long a user waits, today and with the release. These are times on the clock."""
