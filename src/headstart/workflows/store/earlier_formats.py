@@ -14,15 +14,18 @@ import numpy as np
 import pandas as pd
 
 from headstart.files import Document, Notice
+from headstart.files.cells import matches, trimmed
+from headstart.files.formats.parquet import Parquet
+from headstart.files.inference.numbers import BOUND
 from headstart.labeling.annotation import Ask, why_for
 from headstart.labeling.ranking import Ranking
 from headstart.workflows.added_columns import Added
 from headstart.workflows.reading.table import Table
 from headstart.workflows.reading.target_column import class_key
-from headstart.workflows.store.database import FORMAT, FROM_FILE, TABLES, Store
+from headstart.workflows.store.database import FORMAT, FROM_FILE, TABLES, Edition, Store
 from headstart.workflows.store.journal import Journal
-from headstart.workflows.store.matching import UNMATCHED
-from headstart.workflows.store.row_ids import hash_rows
+from headstart.workflows.store.matching import UNMATCHED, RowHashes
+from headstart.workflows.store.row_ids import cell_hashes, hash_rows, is_long
 
 RECORD = re.compile(
     r"^A(?P<number>[1-9]\d?):(?P<rows>\d{1,9}):(?P<planned>\d{1,9}):(?P<rank>[1-9]\d{0,8})"
@@ -30,6 +33,8 @@ RECORD = re.compile(
     r":(?P<label>.+)$",
     re.DOTALL,
 )
+# The cells that store 1 knows by other values: bounds, lists, and ticked options such as 9,10.
+READ_ANEW = rf"(?s:{BOUND}.*|\[.*\])|\d\d?(?:[, ]\d\d?)+"
 # An audit of which so small a share is left was of another table.
 LEAST_SHARE = 0.1
 # The accuracy of an audit that has none on record, unless one is given.
@@ -51,7 +56,7 @@ class FrozenAudit(NamedTuple):
     planned: int
 
 
-def upgrade(store: Store) -> None:
+def upgrade(store: Store, document: Document) -> None:
     """From format 1, which had the page's answers only, each with the file's cell at the time."""
     if store.format == FORMAT:
         return
@@ -62,9 +67,33 @@ def upgrade(store: Store) -> None:
             store.run(f"CREATE TABLE {name} {TABLES[name]}")
         for number, target in enumerate(store.targets(), 1):
             _upgrade_answers(store, target, -number)
+        _follow_readings(store, document)
         store.run("DROP TABLE answers")
         store.run("DELETE FROM properties WHERE name IN ('stage', 'written')")
         store.run(f"PRAGMA user_version = {FORMAT}")
+
+
+def _follow_readings(store: Store, document: Document) -> None:
+    """Its hashes are of values, and some cells have other values now though nobody changed them.
+
+    They are renewed where the file is in every other column as it was.
+    """
+    editions = store.editions()
+    if not editions or len(editions[0].ids) != len(document) or is_long(document):
+        return
+    rows, old = document.passing_over(document.columns).read(), editions[0].hashes
+    new, cells = cell_hashes(rows.frame), old.cells.copy()
+    for i, name in enumerate(old.columns):
+        if name not in new.columns:
+            return
+        if np.array_equal(cells[:, i], new.column(name)):
+            continue
+        is_time = rows.frame[name].dtype.kind == "M" and isinstance(document.source, Parquet)
+        if is_time or matches(trimmed(rows.raw[name]), READ_ANEW).any():
+            cells[:, i] = new.column(name)
+        elif name not in store.targets():
+            return
+    store.put_editions([Edition(editions[0].ids, RowHashes(old.columns, cells)), *editions[1:]])
 
 
 def _upgrade_answers(store: Store, target: str, first_action: int) -> None:

@@ -57,7 +57,7 @@ def open_store(path: Path, document: Document) -> Iterator[Store]:
     unused, is_new = False, not path.exists()
     store = Store(path, like=document.path)
     try:
-        upgrade(store)
+        upgrade(store, document)
         if path == _own_path(document):
             store.put("", sheet=sheet_of(document), home=None)
         yield store
@@ -164,7 +164,7 @@ def _own_path(document: Document) -> Path:
 
 def _knows(path: Path, document: Document) -> bool:
     with closing(Store(path)) as store:
-        upgrade(store)
+        upgrade(store, document)
         found = RowIds.of(document, store)
     if not found.known_rows:
         return True

@@ -85,7 +85,7 @@ class RowIds:
             new, roles = _row_hashes(document, hashed), Roles((), (), ())
         else:
             frame = document.read().frame.drop(columns=results)
-            new, roles = _cell_hashes(frame), _roles(frame, targets)
+            new, roles = cell_hashes(frame), _roles(frame, targets)
         ids, older, changed = np.full(len(new), UNMATCHED, np.int32), list[Edition](), {}
         for age, (known, hashes) in enumerate(earlier):
             edited = np.zeros(len(known), dtype=bool)
@@ -187,7 +187,7 @@ def _rounded(numbers: pd.Series) -> pd.Series:
         return exact.where(exact == exact.round(), exact.astype(np.float32))
 
 
-def _cell_hashes(frame: pd.DataFrame) -> RowHashes:
+def cell_hashes(frame: pd.DataFrame) -> RowHashes:
     cells = [hash_rows(frame[[name]]).astype(np.uint32) for name in frame]
     return RowHashes(list(frame), np.array(cells, np.uint32).reshape(len(cells), len(frame)).T)
 
