@@ -10,6 +10,7 @@ from headstart.app.workspace import Workspace
 from headstart.encoding.vectors import fitting
 from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.errors import InputError
+from headstart.networks.runtime import Runtime
 from headstart.workflows.options import Columns, File, Fitting, Knowledge
 from tests.pages import Tab, ThreadWorker, wait_until
 from tests.texts import ticket_table
@@ -140,3 +141,9 @@ def test_the_learner_reads_for_itself_when_the_reader_fails(opened, gate, embedd
     tab, gate.error = opened(), InputError("Its process has ended.")
     finish_reading(tab, gate)
     assert set(TICKETS["message"]) <= set(embedded) and gate.passed == []
+
+
+def test_the_progress_goes_on_from_what_an_earlier_run_has_read(opened, encoder_folder):
+    SentenceEncoder.named(str(encoder_folder)).vectors(TICKETS["message"][:30].tolist(), Runtime())
+    activity = opened().state["job"]["activity"]
+    assert (activity["done"], activity["total"]) == (30, len(TICKETS))

@@ -304,3 +304,22 @@ def test_a_skipped_audit_row_is_explained_and_comes_back_after_its_draw(open_tab
     page.keys.type(f"{truth[skipped]}\n")
     expect(page.button("skipped audit row")).to_have_count(0)
     assert tab.labels[skipped] == truth[skipped] and tab.job.record.read[skipped].ask == ask
+
+
+def test_a_second_enter_does_not_reach_the_row_behind_a_dialog(open_tab, show, scattered):
+    scattered.to_csv("fruit.csv", index=False)
+    tab = open_tab("fruit.csv", learn=True)
+    tab.settle()
+    tab.label(tab.card()["position"], "apple", "random")
+    page, before = show(tab), tab.labels
+    expect(page.page.locator(".guess .line")).to_be_visible()
+    page.button("Rename or merge…").click()
+    page.keys.type("quince")
+    page.page.evaluate("window.reading = -1e6")  # however long it takes, it is a moment ago
+    page.keys.press("Enter")
+    page.page.evaluate("window.reading = 1000")
+    expect(page.message).to_contain_text("is now quince")
+    expect(page.page.locator(".guess .line")).to_be_visible()
+    page.keys.press("Enter")
+    row = page.gives("2", "pear")
+    assert tab.labels.keys() - before.keys() == {row} and tab.labels[row] == "pear"

@@ -135,3 +135,18 @@ def test_labels_that_are_numbers_sort_as_numbers(open_tab, show, whole):
     page = show(open_tab("fruit.csv", task="classification"), "table")
     page.button("kind", exact=True).click()
     expect(page.page.locator(".answer .given")).to_have_text(["1", "2", "10"])
+
+
+def test_a_search_that_is_typed_anew_or_far_from_the_selection_labels_nothing(tab, page):
+    before, search = tab.labels, page.page.get_by_label("Search all columns")
+    page.keys.type("/1\n")
+    page.keys.press("Control+a")
+    page.keys.type("pear\n")
+    expect(search).to_have_value("pear")
+    search.fill("")
+    expect_rows(page, f"{len(tab.shown)} rows")
+    page.page.get_by_label("Select row 3", exact=True).click()
+    page.page.get_by_role("grid").evaluate("node => node.scrollTop = 900")
+    page.keys.type("apple\n")
+    expect(search).to_have_value("apple")
+    assert tab.labels == before

@@ -46,3 +46,11 @@ def test_half_an_emoji_is_read_anywhere_and_its_line_is_kept(save, add, suffix):
         row = read_table(file).iloc[0, :3].to_dict()
         assert row == {"t\ufffd": "sad \ufffd", "b": "\ufffd", "c": r"😀 \ud83d"}
     assert suffix != "jsonl" or out.read_text().startswith(line)
+
+
+def test_a_new_label_keeps_its_place_among_the_keys(save, add):
+    path = save(
+        '{"text": "a", "y": null, "n": 1.50}\n{"text": "b", "y": "old", "n": 2}\n', "t.jsonl"
+    )
+    written = open_table(path).write(None, add, edits={"y": pd.Series({0: "new"}, dtype="string")})
+    assert written.path.read_text().startswith('{"text": "a", "y": "new", "n": 1.50, "y_guess"')

@@ -90,11 +90,13 @@ def test_a_store_of_format_1_gives_its_labels_and_goes_on_with_its_audit(label):
         assert summary["action"] == "audit" and sorted(asked(out)) == sorted(waiting)
 
 
+@pytest.mark.filterwarnings("ignore:Column .* has bounds")
 def test_a_store_of_format_1_keeps_the_labels_of_rows_whose_cells_are_read_anew(label):
     copy_fixtures("store-1-bounds.csv*")
     assert label("store-1-bounds.csv")[1]["kind"].dropna().to_dict() == {5: "b", 6: "a", 25: "b"}
 
 
+@pytest.mark.filterwarnings("ignore:Column .* has bounds")
 def test_rows_with_such_cells_lose_their_labels_if_other_cells_have_changed(label):
     copy_fixtures("store-1-bounds.csv*")
     table = pd.read_csv("store-1-bounds.csv", dtype=str)

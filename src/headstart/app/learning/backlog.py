@@ -31,7 +31,7 @@ class Backlog:
         self._set_up, self._rankings = set_up, rankings
         self._unread: dict[SentenceEncoder, dict[str, None]] = {}
         self._sent: set[str] = set()
-        self._size = FIRST_PIECES
+        self._size, self._cached = FIRST_PIECES, 0
         self.is_open = True
 
     @property
@@ -45,6 +45,8 @@ class Backlog:
         if not any(self._unread.values()):
             self.close()
             return replace(job, rankings=self._rankings)
+        texts = sum(len(x.categories) for x in job.setup.table.encoder.columns if x.kind == "text")
+        self._cached = max(texts - sum(map(len, self._unread.values())), 0)
         postponing.set(lambda encoder, cells: None)
         return job
 
@@ -75,7 +77,7 @@ class Backlog:
             return None
         due = firsts if any(firsts.values()) else others
         parts = {encoder: pieces[: self._size] for encoder, pieces in due.items()}
-        done, self._size = len(self._sent), self._size * GROWTH
+        done, self._size = self._cached + len(self._sent), self._size * GROWTH
         self._sent.update(*parts.values())
         for encoder, pieces in parts.items():
             pieces += chain(*map(encoder.pieces, names))

@@ -4,6 +4,8 @@
 const GLANCE_MILLISECONDS = 140;
 // The rest of a gesture may take longer: a second click, or the Enter after a digit.
 const REST_MILLISECONDS = 350;
+// A finger that slips presses Enter a second time within this.
+const DOUBLE_MILLISECONDS = 400;
 let pointerDown = 0;
 
 /** Safari ends a composition before its Enter, which only the code 229 then tells. */
@@ -62,8 +64,9 @@ export function attention() {
   };
 }
 
-/** The second click of a double one lands on whatever the first has put under the pointer. */
+/** The second of a double click or a double Enter lands on whatever the first has brought up. */
 export function ignoreRepeats() {
+  let entered = -Infinity;
   const swallow = (event) => {
     event.preventDefault();
     event.stopPropagation();
@@ -77,6 +80,9 @@ export function ignoreRepeats() {
     const inText = event.target.matches("textarea, input:not(.picker input)");
     const acts = event.key === "Enter" || character(event) || isShortcut(event, "z");
     const scrolls = event.key === " " && event.target.matches("body, main, article");
+    const enters = event.key === "Enter" && !isComposing(event) && event.target.type !== "textarea";
+    if (enters && event.timeStamp < entered + DOUBLE_MILLISECONDS) return swallow(event);
+    entered = enters ? performance.now() : -Infinity;
     if (event.repeat && acts && !inText && !scrolls) swallow(event);
   });
 }

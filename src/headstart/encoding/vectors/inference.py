@@ -49,10 +49,11 @@ class _OneDnnLinear(nn.Module):
     def __init__(self, linear: nn.Linear, *, gelu: bool) -> None:
         super().__init__()
         self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), CPU_TOKENS)
-        self.bias, self.after = linear.bias, ("gelu", [], "none") if gelu else ("none", [], "")
+        self.bias, self.after = linear.bias, ("gelu", "none") if gelu else ("none", "")
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, *self.after)
+        kind, algorithm = self.after
+        return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, kind, [], algorithm)
 
 
 def by_tokens(tokens: np.ndarray, device: torch.device) -> Iterator[np.ndarray]:

@@ -87,19 +87,21 @@ class Json(Source):
         with writing_text(out, self.file.encoding, self.file.bom) as file:
             for row, *cells in zip(self.rows, *added.values(), strict=True):
                 new = {key: x for key, x in zip(added, cells, strict=True) if x is not KEEP}
-                members = filter(None, [*self._members(row, new), encoded(new)[1:-1]])
+                appended = encoded({key: x for key, x in new.items() if key not in row.value})[1:-1]
+                members = filter(None, [*self._members(row, new), appended])
                 file.write(self.text[written : row.start] + "{" + ", ".join(members) + "}")
                 written = row.end
             file.write(self.text[written:])
         return []
 
-    def _members(self, row: _Item, replaced: Collection[str]) -> Iterable[str]:
-        """The text of those that stay, which keeps the spelling of their numbers."""
-        if row.value.keys().isdisjoint(replaced):
+    def _members(self, row: _Item, new: dict[str, Any]) -> Iterable[str]:
+        """In their order. Those that stay keep their text, and so the spelling of their numbers."""
+        if row.value.keys().isdisjoint(new):
             return [self.text[row.start + 1 : row.end - 1].rstrip()]
         items = _items(self.readable, row.start + 1, row.end - 1)
         pairs = zip(items, items, strict=True)
-        return (self.text[key.start : x.end] for key, x in pairs if key.value not in replaced)
+        texts = ((key.value, self.text[key.start : x.end]) for key, x in pairs)
+        return (encoded({key: new[key]})[1:-1] if key in new else text for key, text in texts)
 
 
 def _items(text: str, start: int, stop: int) -> Iterator[_Item]:

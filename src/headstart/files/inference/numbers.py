@@ -89,7 +89,8 @@ def are_ticks(cells: Collection[str]) -> bool:
     first, later = {x[0] for x in lists}, {number for x in lists for number in x[1:]}
     any_order = any(len(x) > 2 for x in lists)
     rising = all(sorted(set(x)) == (sorted(x) if any_order else x) for x in lists)
-    return rising and later != {5} and 2 * len(later & first) > len(later)
+    no_decimal = 10 in later and min(later) < 10  # beside 3,4 that would be written 9,1
+    return rising and later != {5} and (no_decimal or 2 * len(later & first) > len(later))
 
 
 def tally_numbers(text: pa.Array, counts: np.ndarray) -> tuple[np.ndarray, Counter[str]]:

@@ -131,7 +131,7 @@ class Committee:
         """Fit those of these members that need it, and stack all again."""
         unfitted = [member for member in members if member.name not in self.fits]
         turns = range(len(unfitted))
-        for i in turns if self.fits else self.task.runtime.progress(len(turns), "Fitting members"):
+        for i in turns if self.fits else self.task.runtime.progress(len(turns), "Learning"):
             self.fits[unfitted[i].name] = MemberFit.of(unfitted[i], self.member_task)
         self.members += members
         self.held_out_scores = np.stack(

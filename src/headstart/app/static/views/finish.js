@@ -155,7 +155,7 @@ function savePanel({ step, target, numeric, tunable }, run, tuning) {
 }
 
 function modelUse(path) {
-  const ending = state.file.match(/\.\w+$/)?.[0] ?? ".csv";
+  const ending = state.file.match(/\.\w+(\.gz)?$/)?.[0] ?? ".csv";
   const command = `headstart predict "${path.split(/[\\/]/).at(-1)}" new_rows${ending}`;
   const text = "To label another file with the same columns, run this in the model's folder:";
   return [el("p.aside", text), el("pre", command)];

@@ -219,12 +219,18 @@ export function grid({ signal, sortBy, open, changed }) {
     draw();
   }
 
+  function isSeen(i) {
+    const top = i * height - node.scrollTop;
+    return top > -height / 2 && top + height / 2 < node.clientHeight - head.offsetHeight;
+  }
+
   /** The row at the cursor, if the user has put it there and can see it. */
   function pointed() {
-    const top = cursor * height - node.scrollTop;
-    const isSeen = top > -height / 2 && top + height / 2 < node.clientHeight - head.offsetHeight;
-    return placed && isSeen && document.activeElement === node ? cache.get(ids[cursor]) : undefined;
+    const isPointed = placed && isSeen(cursor) && document.activeElement === node;
+    return isPointed ? cache.get(ids[cursor]) : undefined;
   }
+
+  const showsSelection = () => [...drawn.keys()].some((i) => selected.has(ids[i]) && isSeen(i));
 
   node.addEventListener("keydown", (event) => {
     if (event.target !== node || !ids.length) return;
@@ -248,7 +254,7 @@ export function grid({ signal, sortBy, open, changed }) {
   });
   node.addEventListener("scroll", draw, { passive: true });
   window.addEventListener("resize", draw, { signal });
-  return { node, selected, show, refresh, move, selectAll, pointed };
+  return { node, selected, show, refresh, move, selectAll, pointed, showsSelection };
 }
 
 function answer({ label, guess, in_audit: inAudit }) {

@@ -225,7 +225,7 @@ export function tableView(signal, parameters) {
     ]);
   }
 
-  /** What is typed labels the rows that were picked for it, and otherwise searches the rows. */
+  /** What is typed labels the picked rows if one is in sight, and otherwise searches. */
   function onKey(event) {
     if (isTyping(event) || event.defaultPrevented || document.querySelector("dialog[open]")) return;
     const [typed, one, began] = [character(event), rows.pointed(), event.timeStamp];
@@ -233,8 +233,8 @@ export function tableView(signal, parameters) {
     if (isShortcut(event, "z")) undo();
     else if (!typed?.trim() || event.target.matches("select")) return;
     else if (typed === "/") search.focus();
-    else if (rows.selected.size) chooseLabel().type(typed, began);
-    else if (!one || !(own || /\d/.test(typed))) return search.focus();
+    else if (rows.showsSelection()) chooseLabel().type(typed, began);
+    else if (!one || rows.selected.size || !(own || /\d/.test(typed))) return search.focus();
     else if (busy || !attending.counts({ kind: "key", began })) {
       say("That key came too soon after the last one, and was left out.", "failed");
     } else if (own?.wait === 0) give(own.name, one);
@@ -247,7 +247,7 @@ export function tableView(signal, parameters) {
     timer = setTimeout(() => load({ search: search.value }), TYPING_MILLISECONDS);
   });
   search.addEventListener("keydown", (event) => {
-    if (["ArrowDown", "Enter"].includes(event.key) && !isComposing(event)) rows.node.focus();
+    if (event.key === "ArrowDown" && !isComposing(event)) rows.node.focus();
   });
   document.addEventListener("keydown", onKey, { signal });
   subscribe(draw, signal);
