@@ -11,6 +11,7 @@ from headstart import read_table
 from headstart.app.search import Query
 from headstart.app.views import find, label, progress, start, table
 from headstart.workflows.added_columns import DRAWN
+from tests.pages import wait_until
 
 PROMISE = "The file is at least 95% accurate, with 90% confidence."
 
@@ -227,7 +228,10 @@ def test_every_save_has_what_the_page_shows_and_asks_for(open_tab, blurred, trut
     for number, action in enumerate(["teach", "audit", "stop"], 1):
         tab.label_until(truth, action)
         tab.answer(truth)
+        tab.settle()
+        lagging = tab.job.learner.assessment
         before, shown, saved = verdict(tab), tab.shown, tab.save()
+        wait_until(lambda lagging=lagging: tab.job.learner.assessment is not lagging)
         written = read_table(saved["files"]["out"])
         assert verdict(tab) == before and tab.step["action"] == action
         assert turns(saved) == tab.asked

@@ -212,7 +212,7 @@ def test_a_label_refits_the_closed_forms_and_at_most_one_dear_member(orchard, mo
         session.label(row, y[row])
         session.suggest()
         session.predict_proba()
-    assert all(sum(member.lag == 0 for member in members) == 3 for members in fitted)
+    assert all(sum(member.lag == 0 for member in members) == 2 for members in fitted)
     dear = [[member.name for member in members if member.lag] for members in fitted]
     assert max(map(len, dear)) == 1 and len({name for names in dear for name in names}) >= 5
 

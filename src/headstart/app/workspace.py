@@ -117,6 +117,7 @@ class Workspace:
 
         if not (self.export and self.export.activity):
             self.export = Export(self.source, job, fitting, done)
+            job.learner.reassess()  # so that Progress lists the slips that the saved file does
 
     def _read(self, source: File) -> tuple[tuple[int, int] | None, Document]:
         in_home = Path(os.path.expanduser(source.path))  # noqa: PTH111

@@ -19,6 +19,9 @@ from headstart.encoding.vectors.sentences import SentenceEncoder, postponing
 from headstart.errors import InputError, LongTexts, UnreadPictures
 from headstart.networks.runtime import Runtime
 
+# Rows whose vectors are copied together. All at once would hold a second copy of them.
+ROWS_AT_ONCE = 4096
+
 
 @dataclass(frozen=True)
 class Encoder:
@@ -120,7 +123,10 @@ class Encoder:
             if isinstance(block.vectorizer, SentenceEncoder) and postponing.get():
                 for ngrams in (x for x in own if not x.pretrained):
                     fill_unread(found, cells, ngrams)
-            matrix[:, span] = np.vstack([found, np.full(block.width, np.nan, np.float32)])[codes]
+            matrix[codes < 0, span] = np.nan
+            filled = np.flatnonzero(codes >= 0)
+            for rows in np.array_split(filled, 1 + len(filled) // ROWS_AT_ONCE):
+                matrix[rows, span] = found[codes[rows]]
 
 
 def is_auto(option: Any) -> bool:

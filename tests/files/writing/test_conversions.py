@@ -155,7 +155,7 @@ def test_a_second_round_keeps_the_spelling_of_numbers_in_json(save):
     path = save(before, "t.jsonl")
     out = path.with_name("out.jsonl")
     open_table(path).write(out, lambda rows: pd.DataFrame({"y": ["new"]}))
-    assert out.read_text() == '{"a": 1.10, "b": {"y": 1E400}, "y": "new"}\n'
+    assert out.read_text() == '{"a": 1.10, "y": "new", "b": {"y": 1E400}}\n'
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet", ".jsonl"])

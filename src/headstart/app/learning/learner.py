@@ -19,6 +19,7 @@ from headstart.app.learning.messages import (
     Question,
     Ranked,
     ReadingOver,
+    Reassess,
     Reply,
     Update,
 )
@@ -171,6 +172,9 @@ def _follow(channel: Channel, learner: Learner) -> None:
                 channel.send(learner.instalment())
         for question in (question for question in questions if question not in reasons):
             channel.send(Reply(question, learner.answer(question)))
+        if any(isinstance(message, Reassess) for message in messages) and learner.job.state.task:
+            job, assessed = learner.job, serial
+            channel.send(assess(replace(job, earlier=job.state.scorer.up_to_date()), serial))
         if assessed < serial and (not channel.has_messages or time.monotonic() > due):
             channel.send(assess(learner.job, serial))
             assessed, due = serial, time.monotonic() + ASSESS_SECONDS

@@ -41,6 +41,10 @@ class Reply(NamedTuple):
     answer: Any
 
 
+class Reassess(NamedTuple):
+    """Asks for the findings as `label` has them, which lets no member lag behind the labels."""
+
+
 class Instalment(NamedTuple):
     """Pieces of text for each encoder to read, after so many are `done` of the `total`.
 

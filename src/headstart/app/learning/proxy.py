@@ -15,6 +15,7 @@ from headstart.app.learning.messages import (
     Question,
     Ranked,
     ReadingOver,
+    Reassess,
     Reply,
     Update,
 )
@@ -67,6 +68,9 @@ class LearnerProxy:
         self._latest = update._replace(serial=self.serial)
         self._send(self._latest)
 
+    def reassess(self) -> None:
+        self._send(Reassess())
+
     def ask(self, question: Question) -> Future:
         if self.error:
             raise InputError(f"The model has stopped. {self.error}")
@@ -76,7 +80,7 @@ class LearnerProxy:
             self._send(question)
         return self._answers[question]
 
-    def _send(self, message: Update | Question | Instalment | ReadingOver) -> None:
+    def _send(self, message: Update | Question | Reassess | Instalment | ReadingOver) -> None:
         if self._worker:
             self._worker.send(message)
 
