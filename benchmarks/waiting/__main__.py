@@ -15,7 +15,7 @@ from benchmarks.waiting import commands, encoders, sessions
 VERSIONS = (RELEASE, TODAY)
 STEP_TABLES = ("adult", "satimage", "letter")
 # The versions take turns, since a machine's speed drifts.
-TURNS = 5
+TURNS = 3
 Table = tuple[list[str], list[list[Any]]]
 
 

@@ -67,6 +67,7 @@ class Job:
     held : the rows that ``setup`` holds, in its order. They are all, unless the file is too long.
     scores : how a model answers for all rows.
     earlier : the scorer of other labels, which saves work.
+    exact : whether no member of the model may lag behind the labels.
     """
 
     setup: Setup
@@ -75,6 +76,7 @@ class Job:
     scores: Scores = own_scores
     rankings: Rankings = field(default_factory=RankingsInMemory)
     earlier: Scorer | None = None
+    exact: bool = False
     _round_states: dict[str, LabelState] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -105,7 +107,7 @@ class Job:
     @cached_property
     def unscreened(self) -> LabelState:
         """All labels by their present names, before any column is found to give them away."""
-        return self._state(self.record.labels, self.record.codebook.name_of)
+        return self._state(self.record.labels, self.record.codebook.name_of, exact=self.exact)
 
     @cached_property
     def state(self) -> LabelState:
@@ -236,7 +238,7 @@ class Job:
         return np.array([present.get(category_text(name), -1) for name in names], dtype=np.int16)
 
     def _state(
-        self, labels: Mapping[int, Annotation], name: Callable[[Any], Any], *, exact: bool = False
+        self, labels: Mapping[int, Annotation], name: Callable[[Any], Any], *, exact: bool
     ) -> LabelState:
         """``name`` gives what the model is to call each class, from its id."""
         setup, codebook = self.setup, self.record.codebook

@@ -81,10 +81,12 @@ def label(
         with collecting_warnings(notices):
             plan = JobPlan.of(table, journal.ids, options)
             job = with_whole_file(plan.job(table.target, record, journal.rankings), table)
+            # A model needs every member up to date, and the findings may as well be that model's.
+            wanted = bool(outputs.model or outputs.report or not table.is_whole)
+            job = replace(job, exact=wanted)
             if knowledge.classes and job.unscreened.task is None:
                 notices.append(Notice(UNUSABLE_NAMES, warn=True))
             step = _step(job, goal, wishes.suggest, journal)
-            wanted = bool(outputs.model or outputs.report or not table.is_whole)
             model = job.state.model() if wanted and job.state.task else None
             annotator = Annotator.of(table, job, model, goal, step, wishes.probabilities)
             annotator = annotator.showing(shown, journal.ids) if not job.is_checked else annotator

@@ -172,9 +172,9 @@ def _follow(channel: Channel, learner: Learner) -> None:
                 channel.send(learner.instalment())
         for question in (question for question in questions if question not in reasons):
             channel.send(Reply(question, learner.answer(question)))
-        if any(isinstance(message, Reassess) for message in messages) and learner.job.state.task:
+        if any(isinstance(message, Reassess) for message in messages):
             job, assessed = learner.job, serial
-            channel.send(assess(replace(job, earlier=job.state.scorer.up_to_date()), serial))
+            channel.send(assess(replace(job, earlier=job.latest_scorer(), exact=True), serial))
         if assessed < serial and (not channel.has_messages or time.monotonic() > due):
             channel.send(assess(learner.job, serial))
             assessed, due = serial, time.monotonic() + ASSESS_SECONDS

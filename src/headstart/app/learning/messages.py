@@ -42,7 +42,7 @@ class Reply(NamedTuple):
 
 
 class Reassess(NamedTuple):
-    """Asks for the findings as `label` has them, which lets no member lag behind the labels."""
+    """Asks for the findings of the model that is saved, in which no member lags."""
 
 
 class Instalment(NamedTuple):
