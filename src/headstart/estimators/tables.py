@@ -28,7 +28,7 @@ from headstart.representation import Learned, Representation
 from headstart.starts.task import Settings
 
 # Encoded cells that a prediction holds at once. A text column has hundreds in every row.
-CELLS_AT_ONCE = 20_000_000
+CELLS_AT_ONCE = 4_000_000
 
 
 class TableEstimator(BaseEstimator):
