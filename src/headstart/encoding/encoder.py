@@ -71,6 +71,11 @@ class Encoder:
         pairs = zip(starts.tolist(), self.blocks, strict=True)
         return [slice(start, start + block.width) for start, block in pairs]
 
+    def spans_of(self, position: int) -> dict[Block, slice]:
+        """The blocks of the column at this position, each with its cells."""
+        pairs = zip(self.blocks, self.spans, strict=True)
+        return {block: span for block, span in pairs if block.column == position}
+
     @property
     def reads_text(self) -> bool:
         return any(self.columns[block.column].kind == "text" for block in self.blocks)
@@ -92,7 +97,7 @@ class Encoder:
         for i, column in enumerate(self.columns):
             if column.kind == "image":
                 values = table.iloc[:, i]
-                own = [x.start for x in self.spans if self.owners[x.start] == i]
+                own = [span.start for span in self.spans_of(i).values()]
                 unread = np.isnan(rows[:, own]).all(axis=1) & (distinct_cells(values)[0] >= 0)
                 found[column.name] = values[unread]
         return found
@@ -113,9 +118,7 @@ class Encoder:
         self, matrix: np.ndarray, position: int, values: pd.Series, runtime: Runtime
     ) -> None:
         codes, cells = distinct_cells(values)
-        own = {
-            x: span for x, span in zip(self.blocks, self.spans, strict=True) if x.column == position
-        }
+        own = self.spans_of(position)
         if any(len(cell) > MAX_CHARACTERS for cell in cells):
             warnings.warn(LongTexts(self.columns[position].name, MAX_CHARACTERS), stacklevel=5)
         for block, span in own.items():

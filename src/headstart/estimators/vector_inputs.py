@@ -1,6 +1,6 @@
 """The blocks whose encoders stay outside an ONNX file, which then takes their vectors as inputs."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
@@ -20,10 +20,7 @@ def vector_inputs(encoder: Encoder) -> dict[str, Block]:
     """Those blocks, each under a name that no column has."""
     inputs: dict[str, Block] = {}
     for block in _outside(encoder):
-        name = f"{encoder.columns[block.column].name}.vectors"
-        while name in inputs or any(column.name == name for column in encoder.columns):
-            name += "_"
-        inputs[name] = block
+        inputs[_free_name(encoder, block.column, "vectors", inputs)] = block
     return inputs
 
 
@@ -31,10 +28,7 @@ def text_inputs(encoder: Encoder) -> dict[str, int]:
     """The positions of the columns of HTML, which ONNX cannot parse, by the input of their text."""
     inputs: dict[str, int] = {}
     for position in (i for i, column in enumerate(encoder.columns) if column.html):
-        name = f"{encoder.columns[position].name}.text"
-        while name in inputs or any(column.name == name for column in encoder.columns):
-            name += "_"
-        inputs[name] = position
+        inputs[_free_name(encoder, position, "text", inputs)] = position
     return inputs
 
 
@@ -54,6 +48,13 @@ def input_vectors(encoder: Encoder, table: pd.DataFrame, runtime: Runtime) -> di
             vectors[:-1] = block.vectorizer.vectors(cells, runtime)
         found[name] = vectors[codes]
     return found
+
+
+def _free_name(encoder: Encoder, position: int, ending: str, taken: Collection[str]) -> str:
+    name = f"{encoder.columns[position].name}.{ending}"
+    while name in taken or any(column.name == name for column in encoder.columns):
+        name += "_"
+    return name
 
 
 def _outside(encoder: Encoder) -> Iterator[Block]:

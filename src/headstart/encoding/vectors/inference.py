@@ -58,10 +58,8 @@ class _OneDnnLinear(nn.Module):
 
 def by_tokens(tokens: np.ndarray, device: torch.device) -> Iterator[np.ndarray]:
     """Batches of positions, the longest first, in which little has to be padded."""
-    order, room = (
-        np.argsort(-tokens, kind="stable"),
-        CPU_TOKENS if device.type == "cpu" else GPU_TOKENS,
-    )
+    order = np.argsort(-tokens, kind="stable")
+    room = CPU_TOKENS if device.type == "cpu" else GPU_TOKENS
     while len(order):
         size = max(room // tokens[order[0]], 1)
         yield order[:size]

@@ -34,8 +34,7 @@ class TextColumn:
         encoder = table.encoder
         self._position, self._column = position, encoder.columns[position]
         self._rows, self._landmarks = table.rows, table.geometry.landmarks
-        pairs = zip(encoder.blocks, encoder.spans, strict=True)
-        self._spans = {block: span for block, span in pairs if block.column == position}
+        self._spans = encoder.spans_of(position)
         self._ngrams = next((block for block in self._spans if not block.pretrained), None)
         self._flags = np.flatnonzero(encoder.owners == position)[1:][: len(self._column.phrases)]
         self._runtime = replace(table.runtime, verbose=False)

@@ -66,10 +66,8 @@ class GrownForest:
     def layer(self) -> Trees:
         """From raw rows to those values, or to the logarithm of a multiple of those shares."""
         votes = not self.task.regression
-        gain, pairs = (
-            1.0 if votes else 1 / len(self.trees),
-            zip(self.trees, self.values, strict=True),
-        )
+        gain = 1.0 if votes else 1 / len(self.trees)
+        pairs = zip(self.trees, self.values, strict=True)
         trees = [replace(read_tree(tree, gain), value=gain * values) for tree, values in pairs]
         return tree_layer(on_raw_rows(trees, self.features), self.task, votes=votes)
 
