@@ -23,13 +23,13 @@ def vectors(table: str) -> np.ndarray:
             embedded = _embed_pictures(list(rows[PICTURE]))
         else:
             encoder = MULTILINGUAL_MINILM if table == CHINESE else MINILM
-            embedded = _embed_texts(joined_text(table, rows), encoder)
+            embedded = embed_texts(joined_text(table, rows), encoder)
         path.parent.mkdir(parents=True, exist_ok=True)
         np.save(path, embedded)
     return np.load(path)
 
 
-def _embed_texts(texts: list[str], encoder: str) -> np.ndarray:
+def embed_texts(texts: list[str], encoder: str) -> np.ndarray:
     from sentence_transformers import SentenceTransformer
 
     distinct, positions = np.unique(np.array(texts, dtype=object), return_inverse=True)

@@ -81,6 +81,24 @@ class NoBetterThanBaseline:
     """The labels do not show that the model beats giving one answer for every row."""
 
 
+@dataclass(frozen=True)
+class UnusableGuesses:
+    """So many guesses are ``missing``, and so many ``name_no_class``, like these ``examples``.
+
+    ``confidences`` counts the cells of confidence that could not be read.
+    """
+
+    missing: int
+    name_no_class: int
+    examples: tuple[str, ...]
+    confidences: int
+
+
+@dataclass(frozen=True)
+class OnlyCorrections:
+    """You seem to have picked rows whose guess is wrong, so only random rows judge the guesses."""
+
+
 Finding = (
     PossibleSlip
     | UnfamiliarRows
@@ -90,4 +108,6 @@ Finding = (
     | PossibleLeak
     | MissedClasses
     | NoBetterThanBaseline
+    | UnusableGuesses
+    | OnlyCorrections
 )

@@ -11,12 +11,13 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from headstart.encoding.characters import fold, normalize
+from headstart.encoding.guesses import NO_CLASS, matching, read_confidence
 from headstart.encoding.markup import holds_html, visible_text
 from headstart.encoding.strings import has_words, string_role
 from headstart.errors import InputError, check_choice
 from headstart.files.cells import MISSING
 
-Kind = Literal["number", "date", "category", "empty", "text", "image"]
+Kind = Literal["number", "date", "category", "empty", "text", "image", "guess", "confidence"]
 
 _NUMBERS = {"boolean", "decimal", "floating", "integer", "mixed-integer-float"}
 _DURATIONS = {"timedelta", "timedelta64"}
@@ -45,6 +46,9 @@ class Column:
     ``phrases`` are what rules look for in its cells. With ``html``, text is read as a browser shows
     it. ``blanks`` are the texts that stand for a missing date. ``reads_items`` is False for a model
     that knows a file's lists with their brackets.
+
+    A guess is the position of the category that it means, and its confidence is a share of
+    ``scale``. A table may lack these two columns.
     """
 
     name: str
@@ -55,6 +59,7 @@ class Column:
     html: bool = False
     blanks: tuple[str, ...] = ()
     reads_items: bool = True
+    scale: float = 1
 
     def __post_init__(self) -> None:
         check_choice("A column's kind", self.kind, get_args(Kind))
@@ -92,6 +97,7 @@ class Column:
             column.get("html", False),
             tuple(column.get("blanks", ())),
             column.get("reads_items", False),
+            column.get("scale", 1),
         )
 
     @property
@@ -100,7 +106,11 @@ class Column:
 
     @property
     def has_codes(self) -> bool:
-        return self.kind == "category" or self.has_vectors
+        return self.kind in ("category", "guess") or self.has_vectors
+
+    @property
+    def is_optional(self) -> bool:
+        return self.kind in ("guess", "confidence")
 
     def read(self, values: pd.Series) -> pd.Series:
         """The cells as the model reads them."""
@@ -117,6 +127,13 @@ class Column:
         """The column as float64, of shape (rows,)."""
         if self.kind == "empty":
             return np.full(len(values), np.nan)
+        if self.is_optional:
+            codes, texts = distinct_cells(values)
+            if self.kind == "guess":
+                found = [np.nan if x == NO_CLASS else x for x in matching(texts, self.categories)]
+            else:
+                found = [read_confidence(text, self.scale) for text in texts]
+            return np.array([*found, np.nan])[codes]
         if self.has_codes:
             codes, texts = _factorize(self.read(values))
             return np.array([*(self._codes.get(text, np.nan) for text in texts), np.nan])[codes]

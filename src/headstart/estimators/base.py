@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import Tags
 
-from headstart.encoding.encoder import is_auto
+from headstart.encoding.encoder import Encoder, is_auto
 from headstart.encoding.vectors.fitting import VectorOptions
 from headstart.errors import InputError, check_count
 from headstart.estimators.suggestions import RANDOM_SHARE, Suggestion, suggest_rows
@@ -113,7 +113,9 @@ class StartedEstimator(TableEstimator):
         ``eligible`` marks the labels on which the estimate may rest.
         """
         fitted, table = compile_scorer(self._start(), scorer), scorer.task.representation
-        self._encoder = replace(table.encoder, blocks=table.encoder.blocks + fitted.blocks)
+        guessing = scorer.task.guesses.columns if scorer.task.guesses else {}
+        columns = tuple(guessing.get(i, x) for i, x in enumerate(table.encoder.columns))
+        self._encoder = Encoder(columns, table.encoder.blocks + fitted.blocks)
         self._learned, self.evaluation_ = table.learned, evaluate(scorer, eligible, fitted)
         self.loss_curve_, self.rules_ = fitted.loss_curve, fitted.rules
         self._profile, self.network_ = Profile.fit(table), fitted.network

@@ -85,6 +85,11 @@ class TableEstimator(BaseEstimator):
         frame = as_frame(X)
         if frame.shape[1] > MAX_COLUMNS:
             raise InputError(f"X has {frame.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}")
+        if not reset and self.__sklearn_is_fitted__() and hasattr(self, "feature_names_in_"):
+            for i, column in enumerate(self._encoder.columns):
+                if column.is_optional and column.name not in frame and i <= frame.shape[1]:
+                    frame = frame.copy(deep=False)
+                    frame.insert(i, column.name, np.nan)
         with as_input_error():
             validate_data(self, frame, reset=reset, skip_check_array=True)
         return frame

@@ -1,8 +1,8 @@
 """The reasons why labels may not stand for the other rows, in words."""
 
-from headstart.findings import LabeledBlock, PossibleLeak, Shift, SkewedShares
+from headstart.findings import LabeledBlock, OnlyCorrections, PossibleLeak, Shift, SkewedShares
 
-Bias = LabeledBlock | PossibleLeak | Shift | SkewedShares
+Bias = LabeledBlock | OnlyCorrections | PossibleLeak | Shift | SkewedShares
 
 
 def describe_bias(bias: Bias) -> str:
@@ -11,6 +11,8 @@ def describe_bias(bias: Bias) -> str:
         return f"{bias.column!r} gives away the labels, and may not do so on the other rows"
     if isinstance(bias, LabeledBlock):
         return "the labeled rows lie in one block, which may differ from the rest"
+    if isinstance(bias, OnlyCorrections):
+        return "the labels that you picked seem to be corrections of wrong guesses"
     if isinstance(bias, SkewedShares):
         how = f"{str(bias.label)!r} is {bias.share:.0%} of them, and seems rarer elsewhere"
         return f"the labels' shares differ from the table's ({how})"

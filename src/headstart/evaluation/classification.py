@@ -65,7 +65,7 @@ def evaluate_classes(
     outcomes = Outcomes(predicted[counted] == y, confidence, copied[counted], weights, constant)
     # A row that is alone in its class would be a mistake if it were held out. The share of such
     # rows is also Good and Turing's estimate of the rows whose class has no label at all.
-    known_classes = 1 - float(targets.alone_in_class[eligible].mean())
+    known_classes = 1 - float((targets.alone_in_class & ~held)[eligible].mean())
     accuracy, interval = expected_accuracy(outcomes, unlabeled, len(targets.y), known_classes)
     labels = targets.classes.tolist()
     return Evaluation(

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from html import escape
 from typing import Any
 
+import numpy as np
+
 from headstart.evaluation.bias import describe_bias
 from headstart.evaluation.classification import Evaluation
 from headstart.labeling.job import Job
@@ -38,6 +40,7 @@ def _facts(job: Job) -> dict[str, str]:
         "target": "a number" * state.numeric,
         "labels by class": "" if state.numeric else _listed(counts.most_common(), "{0!r}: {1:,}"),
         "left out": _listed(setup.left_out.items(), "{0} ({1})"),
+        "guesses": f"{np.sum(state.guess_codes >= 0):,} rows have one" if setup.guesses else "",
         "estimate": _estimate(job),
     }
     return {name: text for name, text in facts.items() if text}

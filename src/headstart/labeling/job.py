@@ -131,7 +131,7 @@ class Job:
         # A class that was only named may have been dropped since.
         if (
             found is None
-            or np.isin(found.codes, np.flatnonzero(self._columns(found.classes) < 0)).any()
+            or np.isin(found.codes, np.flatnonzero(self.columns_of(found.classes) < 0)).any()
         ):
             begun = record.terms is not None and record.terms.round < number
             checked = self.ranking(number - 1) if begun else None
@@ -166,7 +166,7 @@ class Job:
             confidence = calibrated(state, state.probabilities[at])[np.arange(len(at)), chosen]
             return state.classes[chosen], confidence
         ranking = self.audit.ranking
-        chosen = self._columns(ranking.classes)[ranking.codes[rows]]
+        chosen = self.columns_of(ranking.classes)[ranking.codes[rows]]
         labels = pd.Index(self.held[state.positions]).get_indexer(rows)
         chosen[labels >= 0] = pd.Index(state.classes).get_indexer(state.values)[labels[labels >= 0]]
         return state.classes[chosen], np.where(labels >= 0, 1, ranking.confidence[rows])
@@ -177,7 +177,7 @@ class Job:
             return self.state.probabilities
         state, source = self.unscreened, self.round_state(self.audit.ranking.first_round)
         own = source.probabilities
-        found = own @ np.eye(len(state.classes), dtype=own.dtype)[self._columns(source.classes)]
+        found = own @ np.eye(len(state.classes), dtype=own.dtype)[self.columns_of(source.classes)]
         # Two merged classes may outweigh the answer that was checked, which has to stay ahead.
         chosen = pd.Index(state.classes).get_indexer(self.answers(self.held)[0])
         found[state.positions], rows = 0, np.flatnonzero(found.argmax(axis=1) != chosen)
@@ -185,6 +185,11 @@ class Job:
         found[state.positions, chosen[state.positions]] = 1
         found[rows] /= found[rows].sum(axis=1, keepdims=True)
         return found
+
+    def guesses(self) -> np.ndarray:
+        """For the held rows, the class of someone else's guess, or None."""
+        state = self.unscreened
+        return np.array([*state.classes.tolist(), None], dtype=object)[state.guess_codes]
 
     @property
     def can_count(self) -> bool:
@@ -219,7 +224,7 @@ class Job:
             return None
         state, ranking = self.unscreened, self.audit.ranking
         rows, classes = np.r_[drawn, self.held[~state.labeled]], pd.Index(state.classes)
-        chosen = self._columns(ranking.classes)[ranking.codes[rows]]
+        chosen = self.columns_of(ranking.classes)[ranking.codes[rows]]
         found = spread_over_classes(chosen, ranking.confidence[rows], len(classes))
         labels = pd.Series(state.values, self.held[state.positions])[drawn]
         weights = np.full(len(drawn), AUDIT_WORTH)
@@ -228,10 +233,10 @@ class Job:
 
     def class_of(self, class_id: Any) -> Any:
         """Its present name, in the type that the classes have."""
-        [column] = self._columns([class_id])
+        [column] = self.columns_of([class_id])
         return self.unscreened.classes[column] if column >= 0 else class_id
 
-    def _columns(self, class_ids: Iterable[Any]) -> np.ndarray:
+    def columns_of(self, class_ids: Iterable[Any]) -> np.ndarray:
         """Where these classes are among the present ones, or -1."""
         present = {category_text(x): i for i, x in enumerate(self.unscreened.classes.tolist())}
         names = (self.record.codebook.name_of(x) for x in class_ids)
@@ -249,6 +254,9 @@ class Job:
                 names = {x: category_text(found) for x, found in names.items()}
             by_text = {category_text(x): found for x, found in names.items()}
             setup = setup.renamed(lambda x: by_text.get(category_text(x), x))
+            if setup.guesses:
+                aliases = {x: names[own] for x, own in codebook.ids_by_name.items()}
+                setup = replace(setup, guesses=replace(setup.guesses, aliases=aliases))
         positions = self.in_memory(list(labels)).tolist()
         typed = [Label(names[x.label], x.ask.reason) for x in labels.values()]
         by_position = dict(zip(positions, typed, strict=True))

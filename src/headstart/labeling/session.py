@@ -1,5 +1,7 @@
 """The labeling loop: suggest rows, take their labels, and predict the others."""
 
+import sys
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,6 +11,7 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from headstart.encoding import category_text
+from headstart.encoding.guesses import NO_CLASS, matching
 from headstart.errors import InputError, check_accuracy, check_count
 from headstart.estimators.suggestions import Suggestion
 from headstart.evaluation.classification import Evaluation
@@ -28,9 +31,13 @@ from headstart.labeling.audit import Decision
 from headstart.labeling.costs import ACCURACIES, costs
 from headstart.labeling.explanation import Explanation, explain_rows
 from headstart.labeling.goals import Accuracy, BetterModel, Find, Goal, Step
-from headstart.labeling.job import Job
+from headstart.labeling.guess_quality import GuessQuality, guess_quality
+from headstart.labeling.job import Job, RankingsInMemory
+from headstart.labeling.language_model.answers import CachedAnswers
+from headstart.labeling.language_model.client import LanguageModel
+from headstart.labeling.language_model.consultation import Consultation
 from headstart.labeling.record import Record, random_keys
-from headstart.labeling.setup import Model, read_setup
+from headstart.labeling.setup import Model, read_setup, task_for_guesses
 from headstart.rules.syntax import RuleSet
 
 # The accuracy that is aimed at where none is named.
@@ -49,12 +56,17 @@ class Session:
     X : (rows, columns) a pandas or polars DataFrame, a NumPy array or nested lists.
     y : (rows,) the labels so far, missing on the other rows, or the name of their column in X.
     classes : classes that you expect. Others may still be added by labeling a row. In a table
-        with text, their names predict until the labels know better.
+        with text, their names predict until the labels know better. A dictionary also gives
+        each a definition, which a language model is told.
     rules : the text of an expert's rules, which predict until the labels know better.
     groups : (rows,) or a column's name. Rows of one group are held out together.
     task : ``"classification"`` or ``"regression"``. By default, labels are predicted as numbers
         if they have fractions, or if the first that you give are more than 20 distinct numbers.
     use : names or positions of columns to keep although they look like IDs, names or leaks.
+    guesses, guess_confidence : (rows,) or a column's name. Someone else's guesses, which predict
+        until the labels know better, and how sure each is.
+    llm, llm_url, llm_limit : a language model to ask for such guesses, the address of its server,
+        and the most rows to ask it about. The first call that needs a model asks it.
     **options : any parameter of :class:`HeadstartClassifier`, such as ``random_state``.
 
     Examples
@@ -75,10 +87,20 @@ class Session:
         groups: Any = None,
         task: str | None = None,
         use: Any = None,
+        guesses: Any = None,
+        guess_confidence: Any = None,
+        llm: str | None = None,
+        llm_url: str | None = None,
+        llm_limit: int | None = None,
         **options: Any,
     ) -> None:
+        if model := LanguageModel.of(llm, llm_url, llm_limit):
+            task = task_for_guesses("llm", task, options)
+            if guesses is not None:
+                raise InputError("guesses and llm are two sources of guesses; give one of them")
+        known = {"classes": classes, "guesses": guesses, "guess_confidence": guess_confidence}
         setup, labels = read_setup(
-            X, y, classes=classes, rules=rules, groups=groups, task=task, use=use, options=options
+            X, y, **known, rules=rules, groups=groups, task=task, use=use, options=options
         )
         keys = random_keys(setup.table.seed, len(setup.frame))
         self._job = Job(setup, Record(np.argsort(keys)), np.arange(len(keys)))
@@ -88,6 +110,9 @@ class Session:
         self._undone: dict[int, Ask] = {}
         self._guesses_shown = False
         self._add(labels, {})
+        self._consultation = Consultation(model, CachedAnswers(model)) if model else None
+        if self._consultation and (text := self._consultation.announcement(self._job)):
+            print(text, file=sys.stderr)
 
     def __repr__(self) -> str:
         return display.as_text(self._job)
@@ -121,7 +146,21 @@ class Session:
     @property
     def evaluation(self) -> Evaluation | RegressionEvaluation | None:
         """What to expect on the unlabeled rows, or None where the labels allow no estimate."""
-        return self._job.state.evaluation
+        return self._consulted().state.evaluation
+
+    @property
+    def guesses(self) -> np.ndarray:
+        """(rows,) the class of each row's guess, given or asked for, and None without one."""
+        return self._consulted().guesses()
+
+    def guess_quality(self) -> GuessQuality | None:
+        """The guesses' ``accuracy`` with its ``interval``, their ``confusion`` and ``shares``.
+
+        None until you have labeled a row that has a guess.
+        """
+        if self._job.setup.guesses is None and self._consultation is None:
+            raise InputError("There are no guesses; make the Session with guesses or llm")
+        return guess_quality(self._consulted())
 
     def suggest(self, n: int = 10, *, find: Any = None) -> np.ndarray:
         """Positions of the ``n`` unlabeled rows most worth labeling, the best first.
@@ -169,7 +208,7 @@ class Session:
         Labels, rules and the promise follow, and the old name still leads to the class.
         """
         old, new = self._class("old", old), read_class_name("new", new)
-        self._job = self._job.renamed(self._typed(old), self._typed(new))
+        self._job = self._job.renamed(_typed(self._job, old), _typed(self._job, new))
 
     def predict(self) -> np.ndarray:
         """(rows,) your label where you gave one, else the prediction.
@@ -178,13 +217,13 @@ class Session:
         the other rows get None, or NaN for numbers. Once the audit has a label, the predictions
         are those that it checks.
         """
-        self._guesses_shown |= self._job.unscreened.task is not None
+        self._guesses_shown |= self._consulted().unscreened.task is not None
         return self._job.answers(self._job.held)[0]
 
     def predict_proba(self) -> np.ndarray:
         """Float32 probabilities (rows, classes). A labeled row has 1 for its label."""
         self._require_classes("have no probabilities")
-        self._guesses_shown |= self._job.unscreened.task is not None
+        self._guesses_shown |= self._consulted().unscreened.task is not None
         return self._job.probabilities().copy()
 
     def explain(self, row: int) -> Explanation:
@@ -193,7 +232,7 @@ class Session:
         """
         if is_list_like(row):
             raise InputError(f"explain takes the position of one row; got a {type(row).__name__}")
-        job, [position] = self._job, read_positions(row, len(self._job.record))
+        job, [position] = self._consulted(), read_positions(row, len(self._job.record))
         if not job.is_checked or position in job.record.labels:
             return explain_rows(job.state, [position])[0]
         [found] = explain_rows(job.round_state(job.audit.ranking.first_round), [position])
@@ -206,7 +245,7 @@ class Session:
         rows that have a label are not counted, which tells how many of a class are still unfound.
         """
         self._require_classes("cannot be counted by class")
-        return self._job.counts(unlabeled=unlabeled)
+        return self._consulted().counts(unlabeled=unlabeled)
 
     def costs(self, accuracy: float | Sequence[float] = ACCURACIES) -> pd.DataFrame:
         """For each accuracy, about how many more labels it would take to promise it.
@@ -279,21 +318,33 @@ class Session:
 
     def findings(self) -> list[Finding]:
         """What deserves a look, as the values of :mod:`headstart.findings`."""
-        return self._job.findings()
+        return self._consulted().findings()
 
     def model(self) -> Model:
         """A fitted estimator of its own, for new rows, saving and export. It takes seconds."""
-        return self._job.state.model()
+        return self._consulted().state.model()
+
+    def _consulted(self) -> Job:
+        """The job, once the language model has been asked all that it can be."""
+        if (consultation := self._consultation) and consultation.is_due():
+            said, job = consultation.trouble, consultation.finish(self._job)
+            if job.setup is not self._job.setup and not job.record.terms:
+                job = replace(job, rankings=RankingsInMemory())
+            self._job = job
+            if consultation.trouble not in ("", said):
+                warnings.warn(consultation.trouble, stacklevel=3)
+        return self._job
 
     def _step(self, goal: Goal, n: int | None) -> Step:
-        step = goal.step(self._job, n)
+        step = goal.step(self._consulted(), n)
         # A row that was drawn for the audit stays one of it, whatever else asks for it.
         drawn = {row: ask for row, ask in self._asked.items() if ask.role == "audit"}
         self._asked |= step.by_row | ({} if isinstance(goal, Accuracy) else drawn)
         return step
 
     def _add(self, labels: dict[int, Any], reasons: dict[int, Any]) -> None:
-        job, record, annotations = self._job, self._job.record, []
+        job = self._as_spelled(set(labels.values()) - {None})
+        record, annotations = job.record, []
         if not record.labels:
             given = [value for value in labels.values() if value is not None]
             job = replace(job, setup=job.setup.begun_with(given))
@@ -301,7 +352,7 @@ class Session:
         undone = {} if is_new else self._undone
         for row, value in labels.items():
             ask = self._asked.get(row, Ask("review" if self._guesses_shown else "chosen"))
-            label = None if value is None else record.codebook.id_of(self._typed(value))
+            label = None if value is None else record.codebook.id_of(_typed(job, value))
             annotation = record.placed(Annotation(row, label, ask))
             ask = undone.get(row, annotation.ask)
             if (reason := reasons.get(row)) and reason != ask.reason:
@@ -311,14 +362,17 @@ class Session:
         asks = undone | {row: record.read[row].ask for row in labels if row in record.read}
         self._undone = {row: ask for row, ask in asks.items() if row not in self._job.record.read}
 
-    def _typed(self, name: Any) -> Any:
-        """A numbered class is shown as text once another has been renamed to a word."""
-        book = self._job.record.codebook
-        if not book.is_edited:
-            return name
-        if any(isinstance(x, str) for x in self.classes.tolist()):
-            name = category_text(name)
-        return {category_text(x): x for x in book.ids_by_name}.get(category_text(name), name)
+    def _as_spelled(self, labels: set[Any]) -> Job:
+        """The job, in which a class that guesses have named is spelled as its first label is."""
+        job = self._job
+        if job.setup.guesses is None:
+            return job
+        for label in labels - set(job.unscreened.classes.tolist()):
+            unlabeled = [x for x in job.unscreened.classes.tolist() if x not in job.record.counts]
+            [meant] = matching([category_text(label)], list(map(category_text, unlabeled)))
+            if meant != NO_CLASS and unlabeled[meant] not in labels:
+                job = job.renamed(unlabeled[meant], label)
+        return job
 
     def _class(self, argument: str, name: Any) -> Any:
         self._require_classes("have no classes")
@@ -330,7 +384,7 @@ class Session:
         self._require_classes("have no accuracy to promise")
 
     def _require_model(self) -> None:
-        if self._job.unscreened.task is None:
+        if self._consulted().unscreened.task is None:
             raise InputError(
                 "There is no model to check before two labels differ; suggest() gives rows to label"
             )
@@ -341,3 +395,13 @@ class Session:
                 f"These labels are predicted as numbers, which {lack}; "
                 "if they are classes, make the Session with task='classification'"
             )
+
+
+def _typed(job: Job, name: Any) -> Any:
+    """A numbered class is shown as text once another has been renamed to a word."""
+    book = job.record.codebook
+    if not book.is_edited:
+        return name
+    if any(isinstance(x, str) for x in job.unscreened.classes.tolist()):
+        name = category_text(name)
+    return {category_text(x): x for x in book.ids_by_name}.get(category_text(name), name)

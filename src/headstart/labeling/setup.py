@@ -1,6 +1,6 @@
 """What stays the same through a session: its table, its columns and its options."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from headstart.encoding import as_frame, category_text
 from headstart.encoding.encoder import is_auto
+from headstart.encoding.guesses import NO_CLASS, matching
 from headstart.errors import InputError, check_choice
 from headstart.estimators import HeadstartClassifier, HeadstartRegressor
 from headstart.estimators.targets import read_target, row_values, target_name, warn_of_order
@@ -22,6 +23,7 @@ from headstart.labeling.columns import (
     columns_to_keep,
     take_column,
 )
+from headstart.labeling.guesses import GivenGuesses, guess_cells, guessed_classes, read_guesses
 from headstart.labeling.screening import GIVES_AWAY
 from headstart.representation import Representation
 from headstart.rules.binding import deciding_rules
@@ -52,6 +54,8 @@ class Setup:
     classes : those named beforehand, which need no label.
     task : one of ``TASKS``, or None for classes unless a label has a fraction.
     options : the estimators' parameters.
+    definitions : of some of the classes, for a language model.
+    guesses : someone else's. ``table`` holds their columns as empty too.
     leaks : the columns in ``left_out`` that were found to give the labels away.
     """
 
@@ -64,6 +68,8 @@ class Setup:
     task: str | None
     options: dict[str, Any]
     target_name: str | None
+    definitions: Mapping[Any, str] = field(default_factory=dict)
+    guesses: GivenGuesses | None = None
     leaks: tuple[PossibleLeak, ...] = ()
     _tables: dict[frozenset[str], Representation] = field(default_factory=dict)
 
@@ -87,8 +93,17 @@ class Setup:
         left_out = self.left_out | {leak.column: GIVES_AWAY}
         if (key := frozenset(left_out)) not in self._tables:
             reader = HeadstartClassifier(**self.options).set_params(random_state=self.table.seed)
-            self._tables[key] = reader._represent(blanked(self.frame, left_out))
+            self._tables[key] = reader._represent(
+                blanked(self.frame, [*key, *_named(self.guesses)])
+            )
         return replace(self, table=self._tables[key], left_out=left_out, leaks=(*self.leaks, leak))
+
+    def with_guesses(self, guesses: GivenGuesses) -> "Setup":
+        """They make a model of the named classes, even without a label."""
+        meant = matching(guesses.texts, list(map(category_text, self.classes)))
+        is_usable = any(x != NO_CLASS for x in meant)
+        options = _learning(self.options, self.classes) if is_usable else self.options
+        return replace(self, guesses=guesses, options=options)
 
     def renamed(self, name: Callable[[Any], Any]) -> "Setup":
         """With each class that an option names passed through ``name``."""
@@ -103,7 +118,9 @@ class Setup:
             options["class_weight"] = {name(label): weight for label, weight in weights.items()}
         if len(start.own_classes()):
             options["start"] = start
-        return replace(self, classes=list(dict.fromkeys(map(name, self.classes))), options=options)
+        classes = list(dict.fromkeys(map(name, self.classes)))
+        definitions = {name(label): text for label, text in self.definitions.items()}
+        return replace(self, classes=classes, definitions=definitions, options=options)
 
     def estimator(self, classes: np.ndarray | None) -> Model:
         """A new one that knows the columns, for these classes or, with None, for numbers."""
@@ -132,14 +149,21 @@ def read_setup(
     task: str | None,
     use: Any,
     options: dict[str, Any],
+    guesses: Any = None,
+    guess_confidence: Any = None,
     screened: bool = False,
 ) -> tuple[Setup, dict[int, Any]]:
     """The arguments of :class:`Session`, checked, and the labels in ``y`` by position.
 
     With ``screened``, the columns that would mislead have been dropped already.
     """
+    definitions = dict(classes) if isinstance(classes, Mapping) else {}
     options, classes = _read_options(options, rules), read_class_names(classes)
     task, frame, left_out = _read_task(task, options, classes), as_frame(X), {}
+    if guesses is not None:
+        task = task_for_guesses("guesses", task, options)
+    elif guess_confidence is not None:
+        raise InputError("guess_confidence needs guesses")
     if isinstance(groups, str):
         left_out[groups], groups = "the groups", take_column(frame, "groups", groups)
     if isinstance(y, str):
@@ -147,23 +171,30 @@ def read_setup(
         frame = frame.drop(columns=y.name)
     if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
         task = task or "classification"
-    warn_of_order(frame, y=y, groups=groups)
+    warn_of_order(frame, y=y, groups=groups, guesses=guesses, guess_confidence=guess_confidence)
 
     reader, written = HeadstartClassifier(**options), _written_rules(options)
     frame, count = reader._frame(frame, reset=True), len(frame)
     labeled, values = read_target([None] * count if y is None else y, count, reader.missing_label)
     kept = columns_to_keep(frame, use, reader, written)
     finds_text = is_auto(reader._vector_options().text_features)
+    given = None if guesses is None else read_guesses(frame, guesses, guess_confidence)
+    if given:
+        cells = guess_cells(frame, "guesses", guesses)
+        classes = guessed_classes(cells, classes, pd.unique(values).tolist())
+    if ruled := [x for x in (written.conditions if written else ()) if x.column in _named(given)]:
+        raise InputError(
+            f"Line {ruled[0].line} of the rules names {ruled[0].column!r}, the guesses"
+        )
     if not screened:
-        left_out = columns_to_blank(frame, labeled, kept, text=finds_text) | left_out
+        own = frame.drop(columns=_named(given)) if given else frame
+        left_out = columns_to_blank(own, labeled, kept, text=finds_text) | left_out
     left_out = {name: why for name, why in left_out.items() if name not in kept}
-    table = reader._represent(blanked(frame, left_out))
+    table = reader._represent(blanked(frame, [*left_out, *_named(given)]))
     if written:
         deciding_rules(written, table.encoder.columns, table.rows[:1])  # checks their columns
-    start = _start(options)
-    if isinstance(start, Auto) and can_match(classes, table.encoder):
-        own = [] if start.classes is None else start.classes
-        options = options | {"start": clone(start).set_params(classes=[*own, *classes])}
+    if isinstance(_start(options), Auto) and can_match(classes, table.encoder):
+        options = _learning(options, classes)
     setup = Setup(
         table=table,
         frame=frame.copy(),
@@ -174,8 +205,19 @@ def read_setup(
         task=task,
         options=options,
         target_name=target_name(y),
+        definitions={name: str(text) for name, text in definitions.items() if text},
     )
+    setup = setup.with_guesses(given) if given else setup
     return setup, dict(zip(np.flatnonzero(labeled).tolist(), values, strict=True))
+
+
+def task_for_guesses(argument: str, task: str | None, options: dict[str, Any]) -> str:
+    """Refuses what the guesses of this ``argument`` do not go with."""
+    if task == "regression":
+        raise InputError(f"{argument} cannot be used with task='regression'")
+    if not isinstance(_start(options), Auto):
+        raise InputError(f"{argument} can be used only with the start 'auto'")
+    return task or "classification"
 
 
 def why_amounts(numbers: pd.Series) -> str | None:
@@ -188,6 +230,18 @@ def why_amounts(numbers: pd.Series) -> str | None:
 
 def _start(options: dict[str, Any]) -> Start:
     return resolve(options.get("start", "auto"))
+
+
+def _learning(options: dict[str, Any], classes: list[Any]) -> dict[str, Any]:
+    """With a default start that gives these classes a probability before they have a label."""
+    start = _start(options)
+    assert isinstance(start, Auto)
+    own = dict.fromkeys([*([] if start.classes is None else start.classes), *classes])
+    return options | {"start": clone(start).set_params(classes=list(own))}
+
+
+def _named(guesses: GivenGuesses | None) -> list[str]:
+    return [column.name for column in guesses.columns.values()] if guesses else []
 
 
 def _read_options(options: dict[str, Any], rules: str | RuleSet | None) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from headstart.encoding.guesses import NO_CLASS
 from headstart.errors import InputError
 from headstart.estimators.targets import read_classes, read_numbers, read_target
 from headstart.evaluation.bias import Bias
@@ -20,11 +21,12 @@ from headstart.evaluation.leaks import detect_leak
 from headstart.evaluation.regression import RegressionEvaluation
 from headstart.evaluation.shift import NoveltyDetector, detect_shift
 from headstart.evaluation.targets import fold_groups
-from headstart.findings import LabeledBlock, PossibleLeak, Shift, SkewedShares
+from headstart.findings import LabeledBlock, OnlyCorrections, PossibleLeak, Shift, SkewedShares
 from headstart.labeling.annotation import Reason
 from headstart.labeling.setup import Model, Setup
 from headstart.starts import Auto
 from headstart.starts.auto.class_shares import needs_shares
+from headstart.starts.auto.committee import Committee
 from headstart.starts.scoring import Scorer, evaluate, fit_scorer
 from headstart.starts.task import Task
 
@@ -52,7 +54,7 @@ class LabelState:
     positions, values, reasons : (labels,) by rising position.
     classes : sorted, with those that have no label yet. Empty for numbers.
     task : None while there is nothing to learn: fewer than two different labels, and neither
-        rules nor names of classes to go by.
+        rules, guesses nor names of classes to go by.
     """
 
     def __init__(
@@ -171,13 +173,29 @@ class LabelState:
         return detect_label_shift(self.setup.table, picked.labeled, picked, drawn)
 
     @cached_property
+    def corrections(self) -> OnlyCorrections | None:
+        if not (self.task and self.task.guesses and "chosen" in self.reasons):
+            return None
+        mending = self.scorer.mending if isinstance(self.scorer, Committee) else None
+        return OnlyCorrections() if mending and mending.corrections else None
+
+    @cached_property
+    def guess_codes(self) -> np.ndarray:
+        """(rows,) the position in ``classes`` of someone else's guess, or ``NO_CLASS``."""
+        if self.task is None or self.task.guesses is None:
+            return np.full(len(self.labeled), NO_CLASS)
+        columns = pd.Index(self.classes).get_indexer(self.task.classes)
+        return np.append(columns, NO_CLASS)[self.task.guesses.codes]
+
+    @cached_property
     def bias(self) -> Bias | None:
         """Why the labels that she picked do not stand for the rest, if they do not."""
         if self.task is None:
             return None
         corrected = isinstance(self.setup.start, Auto) and needs_shares(self.task)
         leak = next(iter(self.setup.leaks), self.leak)
-        return leak or self.shift or (None if corrected else self.skew) or self.block
+        skew = None if corrected else self.skew
+        return leak or self.corrections or self.shift or skew or self.block
 
     @cached_property
     def representative(self) -> np.ndarray:
@@ -247,7 +265,17 @@ class LabelState:
         at = self.positions
         groups = fold_groups(table.hashes[at], None if groups is None else groups[at])
         targets = model._targets(self.values, at, np.ones(len(at)), groups)
-        return replace(Task.of(table, at, targets, model._settings()), checked=True)
+        task = replace(Task.of(table, at, targets, model._settings()), checked=True)
+        if self.setup.guesses is None or task.classes is None:
+            return task
+        guesses = self.setup.guesses.for_classes(table, task.classes)
+        chosen = at[np.isin(self.reasons, ["chosen", "reviewed"])].tolist()
+        drawn = at[self.reasons == "random"].tolist()
+        return (
+            replace(task, guesses=guesses, chosen=chosen, drawn=drawn)
+            if len(guesses.sample)
+            else task
+        )
 
 
 def _typed(values: list[Any], classes: list[Any]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Layers that are made of other layers."""
 
 from collections.abc import Iterable
+from functools import reduce
 from typing import Any
 
 import torch
@@ -49,6 +50,17 @@ class Sum(Layer):
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.stack([branch(x) for branch in self.branches]).sum(dim=0)
+
+
+class Product(Layer):
+    """The outputs of several branches, multiplied. One with a single output scales the others."""
+
+    def __init__(self, branches: Iterable[nn.Module]) -> None:
+        super().__init__()
+        self.branches = nn.ModuleList(branches)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return reduce(torch.mul, (branch(x) for branch in self.branches))
 
 
 class Mixture(Layer):

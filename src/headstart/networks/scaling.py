@@ -100,6 +100,15 @@ def selecting(cells: np.ndarray) -> Inputs:
     )
 
 
+def one_hot(cell: int, codes: int) -> Inputs:
+    """A first layer with a feature for each code of this cell. A missing value has none."""
+    layer = selecting(np.zeros(0, dtype=np.int64))
+    layer.levels = torch.full((codes,), cell)
+    layer.low, layer.high = torch.arange(codes).double(), torch.arange(codes).double()
+    layer.gain, layer.shift = as_float32(np.ones(codes)), as_float32(np.zeros(codes))
+    return layer
+
+
 def _hot(count: int, most: int) -> list[tuple[int, int]]:
     """The lowest and the highest code of each one-hot feature of a column of ``count`` levels.
 

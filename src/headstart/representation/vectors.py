@@ -25,6 +25,8 @@ from headstart.representation.geometry import Geometry
 KEPT, NEIGHBORS, HOPS = 0.2, 15, 3
 # What a second block counts for beside the main one: in finding neighbors, and in matching a name.
 NEIGHBOR_SHARE, NAME_SHARE = 0.6, 0.3
+# The usual share of a kernel for each kind of group, which its groups divide.
+SHARES = {"main": 1.0, "smoothed": 1.0, "second": 0.7, "columns": 0.4}
 # The ridge penalty with which a map imitates the graph, for blocks with a total variance of 1.
 MAP_PENALTY = 1.0
 SMOOTHED_AXES = 128

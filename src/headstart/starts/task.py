@@ -1,6 +1,6 @@
 """What a start is given."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
@@ -16,6 +16,7 @@ from headstart.networks.runtime import Runtime
 from headstart.networks.supervised import TrainingSet
 from headstart.networks.training import Schedule
 from headstart.representation import Architecture, Representation
+from headstart.representation.guesses import Guesses
 from headstart.representation.representation import seed_for
 
 
@@ -57,6 +58,8 @@ class Task(Targets):
     labeled : (n,) the positions of the labeled rows.
     unlabeled : the positions of a uniform sample of the others, in random order.
     checked : whether the labels that an estimate is to rest on are known to stand for the rest.
+    guesses : someone else's, about any of the table's rows.
+    chosen, drawn : the positions of the labeled rows that the user picked, and of the random ones.
     """
 
     representation: Representation
@@ -65,6 +68,9 @@ class Task(Targets):
     seed: int
     settings: Settings = field(default_factory=Settings)
     checked: bool = False
+    guesses: Guesses | None = None
+    chosen: Sequence[int] = ()
+    drawn: Sequence[int] = ()
 
     @classmethod
     def of(

@@ -46,7 +46,7 @@ def cached_vectors(
     is kept. ``embed`` is given the positions of keys that the cache lacks, in their order, so many
     ``at_once`` for each core. An interrupted run loses only those.
     """
-    store = _Store(recipe)
+    store = VectorCache(recipe)
     found = store.read(keys)
     absent = [i for i, vector in enumerate(found) if vector is None]
     if embed is None or not absent:
@@ -60,7 +60,7 @@ def cached_vectors(
     return found
 
 
-class _Store:
+class VectorCache:
     """One SQLite file. Where it fails, the work goes on without it."""
 
     def __init__(self, recipe: Sequence[str] | None) -> None:
@@ -100,7 +100,7 @@ class _Store:
             yield
         except (OSError, sqlite3.Error) as error:
             warnings.warn(
-                f"The cache {self.path} cannot be used ({error}), so every run embeds all cells "
+                f"The cache {self.path} cannot be used ({error}), so every run does its work "
                 "again. Delete it, or set HEADSTART_CACHE to another folder.",
                 VectorWarning,
                 stacklevel=2,

@@ -8,7 +8,7 @@ from torch import nn
 from headstart.errors import InputError
 from headstart.estimators.onnx.graph import Graph, as_array
 from headstart.networks.affine import Affine
-from headstart.networks.containers import Chain, Join, Mixture, Sum
+from headstart.networks.containers import Chain, Join, Mixture, Product, Sum
 from headstart.networks.dense import Activation, Dense
 from headstart.networks.sphere import Sphere
 
@@ -44,6 +44,12 @@ def _join(layer: Join, graph: Graph, x: str) -> str:
 def _sum(layer: Sum, graph: Graph, x: str) -> str:
     outputs = [translate(branch, graph, x) for branch in layer.branches]
     return reduce(lambda total, output: graph.op("Add", total, output), outputs)
+
+
+@translate.register
+def _product(layer: Product, graph: Graph, x: str) -> str:
+    outputs = [translate(branch, graph, x) for branch in layer.branches]
+    return reduce(lambda total, output: graph.op("Mul", total, output), outputs)
 
 
 @translate.register

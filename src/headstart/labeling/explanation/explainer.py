@@ -79,6 +79,11 @@ class _Explainer:
             first, second = (outputs[0] * deviation + mean, None), (None, None)
         else:
             first, second = ((task.classes.tolist()[i], outputs[i]) for i in ranked[:2])
+        causes = main_causes(
+            self._setup, row, columns, words, deviation if task.regression else None
+        )
+        if task.guesses and task.guesses.codes[position] == ranked[0]:
+            causes = ("the given guess", *causes)
         return Explanation(
             position,
             *first,
@@ -86,7 +91,7 @@ class _Explainer:
             self._neighbors(position, measured, np.abs(effects).mean(axis=1)),
             self._ordered({task.columns[i].name: effect for i, effect in columns.items()}),
             self._ordered(_merged(words)),
-            main_causes(self._setup, row, columns, words, deviation if task.regression else None),
+            causes,
         )
 
     def _references(self, output: int, value: float) -> np.ndarray:

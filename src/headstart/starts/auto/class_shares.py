@@ -17,7 +17,7 @@ ROUNDS = 50
 
 def needs_shares(task: Task) -> bool:
     """Whether a committee takes the classes' shares from the unlabeled rows."""
-    if task.regression or len(task.unlabeled) < LEAST_ROWS:
+    if task.regression or task.guesses or len(task.unlabeled) < LEAST_ROWS:
         return False
     return evenly_chosen(np.bincount(task.y, minlength=task.n_outputs))
 

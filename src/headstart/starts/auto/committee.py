@@ -10,6 +10,7 @@ from headstart.evaluation.held_out import HeldOut, cross_validate
 from headstart.rules.syntax import RuleSet
 from headstart.starts.auto.class_shares import MOST_ROWS, estimate_shares, needs_shares
 from headstart.starts.auto.members.base import FEW_FOLDS, Member
+from headstart.starts.auto.mending import Mending, agreement_rows
 from headstart.starts.auto.refitting import MemberFit, reusable
 from headstart.starts.auto.rule_trust import RuleTrust, held_out_with_rules
 from headstart.starts.auto.stacking import Stack, fit_stack
@@ -30,7 +31,7 @@ class Committee:
     members : those that may take part.
     previous : the committee of an earlier set of labels on the same table. Its members are kept
         while they are within their lag, or with ``lag=False`` only if they have every label.
-    rules : the user's, which stand in front of the members.
+    rules : the user's, which stand in front of the members and of the task's guesses.
 
     Attributes
     ----------
@@ -90,19 +91,36 @@ class Committee:
     def predictions(self, positions: np.ndarray) -> np.ndarray:
         """Probabilities or standardized values (rows, outputs) for the rows at these positions."""
         found = self._shifted(self._stacked(positions))
+        found = self.mending.apply(found, positions) if self.mending else found
         return self.rule_trust.apply(found, self.task, positions) if self.rule_trust else found
+
+    @cached_property
+    def mending(self) -> Mending | None:
+        return self.mending_of(self.members_held_out) if self.task.guesses else None
+
+    def mending_of(self, held_out: HeldOut) -> Mending:
+        """A guess can be right about the one label of a class, so that row is held out too."""
+        alone, found = self.task.alone_in_class, held_out.predictions.copy()
+        scores = np.nan_to_num(self.held_out_scores[:, alone])
+        found[alone] = self._shifted(self.stack.combine(scores))
+        sampled = self._shifted(self._stacked(agreement_rows(self.task)))
+        return Mending(self.task, replace(held_out, predictions=found), sampled)
 
     @cached_property
     def rule_trust(self) -> RuleTrust | None:
         if self.rules is None:
             return None
-        return RuleTrust.of(self.rules, self.task, self.members_held_out.predictions)
+        return RuleTrust.of(self.rules, self.task, self._unruled_held_out.predictions)
 
     @cached_property
     def held_out(self) -> HeldOut:
         if self.rules is None:
-            return self.members_held_out
-        return held_out_with_rules(self.rules, self.task, self.members_held_out)
+            return self._unruled_held_out
+        return held_out_with_rules(self.rules, self.task, self._unruled_held_out)
+
+    @property
+    def _unruled_held_out(self) -> HeldOut:
+        return self.mending.held_out if self.mending else self.members_held_out
 
     @cached_property
     def members_held_out(self) -> HeldOut:

@@ -21,12 +21,16 @@ LEARNING_RATE = 1e-4
 
 def compile_committee(committee: Committee) -> Plan:
     """The plan of a committee whose members all have every label."""
-    return with_rules(compile_members(committee), committee)
+    return with_knowledge(compile_members(committee), committee)
 
 
-def with_rules(plan: Plan, committee: Committee) -> Plan:
-    """The plan with the committee's rules in front of it, if there are any."""
+def with_knowledge(plan: Plan, committee: Committee) -> Plan:
+    """The plan with the guesses in front of it, and the rules in front of those."""
     rules, task, held_out = committee.rules, committee.task, plan.held_out
+    if task.guesses and held_out:
+        mending = committee.mending_of(held_out)
+        held_out = mending.held_out
+        plan = replace(plan, network=mending.around(plan.network), held_out=held_out)
     if rules is None or held_out is None:
         return plan
     network = RuleTrust.of(rules, task, held_out.predictions).around(plan.network, task)

@@ -7,7 +7,7 @@ from typing import Any
 from headstart.errors import InputError, check_choice
 from headstart.rules.syntax import RuleSet
 from headstart.starts.auto.committee import Committee
-from headstart.starts.auto.compilation import compile_members, with_rules
+from headstart.starts.auto.compilation import compile_members, with_knowledge
 from headstart.starts.auto.members.class_names import spoken_names
 from headstart.starts.auto.members.registry import EQUAL_SHARES, active_members
 from headstart.starts.auto.tuned_encoder import with_tuned_encoder
@@ -62,24 +62,24 @@ class Auto(Start):
         check_choice("tune_encoder", self.tune_encoder, (True, False))
         plan, task = compile_members(committee), committee.task
         tunes = self.tune_encoder and not task.regression and task.settings.epochs != 0
-        return with_rules(with_tuned_encoder(plan, task) if tunes else plan, committee)
+        return with_knowledge(with_tuned_encoder(plan, task) if tunes else plan, committee)
 
     def committee(self, task: Task, previous: Committee | None = None) -> Committee:
-        if self.classes is not None:
+        if self.classes is not None and not task.guesses:
             _warn_of_misspelled(self.classes, task)
         if self.rules is None:
-            if not (members := active_members(task)):
+            if not (members := active_members(task)) and not task.guesses:
                 raise InputError(
                     "Without labels of two classes, the classes' names must be words and X must "
                     "have a text column to match them with. With n-grams, they must occur in it"
                 )
-            return Committee(task, members, previous)
+            return Committee(task, members or [EQUAL_SHARES], previous)
         if task.regression:
             raise InputError("Rules give classes, so they do not go with a numeric target")
         rules = Rules(self.rules).supplied()
         warn_of_misspellings(rules, task)
-        if self.classes is not None and spoken_names(task):
-            rules = rules.without_else  # the names speak for the rows that no rule matches
+        if task.guesses or (self.classes is not None and spoken_names(task)):
+            rules = rules.without_else  # guesses and names speak for the rows that no rule matches
         members = active_members(task) or [EQUAL_SHARES]
         return Committee(task, members, previous, rules=rules if rules.rules else None)
 

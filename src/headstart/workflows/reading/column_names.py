@@ -1,41 +1,14 @@
 """Columns by the names that the user types."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+from headstart.encoding.spelling import folded
 from headstart.errors import InputError
 from headstart.files.source import listing
 
 # How alike two names are, from 0 to 1, when one is more likely a misspelling than a new name.
 MISSPELLED = 0.7
-
-# Characters that draw nothing, although Unicode counts them as marks, letters or signs.
-_SELECTORS = re.compile("[\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
-_FILLERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
-# These tell the flag of Scotland from that of Wales.
-_FLAG_TAGS = frozenset(map(chr, range(0xE0020, 0xE0080)))
-
-
-def folded(text: str) -> str:
-    """The text without what differs between two typings of it: case, spacing, letter width, the
-    way in which accents are stored, and invisible marks.
-    """
-    seen = text if text.isascii() and text.isprintable() else "".join(filter(_is_seen, text))
-    return " ".join(unicodedata.normalize("NFKC", seen).casefold().split())
-
-
-def without_outer_marks(text: str) -> str:
-    """Those inside a text stay, since they shape its letters and emoji."""
-    unseen = "".join(x for x in text if not _is_seen(x) and not _SELECTORS.match(x))
-    return text.strip(unseen + " ") if folded(text) else ""
-
-
-def _is_seen(character: str) -> bool:
-    if unicodedata.category(character) in ("Cc", "Cf"):
-        return character.isspace() or character in _FLAG_TAGS
-    return not (_SELECTORS.match(character) or character in _FILLERS)
 
 
 def same_name(name: str, columns: Sequence[str]) -> str | None:

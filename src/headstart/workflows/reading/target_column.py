@@ -10,12 +10,13 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
+from headstart.encoding.spelling import folded, without_outer_marks
 from headstart.errors import InputError
 from headstart.estimators.targets import MAX_CLASSES
 from headstart.files import Document, Notice, Rows
 from headstart.files.source import listing
 from headstart.labeling.setup import why_amounts
-from headstart.workflows.reading.column_names import folded, quoted, without_outer_marks
+from headstart.workflows.reading.column_names import quoted
 from headstart.workflows.reading.label_lists import listed_labels, with_combinations
 from headstart.workflows.reading.missing_labels import doubted_markers, doubted_placeholders
 

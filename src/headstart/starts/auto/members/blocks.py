@@ -13,13 +13,12 @@ from scipy.special import softmax
 
 from headstart.networks.containers import Chain
 from headstart.networks.dense import Dense
+from headstart.representation.vectors import SHARES
 from headstart.starts.auto.members.base import MemberScores
 from headstart.starts.auto.members.class_names import name_maps
-from headstart.starts.auto.members.ridge import leave_one_out
+from headstart.starts.auto.members.ridge import leave_one_out, ridge_solver
 from headstart.starts.task import Task
 
-# The prior's median share of the kernel for each kind of group, which its groups divide.
-SHARES = {"main": 1.0, "smoothed": 1.0, "second": 0.7, "columns": 0.4}
 # The prior's median penalty, and the deviation of the logarithms of it and of the shares.
 PENALTY, DEVIATION = 0.4, 1.0
 # What a row's similarity to a class's name may add to its score. At 0 the names mean nothing.
@@ -58,7 +57,7 @@ def weighted_blocks(task: Task, column: int | None = None) -> MemberScores:
     even = 0 if task.regression else 1 / task.n_outputs
     scaled_parts = [root * x for root, x in zip(roots, parts, strict=True)]
     design = np.hstack([*scaled_parts, np.full((len(points), 1), bias)])
-    solver = _ridge_solver(design, part.relative_weights)
+    solver = ridge_solver(design, part.relative_weights)
     prior_mean = even + weighting.names * named
     *by_group, smoothed, shift = np.split(
         solver @ (part.outputs - prior_mean), np.cumsum([x.shape[1] for x in parts])
@@ -84,14 +83,6 @@ def _whole_groups(task: Task, count: int) -> np.ndarray:
     """Marks up to so many labeled rows, taken a group at a time in random order."""
     turns = np.random.default_rng(task.seed_for("design")).permutation(task.groups.max() + 1)
     return np.isin(np.arange(len(task.y)), np.argsort(turns[task.groups])[:count])
-
-
-def _ridge_solver(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The map (width, n) from targets to coefficients, by the smaller of the two systems."""
-    if len(design) < design.shape[1]:
-        return np.linalg.solve(design @ design.T + np.diag(1 / weights.clip(1e-6)), design).T
-    weighted = design.T * weights
-    return np.linalg.solve(weighted @ design + np.eye(len(weighted)), weighted)
 
 
 def _posterior_weighting(

@@ -117,7 +117,7 @@ FOR_NUMBERS_WITH_VECTORS = (
     *_ON_BLOCKS,
     Method("trees with vectors", forests.extra_regression_trees, DEAR, 0.2, most=math.inf),
 )
-# It stands behind the user's rules while no other member is active.
+# It stands behind rules or guesses while no other member is active.
 EQUAL_SHARES = Method("equal shares", equal_shares, CHEAP, 1.0)
 
 

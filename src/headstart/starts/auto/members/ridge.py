@@ -42,17 +42,31 @@ def kernel_system(kernel: np.ndarray, weights: np.ndarray, penalty: float) -> np
     return kernel.astype(np.float64) + 1 + np.diag(penalty / weights.clip(1e-6))
 
 
+def ridge_solver(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The map (width, n) from targets to coefficients, by the smaller of the two systems."""
+    if len(design) < design.shape[1]:
+        return np.linalg.solve(design @ design.T + np.diag(1 / weights.clip(1e-6)), design).T
+    weighted = design.T * weights
+    return np.linalg.solve(weighted @ design + np.eye(len(weighted)), weighted)
+
+
 def leave_one_out(
     design: np.ndarray, solver: np.ndarray, task: Task, prior_mean: np.ndarray | float = 0
 ) -> np.ndarray:
     """Each labeled row's prediction without its group, for the hat matrix ``design @ solver``."""
-    targets = task.outputs - prior_mean
+    left_out = left_out_residuals(design, solver, task.outputs - prior_mean, task.groups)
+    left_out[task.alone_in_class | (len(np.unique(task.groups)) < 2)] = np.nan
+    return task.outputs - left_out
+
+
+def left_out_residuals(
+    design: np.ndarray, solver: np.ndarray, targets: np.ndarray, groups: np.ndarray
+) -> np.ndarray:
     residuals = targets - design @ (solver @ targets)
     left_out = residuals / (1 - np.einsum("ij,ji->i", design, solver))[:, None]
-    shared = np.flatnonzero(np.bincount(task.groups)[task.groups] > 1)
-    for group in pd.Series(shared).groupby(task.groups[shared]).indices.values():
+    shared = np.flatnonzero(np.bincount(groups)[groups] > 1)
+    for group in pd.Series(shared).groupby(groups[shared]).indices.values():
         rows = shared[group]
         hat = design[rows] @ solver[:, rows]
         left_out[rows] = np.linalg.solve(np.eye(len(rows)) - hat, residuals[rows])
-    left_out[task.alone_in_class | (len(np.unique(task.groups)) < 2)] = np.nan
-    return task.outputs - left_out
+    return left_out

@@ -1,0 +1,1 @@
+"""Guesses as a head start."""

@@ -1,0 +1,137 @@
+"""Someone else's guesses as they were given, and what they mean for a job's present classes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype, is_list_like
+
+from headstart.encoding import Column, category_text
+from headstart.encoding.columns import distinct_cells
+from headstart.encoding.encoder import column_names
+from headstart.encoding.guesses import NO_CLASS, confidence_scale, matching, named_classes
+from headstart.errors import InputError
+from headstart.findings import UnusableGuesses
+from headstart.labeling.columns import take_column
+from headstart.representation import Representation
+from headstart.representation.guesses import Guesses
+
+# A job asks about the classes of all its labels, and about those of a round or two.
+KEPT_MEANINGS = 4
+EXAMPLES, EXAMPLE_CHARACTERS = 3, 40
+_TRUTHS = {"True": True, "False": False}
+
+
+@dataclass(frozen=True, eq=False)
+class GivenGuesses:
+    """
+    Attributes
+    ----------
+    codes : (rows,) each guess's position in ``texts``, or -1 for a row that has none.
+    confidence : (rows,) from 0 to 1, or NaN.
+    columns : by position, those of the table that they came from.
+    is_supplied : whether they are the user's. A language model is not asked about every row.
+    unread_confidences : how many cells of confidence meant nothing.
+    aliases : the names that classes have had, each with the class as the model now calls it.
+    """
+
+    codes: np.ndarray
+    texts: list[str]
+    confidence: np.ndarray
+    columns: Mapping[int, Column] = field(default_factory=dict)
+    is_supplied: bool = False
+    unread_confidences: int = 0
+    aliases: Mapping[Any, Any] = field(default_factory=dict)
+    _meant: dict[tuple[Any, ...], Guesses] = field(default_factory=dict)
+
+    def for_classes(self, table: Representation, classes: np.ndarray) -> Guesses:
+        places = {category_text(x): i for i, x in enumerate(classes.tolist())}
+        earlier = {category_text(x): category_text(now) for x, now in self.aliases.items()}
+        names = places | {x: places[now] for x, now in earlier.items() if now in places}
+        if (key := (table, len(classes), *names.items())) not in self._meant:
+            if len(self._meant) >= KEPT_MEANINGS:
+                self._meant.pop(next(iter(self._meant)))
+            self._meant[key] = self._matched(table, len(classes), names)
+        return self._meant[key]
+
+    def unusable(self, meant: np.ndarray) -> UnusableGuesses | None:
+        """``meant`` are the rows' classes, as in :class:`Guesses`."""
+        counts = pd.Series(self.codes[(meant == NO_CLASS) & (self.codes >= 0)]).value_counts()
+        missing = int(np.sum(self.codes < 0))
+        if not (len(counts) or missing or self.unread_confidences):
+            return None
+        examples = tuple(self.texts[i][:EXAMPLE_CHARACTERS] for i in counts.index[:EXAMPLES])
+        return UnusableGuesses(missing, int(counts.sum()), examples, self.unread_confidences)
+
+    def _matched(self, table: Representation, classes: int, names: dict[str, int]) -> Guesses:
+        meant = np.array([*names.values(), NO_CLASS])[matching(self.texts, list(names))]
+        # A saved model keeps the spellings of its classes, and nothing else that was guessed.
+        pairs = zip(self.texts, meant.tolist(), strict=True)
+        spellings = names | {text: own for text, own in pairs if own != NO_CLASS}
+        columns = {
+            i: Column(x.name, "guess", tuple(spellings)) if x.kind == "guess" else x
+            for i, x in self.columns.items()
+        }
+        codes, meanings = np.append(meant, NO_CLASS)[self.codes], np.array([*spellings.values()])
+        return Guesses(table, classes, codes, self.confidence, columns, meanings)
+
+
+def read_guesses(frame: pd.DataFrame, guesses: Any, confidence: Any) -> GivenGuesses:
+    """Each is the name of a column of ``frame``, or has a value for each of its rows."""
+    codes, texts = distinct_cells(guess_cells(frame, "guesses", guesses))
+    column, sure, unread = Column("", "confidence"), np.full(len(frame), np.nan), 0
+    if confidence is not None:
+        cells = guess_cells(frame, "guess_confidence", confidence)
+        filled, written = distinct_cells(cells)
+        column = Column(str(cells.name), "confidence", scale=confidence_scale(written))
+        sure = column.encode(cells)
+        unread = int(np.sum(np.isnan(sure) & (filled >= 0)))
+    columns, names = {}, column_names(frame)
+    if isinstance(guesses, str):
+        columns[names.index(guesses)] = Column(guesses, "guess")
+    if isinstance(confidence, str):
+        if names.index(confidence) in columns:
+            raise InputError(f"{confidence!r} cannot hold both the guesses and their confidence")
+        columns[names.index(confidence)] = column
+    if len(columns) == len(names):
+        raise InputError("X needs a column to learn from besides the guesses")
+    return GivenGuesses(codes, texts, sure, columns, True, unread)
+
+
+def guess_cells(frame: pd.DataFrame, argument: str, given: Any) -> pd.Series:
+    if isinstance(given, str):
+        return take_column(frame, argument, given)
+    values = given.to_list() if hasattr(given, "to_list") else given
+    if not is_list_like(values) or isinstance(values, dict | set) or np.ndim(given) > 1:
+        raise InputError(f"{argument} must name a column of X, or have a value for each row")
+    if len(values := list(values)) != len(frame):
+        raise InputError(f"X has {len(frame):,} rows, but {argument} has {len(values):,}")
+    return pd.Series(values, dtype=object)
+
+
+def guessed_classes(cells: pd.Series, named: Sequence[Any], labels: Sequence[Any]) -> list[Any]:
+    """The classes that need no label: the ``named`` ones if they are two, or else those of the
+    guesses too. They have the spelling and the type of the ``labels`` that there are.
+    """
+    if len(named) > 1:
+        return list(named)
+    codes, texts = distinct_cells(cells)
+    counts = np.bincount(codes[codes >= 0], minlength=len(texts)).tolist()
+    names, known = named_classes(dict(zip(texts, counts, strict=True))), [*named, *labels]
+    kind = infer_dtype(pd.Series(known or cells.dropna(), dtype=object))
+    meant = matching(names, list(map(category_text, known)))
+    found = (
+        _typed(x, kind) if i == NO_CLASS else known[i] for x, i in zip(names, meant, strict=True)
+    )
+    return list(dict.fromkeys([*named, *(x for x in found if x is not None)]))
+
+
+def _typed(name: str, kind: str) -> Any:
+    """None for a name that classes of this kind cannot have."""
+    if kind == "boolean":
+        return _TRUTHS.get(name.capitalize())
+    if kind in ("integer", "floating", "mixed-integer", "mixed-integer-float", "decimal"):
+        return int(name) if name.removeprefix("-").isdecimal() else None
+    return name

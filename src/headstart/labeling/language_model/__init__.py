@@ -1,0 +1,1 @@
+"""Guesses that are asked of a language model."""

@@ -1,0 +1,203 @@
+"""Which rows a language model is asked about: varied ones first, then those still in doubt.
+
+The local model learns from each instalment of answers. The user comes last: the audit waits for the
+language model, which is asked nothing once the audit has a label. So no held-out label can reach a
+prompt, and the audit's outcomes have no say in the guesses.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from headstart.errors import InputError
+from headstart.estimators.suggestions import least_sure_rows, typical_rows
+from headstart.labeling.job import Job
+from headstart.labeling.language_model.answers import Answers, with_answers
+from headstart.labeling.language_model.client import Answer, Client, LanguageModel, Unanswered
+from headstart.labeling.language_model.prompt import Prompt, row_texts, sent_columns
+from headstart.labeling.state import LabelState
+
+# Without a limit it is asked about this share of the rows, within these bounds, and half at most.
+USUAL_SHARE, USUAL_BOUNDS = 0.25, (100, 2000)
+# Shares of the limit: for varied rows, and for each later instalment, which has at least so many.
+VARIED_SHARE, INSTALMENT_SHARE, LEAST_INSTALMENT = 1 / 3, 1 / 6, 20
+# Requests that are under way at once. Each failure in a row takes one away, and the last ends it.
+SIDE_BY_SIDE = 8
+# A model that names no class in so many answers is not asked further.
+HOPELESS_ANSWERS = 16
+# Without named classes it waits until no more than this share of rows is likely to be of a new one.
+UNSEEN_SHARE = 1 / 6
+
+ASKING = "Asking the language model"
+WAITING = (
+    "The language model is asked once it is clear what the classes are. Name them, or label more "
+    "rows."
+)
+TOO_LATE = "The audit has begun, so the language model is not asked any more."
+
+
+class Instalment(NamedTuple):
+    """``rows`` have the text to send, after so many are ``done`` of the ``total``."""
+
+    prompt: Prompt
+    rows: dict[int, str]
+    done: int
+    total: int
+
+
+class Consultation:
+    """``trouble`` says why the last instalment broke off, or why none can begin."""
+
+    def __init__(self, model: LanguageModel, answers: Answers) -> None:
+        self.model, self.trouble = model, ""
+        self._answers, self._failed = answers, set[int]()
+        self._informed: tuple[int, object] = 0, None
+        self._usable = self._unusable = self._breaks = self._turns_to_wait = 0
+
+    def announcement(self, job: Job) -> str:
+        """What the user is told before the first request. Empty if there will be none."""
+        columns = job.setup.table.encoder.columns
+        names = [columns[i].name for i in sent_columns(job.setup)]
+        if not names:
+            raise InputError("No column can be sent to a language model, which reads no pictures.")
+        count = self._limit(job) - len(self._answers.recall(job))
+        return "" if job.record.terms else announcement(self.model, names, count)
+
+    def is_due(self) -> bool:
+        """For a caller that asks at every turn. A server that keeps failing is tried ever less."""
+        self._turns_to_wait -= 1
+        return self._turns_to_wait < 0
+
+    def finish(self, job: Job) -> Job:
+        """Asks all that is left to ask, and gives the job with the answers."""
+        job, self.trouble = self.informed(job), ""
+        while not self.trouble and (instalment := self.next_instalment(job)):
+            title = f"{ASKING} ({instalment.done:,} of {instalment.total:,} rows done)"
+            steps = iter(job.setup.table.runtime.progress(len(instalment.rows), title))
+            next(steps)
+            self.send(instalment, lambda: next(steps, None))  # noqa: B023
+            list(steps)
+            job = self.informed(job)
+            self._breaks = self._breaks + 1 if self.trouble else 0
+            self._turns_to_wait = 2**self._breaks - 2
+        return job
+
+    def informed(self, job: Job) -> Job:
+        """With the answers so far. It is the same job if it has them all."""
+        answers = self._answers.recall(job)
+        if self._informed != (len(answers), job.setup.guesses):
+            job = with_answers(job, answers)
+            self._informed = len(answers), job.setup.guesses
+        return job
+
+    def next_instalment(self, job: Job) -> Instalment | None:
+        """Rows are picked as if none had a label, so that the labeled ones show how good all the
+        answers are.
+        """
+        answers, limit = self._answers.recall(job), self._limit(job)
+        if len(answers) >= limit:
+            return None
+        if job.record.terms or not _knows_classes(job.unscreened):
+            self.trouble = TOO_LATE if job.record.terms else WAITING
+            return None
+        state, table = job.state, job.setup.table
+        prompt, asked = Prompt.of(state), job.in_memory([*answers, *self._failed])
+        taken = np.isin(table.hashes, table.hashes[np.r_[asked[asked >= 0], prompt.examples]])
+        taken |= pd.Index(table.hashes).duplicated()
+        varied = math.ceil(VARIED_SHARE * limit) - len(answers)
+        size = max(varied if varied > 0 else math.ceil(INSTALMENT_SHARE * limit), LEAST_INSTALMENT)
+        size = min(size, limit - len(answers))
+        if varied > 0 or state.task is None:
+            picks = typical_rows(table, taken, size)
+        else:
+            probabilities = state.probabilities.copy()
+            probabilities[state.positions] = state.held_out
+            second, first = np.sort(probabilities, axis=1)[:, -2:].T
+            picks = least_sure_rows(table, taken, size, probabilities, first - second)
+        positions = np.array([pick.position for pick in picks], dtype=np.int64)
+        rows = dict(
+            zip(job.held[positions].tolist(), row_texts(state.setup, positions), strict=True)
+        )
+        return Instalment(prompt, rows, len(answers), limit) if rows else None
+
+    def send(self, instalment: Instalment, advance: Callable[[], object]) -> None:
+        """Each answer is kept as it arrives, even while the user's Ctrl-C is being acted on."""
+        lock, waiting = Lock(), iter(instalment.rows)
+        failures, failed = list[str](), list[int]()
+
+        def ask(row: int) -> Answer:
+            answer = client.ask(instalment.prompt, instalment.rows[row])
+            with lock:
+                self._answers.keep(row, answer)
+            return answer
+
+        with closing(Client(self.model)) as client, ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
+            under_way: dict[Future[Answer], int] = {}
+            while True:
+                room = 0 if self._is_hopeless else SIDE_BY_SIDE - len(failures) - len(under_way)
+                under_way |= {pool.submit(ask, row): row for row in _next(waiting, room)}
+                if not under_way:
+                    break
+                for future in wait(under_way, return_when=FIRST_COMPLETED).done:
+                    row = under_way.pop(future)
+                    try:
+                        is_usable = future.result().label is not None
+                    except Unanswered as cause:
+                        failures.append(str(cause))
+                        failed.append(row)
+                    else:
+                        self._usable += is_usable
+                        self._unusable += not is_usable
+                        failures.clear()
+                    advance()
+        if len(failures) >= min(SIDE_BY_SIDE, len(instalment.rows)):
+            self.trouble = self._broken_off(failures[-1])
+        elif self._is_hopeless:
+            self.trouble = self._broken_off("its answers are cut short, or name no class")
+        else:  # others were answered, so the fault may lie with these rows
+            self._failed.update(failed)
+
+    @property
+    def _is_hopeless(self) -> bool:
+        return not self._usable and self._unusable >= HOPELESS_ANSWERS
+
+    def _limit(self, job: Job) -> int:
+        return request_limit(self.model, len(job.record))
+
+    def _broken_off(self, cause: str) -> str:
+        return (
+            f"Asking {self.model.name!r} at {self.model.host} broke off: {cause}. The answers so "
+            "far are kept, and you can go on labeling."
+        )
+
+
+def request_limit(model: LanguageModel, rows: int) -> int:
+    usual = min(int(np.clip(USUAL_SHARE * rows, *USUAL_BOUNDS)), rows // 2)
+    return usual if model.limit is None else min(model.limit, rows)
+
+
+def announcement(model: LanguageModel, columns: list[str], requests: int) -> str:
+    if requests <= 0:
+        return ""
+    return (
+        f"About {requests:,} requests will go to {model.name!r} at {model.host}. Each has one "
+        f"row's cells in {', '.join(map(repr, columns))}, the classes, and a few labeled rows."
+    )
+
+
+def _knows_classes(state: LabelState) -> bool:
+    """By Good and Turing's estimate, where the user has not named them."""
+    if state.numeric or len(state.classes) < 2:
+        return False
+    singles = int((pd.Series(state.values).value_counts() == 1).sum())
+    return len(state.setup.classes) > 1 or singles + 1 <= UNSEEN_SHARE * len(state.values)
+
+
+def _next(rows: Iterator[int], count: int) -> list[int]:
+    return [row for _, row in zip(range(count), rows, strict=False)]
