@@ -73,6 +73,7 @@ bench: .venv/.bench
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.text
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.waiting
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.job
+	$(ONE_THREAD) $(BIN)/python -m benchmarks.guesses
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.explanations
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.unfamiliar
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.confidence

@@ -27,7 +27,10 @@ def asked(name: str, share: float, draw: int) -> dict[str, Any]:
         found: dict[str, Any] = {"unlabeled": percent(session.predict() == y)}
     labeled, others = split(len(y), draw, LABELS)
     session.label(labeled, y[labeled], reason="random")
-    found |= {"requests": len(server.requests), "labeled": percent((session.predict() == y)[others])}
+    found |= {
+        "requests": len(server.requests),
+        "labeled": percent((session.predict() == y)[others]),
+    }
     return found | (finish(session, y, 0.9) if share else {})
 
 

@@ -39,9 +39,9 @@ def finishing() -> str:
         columns |= {f"{goal:.0%}: BARGAIN": theirs, f"{goal:.0%}: headstart": ours}
         broken = (own["right"] < 100 * goal - 1e-9).groupby(own["method"]).mean()
         lines.append(
-            f"At {goal:.0%}, headstart takes {ours.sum() / theirs.sum():.0%} of BARGAIN's labels in "
-            f"all, and {(ours / theirs).mean():.0%} in the mean over the tables. The finished table "
-            f"was below the goal in {broken['headstart']:.1%} of its jobs, and in "
+            f"At {goal:.0%}, headstart takes {ours.sum() / theirs.sum():.0%} of BARGAIN's labels "
+            f"in all, and {(ours / theirs).mean():.0%} in the mean over the tables. The finished "
+            f"table was below the goal in {broken['headstart']:.1%} of its jobs, and in "
             f"{broken['BARGAIN']:.1%} of BARGAIN's."
         )
     return "\n\n".join([_table(columns, "{:,.0f}", "sum"), " ".join(lines)])
@@ -64,12 +64,13 @@ def intervals() -> str:
 
 def asking() -> str:
     means = Store("guesses_asking").frame().groupby(["table", "share"]).mean(numeric_only=True)
-    lines = [
-        [name, f"{share:.0%}", f"{x.unlabeled:.1f}", f"{x.labeled:.1f}"]
-        + [f"{x.labels:,.0f}" if share else ""]
-        for (name, share), x in means.iterrows()
-    ]
-    return markdown(["table", "rows asked", "no label", "50 labels", "labels to finish at 90%"], lines)
+    lines = []
+    for (name, share), x in means.iterrows():
+        labels = f"{x.labels:,.0f}" if share else ""
+        lines.append([name, f"{share:.0%}", f"{x.unlabeled:.1f}", f"{x.labeled:.1f}", labels])
+    return markdown(
+        ["table", "rows asked", "no label", "50 labels", "labels to finish at 90%"], lines
+    )
 
 
 def main() -> None:

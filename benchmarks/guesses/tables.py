@@ -27,7 +27,9 @@ def session(name: str, seed: int = 0) -> Session:
     """It is told nothing of the classes."""
     X = table(name).drop(columns="class")
     confidence = "confidence" if "confidence" in X else None
-    return Session(X, guesses="guess", guess_confidence=confidence, random_state=seed, verbose=False)
+    return Session(
+        X, guesses="guess", guess_confidence=confidence, random_state=seed, verbose=False
+    )
 
 
 def split(rows: int, draw: int, labels: int) -> list[np.ndarray]:

@@ -28,8 +28,9 @@ class Export:
         self.target, self._done, self._state = job.target, done, self.state_of(job)
         outputs, rules = _free_names(job)
         names = list(dict.fromkeys(map(job.record.codebook.name_of, job.settings.classes)))
-        # They predict nothing but text, and one alone would be split at its commas.
-        names = names if len(names) > 1 and job.table.kinds["text"] else []
+        # They go with text or guesses, and one alone would be split at its commas.
+        is_of_use = job.table.kinds["text"] or job.has_given_guesses
+        names = names if len(names) > 1 and is_of_use else []
         if job.rules:
             with private_as(job.file.document.path), replacing(rules) as temporary:
                 temporary.write_text(present_text(job.settings.rules, job.journal), "utf-8")

@@ -10,7 +10,7 @@ from headstart.app.settings import ColumnKind, Settings
 from headstart.encoding.vectors.pretrained import is_installed
 from headstart.labeling.setup import why_amounts
 from headstart.workflows.added_columns import Added
-from headstart.workflows.options import Columns, Knowledge
+from headstart.workflows.options import GUESS_ROLES, Columns, Knowledge
 from headstart.workflows.reading.column_names import find_column, find_columns
 from headstart.workflows.reading.knowledge import class_names, read_rules_text
 from headstart.workflows.store.database import Store
@@ -55,9 +55,13 @@ def _partly_labeled(file: OpenFile) -> str | None:
 
 
 def usual_settings(file: OpenFile, store: Store, target: str) -> Settings:
-    """Those that this target last had. `label` stores only the task and the accuracy."""
+    """Those that this target last had. `label` stores only the task, guesses and accuracy."""
     guesses = guess_columns(file, target)
     stored = store.get(target, "settings") or {}
+    if stored.get("guesses") not in guesses:
+        stored["guesses"] = None
+    if stored["guesses"] is None or stored.get("guess_confidence") not in guesses:
+        stored["guess_confidence"] = None
     if "kinds" not in stored:
         # Where there is nothing else to learn from, the model's error names the missing extra.
         read = is_installed("images") or all(x.kind == "ignore" for x in guesses.values())
@@ -81,11 +85,20 @@ def with_flags(
     for flag, kind in _FLAGS.items():
         names = find_columns(f"--{flag}", getattr(columns, flag), list(guesses))
         kinds |= dict.fromkeys(names, kind)
+    # An option that gives the column of guesses another role takes this one away.
+    retyped = {name for name, kind in kinds.items() if kind != settings.kinds.get(name)}
+    if columns.guesses or knowledge.llm or settings.guesses in retyped:
+        settings = settings.changed(guesses=None, guess_confidence=None)
     classes = knowledge.classes
+    for_classes = classes or knowledge.rules or knowledge.llm or columns.guesses
+    named = {role: getattr(columns, role) for role in ("group", *GUESS_ROLES)}
     given = {
         "kinds": kinds,
-        "task": columns.task or ("classification" if classes or knowledge.rules else None),
-        "group": columns.group and find_column("--group", columns.group, list(guesses)),
+        "task": columns.task or ("classification" if for_classes else None),
+        **{
+            role: name and find_column(f"--{role.replace('_', '-')}", name, list(guesses))
+            for role, name in named.items()
+        },
         "missing_label": list(columns.missing_label),
         "classes": class_names(classes),
         "rules": knowledge.rules and read_rules_text(knowledge.rules),

@@ -42,7 +42,7 @@ def toward_accuracy(job: OpenJob, n: int) -> list[Asked]:
         queue = audit.ranking.queue
         free = audit.unread & ~record.mask(record.skipped) & ~job.standing.hidden
         return [Asked(row, "ahead") for row in queue[free[queue]][:n].tolist()]
-    if job.learner.reading and job.learner.plan:
+    if job.learner.preparing and job.learner.plan:
         return upcoming(job.learner.plan.step, job, n, job.announced)
     is_starting = job.learner.predictions is None and not record.terms
     return upcoming(None, job, n) if is_starting or job.learner.error else []

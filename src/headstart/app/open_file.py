@@ -1,6 +1,6 @@
 """One reading of her file, held whole: its cells as she sees them, and its rows' ids."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -52,13 +52,14 @@ class OpenFile:
 
     Attributes
     ----------
-    columns : her own. Those that earlier runs added would give their predictions away.
+    columns : her own. Those that earlier runs added would give their predictions away, and are
+        among them only if they are named as `guessing`.
     texts : each of those as she typed it, and "" where a cell is empty.
     """
 
-    def __init__(self, document: Document, ids: RowIds) -> None:
+    def __init__(self, document: Document, ids: RowIds, guessing: Collection[str] = ()) -> None:
         self.document, self.ids, self.rows = document, ids, document.read()
-        earlier = set(earlier_output(document))
+        earlier = set(earlier_output(document)) - set(guessing)
         self.columns = [name for name in document.columns if name not in earlier]
         texts = {name: trimmed(self.rows.raw[name]).fill_null("") for name in self.columns}
         self.texts = {name: visible_cells(cells) for name, cells in texts.items()}
@@ -75,6 +76,13 @@ class OpenFile:
     def with_ids(self, ids: RowIds) -> "OpenFile":
         other = copy(self)
         other.ids = ids
+        return other
+
+    def without(self, columns: Collection[str]) -> "OpenFile":
+        """One in which these columns cannot be seen, searched or sorted by."""
+        other = copy(self)
+        other.columns = [name for name in self.columns if name not in columns]
+        other.texts, other._searchable = {name: self.texts[name] for name in other.columns}, {}
         return other
 
     def pinned(self, file: File) -> File:

@@ -14,19 +14,22 @@ from headstart.app.learning.messages import Predictions, Ranked, Update
 from headstart.app.learning.proxy import LearnerProxy
 from headstart.app.open_file import OpenFile
 from headstart.app.rules import usable_rules
-from headstart.app.settings import Settings
+from headstart.app.settings import Settings, check_guessing
 from headstart.app.standing import Standing
 from headstart.app.typed_labels import read_name
 from headstart.errors import InputError
 from headstart.files import Notice
 from headstart.files.cells import show
 from headstart.labeling.annotation import Annotation
+from headstart.labeling.language_model.client import LanguageModel
+from headstart.labeling.language_model.consultation import announcement
 from headstart.labeling.record import Record
 from headstart.rules.parsing import parse
 from headstart.workflows.opening import JobPlan, knowledge_options, open_journal
 from headstart.workflows.options import Fitting
 from headstart.workflows.reading.knowledge import keeping_ruled_columns
 from headstart.workflows.sessions import table_options
+from headstart.workflows.store.answers import StoredAnswers
 from headstart.workflows.store.database import Store
 
 
@@ -48,6 +51,7 @@ class OpenJob:
     range : of the numbers that the file has as labels, which shows their unit.
     changes : what the file's changes mean for the work, and `dismissed` those that were seen.
     announced : the row that was last shown, and the one after it.
+    llm : the language model to ask, and `announced_requests` what the user was told of that.
     put_off : the rows that have been skipped more than once.
     """
 
@@ -57,6 +61,7 @@ class OpenJob:
         self.key, self._store, self._lock = secrets.token_hex(4), store, lock
         if settings.numeric and (settings.rules.strip() or settings.classes):
             raise InputError("Rules and names are for classes, and these labels are numbers.")
+        check_guessing(settings, fitting, asking=False)
         rules, self.rules_trouble = usable_rules(settings.rules, file, settings.target)
         self.columns = columns = settings.columns(file.numbers)
         columns = keeping_ruled_columns(columns, rules, file.document) if rules else columns
@@ -66,14 +71,17 @@ class OpenJob:
             )
             self.table, self.journal = table, journal = self.opened.table, self.opened.journal
             names = [read_name(name, table) for name in settings.classes]
-            knowledge = knowledge_options(journal, names, rules)
+            knowledge = knowledge_options(table, journal, names, rules)
             self._plan = JobPlan.of(table, journal.ids, table_options(table, fitting) | knowledge)
             # A merged class stays named, since the merge may be undone.
             merged = [x for x in names if self.record.codebook.standing(x) != x]
-            self.settings = settings.changed(classes=[*knowledge["classes"], *merged])
+            self.settings = settings.changed(classes=[*journal.declare(names), *merged])
             store.put(self.target, settings=self.settings.model_dump())
-        self.file, self.rules = file.with_ids(journal.ids), knowledge["rules"]
-        self._knowledge = knowledge
+        # The page shows a given guess beside the model's own, and hides the two together.
+        self.file = file = file.with_ids(journal.ids).without(columns.guessing)
+        self.rules, self._knowledge, self._fitting = knowledge["rules"], knowledge, fitting
+        self.llm: LanguageModel | None = None
+        self.announced_requests = ""
         self.notices = [*table.notices, *self.opened.notices]
         self.notices += [Notice(self.rules_trouble, warn=True)] if self.rules_trouble else []
         given = table.labels.values
@@ -143,6 +151,33 @@ class OpenJob:
             return np.array([*names, None], dtype=object)[codes], found.confidence[rows]
         return np.full(len(rows), None), np.full(len(rows), np.nan)
 
+    @property
+    def has_given_guesses(self) -> bool:
+        found = self.learner.predictions
+        return bool(self.settings.guesses or self.llm or (found and found.given is not None))
+
+    def given_guesses(self, rows: np.ndarray) -> np.ndarray:
+        """The class of someone else's guess for each row, or None."""
+        if (found := self.learner.predictions) is None or found.given is None:
+            return np.full(len(rows), None)
+        codes, distinct = pd.factorize(found.given.array[rows])
+        return np.array([*map(self._name, distinct), None], dtype=object)[codes]
+
+    @property
+    def sent_columns(self) -> list[str]:
+        return [name for name in self.table.X if name not in self.table.kinds["images"]]
+
+    def announcement(self, llm: LanguageModel) -> str:
+        """What asking it would send. Refuses one that does not suit the settings."""
+        check_guessing(self.settings, self._fitting, asking=True)
+        answers = StoredAnswers(self._store, self.target, self.file.ids.ids, llm.name)
+        return announcement(llm, self.record, self.sent_columns, len(answers.known))
+
+    def consult(self, llm: LanguageModel | None) -> None:
+        if llm != self.llm:
+            self.llm = llm
+            self.start()
+
     def _name(self, class_id: str) -> str | None:
         """None for a class that has lost its last label since the model was fitted."""
         return self.record.codebook.name_of(class_id) if self.journal.is_class(class_id) else None
@@ -152,9 +187,12 @@ class OpenJob:
         self.learner.stop()
         self.learner = LearnerProxy(self._lock, self._keep)
         self._learned = Record(self.record.order, lost=self.record.lost)
-        self.learner.start(
-            self._plan, self.target, self._learned, self._store.path, self.file.ids.ids
-        )
+        self.announced_requests = self.announcement(self.llm) if self.llm else ""
+        if self.announced_requests:  # the audit waits for the answers
+            self.journal.rankings.memory.by_key.clear()
+            self._standing = None
+        stored = self._store.path, self.file.ids.ids
+        self.learner.start(self._plan, self.target, self._learned, *stored, self.llm)
         self.learn()
 
     def learn(self) -> None:
@@ -196,7 +234,10 @@ class OpenJob:
     def is_set_up_for_its_classes(self) -> bool:
         """Not once a merge is undone that its rules or named classes have had from the start."""
         rules = parse(self.settings.rules) if self.rules else None
-        return knowledge_options(self.journal, self.settings.classes, rules) == self._knowledge
+        return (
+            knowledge_options(self.table, self.journal, self.settings.classes, rules)
+            == self._knowledge
+        )
 
     def aim(self, **goals: Any) -> None:
         """Change the `accuracy`, or the id of the class to `find`."""

@@ -27,7 +27,9 @@ class Query(BaseModel):
     """A row has a `label` or a `guess`, never both. With `like`, rows near that one come first."""
 
     search: str = ""
-    status: Literal["all", "unlabeled", "labeled", "skipped", "unfamiliar", "accepted"] = "all"
+    status: Literal[
+        "all", "unlabeled", "labeled", "skipped", "unfamiliar", "differing", "accepted"
+    ] = "all"
     label: str | None = None
     guess: str | None = None
     filters: list[Filter] = []

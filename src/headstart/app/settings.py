@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from headstart.workflows.options import Columns
+from headstart.errors import InputError
+from headstart.workflows.options import Columns, Fitting
 
 ColumnKind = Literal["number", "date", "category", "text", "picture", "ignore"]
 Accuracy = Annotated[float, Field(gt=0, le=1)]
@@ -17,6 +18,7 @@ class Settings(BaseModel):
     ----------
     kinds : the columns whose kind is not the one that `label` would give them.
     classes : the ids of those that were named in Start.
+    guesses, guess_confidence : the columns that hold someone else's, whatever their kinds.
     accuracy, find : her goals. Either may change without a new session.
     """
 
@@ -31,6 +33,8 @@ class Settings(BaseModel):
     missing_label: list[str] = []
     accuracy: Accuracy | None = None
     find: str | None = None
+    guesses: str | None = None
+    guess_confidence: str | None = None
 
     @property
     def numeric(self) -> bool:
@@ -43,7 +47,8 @@ class Settings(BaseModel):
         """As the options of `label`. `numbers` are the columns that are read as such anyway."""
 
         def of(*kinds: str) -> list[str]:
-            return [name for name, kind in self.kinds.items() if kind in kinds]
+            own = (name for name, kind in self.kinds.items() if kind in kinds)
+            return [name for name in own if name not in (self.guesses, self.guess_confidence)]
 
         return Columns(
             target=self.target,
@@ -56,4 +61,19 @@ class Settings(BaseModel):
             text=of("text"),
             images=of("picture"),
             numeric=[name for name in of("number") if name not in numbers],
+            guesses=self.guesses,
+            guess_confidence=self.guess_confidence,
         )
+
+
+def check_guessing(settings: Settings, fitting: Fitting, *, asking: bool) -> None:
+    """Refuses a column of guesses, or `asking` a language model, where it does not suit."""
+    if settings.guesses and asking:
+        raise InputError(
+            f"{settings.guesses!r} holds guesses already. To ask a language model instead, leave "
+            "that column out."
+        )
+    if (settings.guesses or asking) and settings.numeric:
+        raise InputError("Guesses are for classes, and these labels are numbers.")
+    if (settings.guesses or asking) and fitting.start != "auto":
+        raise InputError("Guesses go with the default start, and the page was opened with another.")

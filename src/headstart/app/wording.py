@@ -25,6 +25,7 @@ _ADVICE = {
     'missing-label ""': "If it is a class, give it another name in your file.",
     "missing-label": "If it marks unlabeled rows, empty those cells in your file.",
     "task": "Start lets you choose between classes and numbers.",
+    "guesses": "Mark that column below.",
     "class-weight": "Find shows you more of them.",
     **dict.fromkeys(
         ("use", "ignore", "text", "images", "numeric", "categorical"),

@@ -18,7 +18,8 @@ from headstart.errors import InputError
 from headstart.files import Document, check_writable
 from headstart.workflows.opening import resolve_target
 from headstart.workflows.options import Columns, File, Fitting, Knowledge
-from headstart.workflows.reading.column_names import find_columns
+from headstart.workflows.reading.column_names import find_columns, same_name
+from headstart.workflows.reading.knowledge import language_model
 from headstart.workflows.sessions import check_fitting
 from headstart.workflows.store.database import Store
 from headstart.workflows.store.location import open_store, store_path
@@ -36,6 +37,8 @@ class Workspace:
     ) -> None:
         check_fitting(fitting)
         self.source, self.fitting, self._flags = source, fitting, (columns, knowledge)
+        self.llm = language_model(knowledge, columns)
+        """The one that the user has named. A job asks it only once the user knows what is sent."""
         self.lock = RLock()
         self.file: OpenFile
         self.job: OpenJob | None = None
@@ -91,9 +94,11 @@ class Workspace:
         """Settings that do not suit her file raise, and leave the job in hand as it is."""
         job = OpenJob(self.store, self.file, settings, self.fitting, self.lock)
         self.store.put("", target=job.target)
-        if self.job:
-            self.job.learner.stop()
-        self.job, self.file, self.trouble = job, job.file, None
+        if last := self.job:
+            last.learner.stop()
+            is_alike = last.target == job.target and {*job.sent_columns} <= {*last.sent_columns}
+            job.llm = last.llm if is_alike and not (settings.guesses or settings.numeric) else None
+        self.job, self.file, self.trouble = job, self.file.with_ids(job.file.ids), None
         job.start()
 
     def read_again(self, *, keep_changed: bool = False) -> None:
@@ -126,9 +131,13 @@ class Workspace:
 
     def _take(self, document: Document, target: str | None, keep_changed: bool = False) -> None:
         ignored = find_columns("--ignore", self._flags[0].ignore, document.columns)
+        guessing = [same_name(x, document.columns) or x for x in self._flags[0].guessing]
+        guessing += self.store.guess_columns()
         targets = [target] if target else []
-        ids = RowIds.of(document, self.store, targets, ignored, keep_changed=keep_changed)
-        self.file = OpenFile(document, ids)
+        ids = RowIds.of(
+            document, self.store, targets, ignored + guessing, keep_changed=keep_changed
+        )
+        self.file = OpenFile(document, ids, guessing)
 
     def _resume(self, target: str) -> None:
         try:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import BadParameter, Option
 
 from headstart.cli import options as o
-from headstart.cli.printing import show, table, warning
+from headstart.cli.printing import notify, show, table, warning
 from headstart.importing import loading_libraries
 from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs, Wishes
 
@@ -69,6 +69,11 @@ def label(
     group: o.Group = None,
     task: o.TaskKind = None,
     missing_label: o.MissingLabel = None,
+    guesses: o.Guesses = None,
+    guess_confidence: o.GuessConfidence = None,
+    llm: o.Llm = None,
+    llm_url: o.LlmUrl = None,
+    llm_limit: o.LlmLimit = None,
     start: o.StartName = "auto",
     classes: o.Classes = None,
     rules: o.RulesFile = None,
@@ -95,7 +100,18 @@ def label(
     summary = workflow.label(
         File(file, sheet, encoding, decimal, header),
         Columns.given(
-            target, ignore, use, categorical, group, task, missing_label, text, images, numeric
+            target,
+            ignore,
+            use,
+            categorical,
+            group,
+            task,
+            missing_label,
+            text,
+            images,
+            numeric,
+            guesses,
+            guess_confidence,
         ),
         Fitting(
             start,
@@ -109,7 +125,8 @@ def label(
         Outputs(out, save_model, report),
         Wishes(suggest, accuracy, find, probabilities, keep_changed),
         scheduler,
-        Knowledge(classes or (), rules),
+        Knowledge(classes or (), rules, llm, llm_url, llm_limit),
+        tell=notify,
     )
     show(summary, _lines(summary), quiet=quiet, as_json=as_json)
 

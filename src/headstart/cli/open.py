@@ -46,6 +46,11 @@ def open_page(
     group: o.Group = None,
     task: o.TaskKind = None,
     missing_label: o.MissingLabel = None,
+    guesses: o.Guesses = None,
+    guess_confidence: o.GuessConfidence = None,
+    llm: o.Llm = None,
+    llm_url: o.LlmUrl = None,
+    llm_limit: o.LlmLimit = None,
     start: o.StartName = "auto",
     classes: o.Classes = None,
     rules: o.RulesFile = None,
@@ -76,13 +81,15 @@ def open_page(
         text,
         images,
         numeric,
+        guesses,
+        guess_confidence,
     )
     weighting = class_weight and class_weight.value
     arguments = (
         File(file, sheet, encoding, decimal, header),
         Columns.given(target or "", *kinds),
         Fitting(start, seed, weighting, device, False, encoder),
-        Knowledge(classes or (), rules),
+        Knowledge(classes or (), rules, llm, llm_url, llm_limit),
     )
     with server.listen(port) as listener, closing(Workspace(*arguments)) as workspace:
         token, (host, port) = secrets.token_urlsafe(24), listener.getsockname()
@@ -91,6 +98,11 @@ def open_page(
         for notice in workspace.file.document.notices:
             if " --" in notice.text:  # the page leaves out the option that would change this
                 notify(notice.text)
+        if workspace.job and workspace.llm:
+            if requests := workspace.job.announcement(workspace.llm):
+                notify(requests)
+            with workspace.lock:
+                workspace.job.consult(workspace.llm)
         notify(f"Each label is saved at once in {workspace.store.path}. Ctrl-C stops the page.")
         with nullcontext() if no_browser else _shown_in_browser(address):
             server.serve(server.application(workspace, token), listener)

@@ -21,6 +21,7 @@ def _option(name: str, metavar: str | None, text: str, panel: str | None = None)
 
 
 _READING, _COLUMNS, _FITTING, _PRINTING = "Reading the file", "Columns", "Fitting", "Printing"
+_GUESSES = "Someone else's guesses"
 
 TableFile = Annotated[
     Path,
@@ -91,6 +92,29 @@ MissingLabel = Annotated[
         'This label also marks an unlabeled row, such as -1. With "", NA and ? are classes.',
         _COLUMNS,
     ),
+]
+
+Guesses = Annotated[
+    str | None,
+    _option(
+        "--guesses", "COLUMN", "Labels to check and mend, such as a language model's.", _GUESSES
+    ),
+]
+GuessConfidence = Annotated[
+    str | None, _option("--guess-confidence", "COLUMN", "How sure each guess is.", _GUESSES)
+]
+Llm = Annotated[
+    str | None, _option("--llm", "MODEL", "Send rows to this language model for guesses.", _GUESSES)
+]
+LlmUrl = Annotated[
+    str | None,
+    _option(
+        "--llm-url", "URL", "Its server, if not OpenAI's. The key is OPENAI_API_KEY.", _GUESSES
+    ),
+]
+LlmLimit = Annotated[
+    int | None,
+    _option("--llm-limit", "N", "Rows to ask it about: a quarter, and at most 2,000.", _GUESSES),
 ]
 
 StartName = Annotated[

@@ -32,6 +32,8 @@ STUDENT_ROWS = 10_000
 PENALTIES = (0.1, 0.3, 1, 3, 10, 30)
 # The logarithm of the factor that turns its scores into logits lies between these.
 SHARPNESS = (-2, 4)
+# Of a model's confidence, in measuring its agreement with the guesses.
+STRATA = 5
 
 
 class Student(NamedTuple):
@@ -82,14 +84,21 @@ class Guesses:
         return Chain([one_hot(cells["guess"], len(self.meanings)), meant]), sureness
 
     def agreement(self, positions: np.ndarray, probabilities: np.ndarray) -> float:
-        """Cohen's kappa between these rows' guesses and a model's answers, but at least 0."""
-        own = self.codes[positions]
-        own, other = own[own != NO_CLASS], probabilities.argmax(axis=1)[own != NO_CLASS]
-        if not len(own):
+        """Cohen's kappa between the guesses and a model's answers for these rows, but at least 0.
+
+        The rows that have a guess may be the hard ones, so each stands for those that the model is
+        about as sure of.
+        """
+        guessed = self.codes[positions] != NO_CLASS
+        if not guessed.any():
             return 0.0
-        shares = [np.bincount(x, minlength=self.classes) / len(own) for x in (own, other)]
-        chance = float(shares[0] @ shares[1])
-        return max((np.mean(own == other).item() - chance) / (1 - chance), 0) if chance < 1 else 0
+        ranks = np.argsort(np.argsort(probabilities.max(axis=1), kind="stable"))
+        strata = STRATA * ranks // len(ranks)
+        weights = 1 / np.bincount(strata[guessed])[strata[guessed]]
+        weights /= weights.sum()
+        own, other = self.codes[positions[guessed]], probabilities[guessed].argmax(axis=1)
+        chance = np.bincount(own, weights, self.classes) @ np.bincount(other, weights, self.classes)
+        return float(max(weights @ (own == other) - chance, 0) / max(1 - chance, 1e-6))
 
     @cached_property
     def sample(self) -> np.ndarray:

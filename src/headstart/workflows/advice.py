@@ -63,9 +63,11 @@ def next_step(table: Table, step: Step, unlabeled: int, wanted: str | None) -> s
         return f"To correct a row, type its label into {target!r} and run again."
     rows = f"{len(step.rows):,} rows" if len(step.rows) > 1 else "row"
     purpose = {"audit": " to check the model", "review": " to finish"}.get(step.action, "")
+    guessed = table.guessing.get("guesses") if any(x.checks_model for x in step.asks) else None
+    hide = f" Hide the column {guessed!r} first, or it will steer you." if guessed else ""
     return (
         f"Open that file, label the {rows} numbered in {added.label_next!r}{purpose}, and run this "
-        f"command on it. Type your labels into {target!r}."
+        f"command on it. Type your labels into {target!r}.{hide}"
     )
 
 

@@ -50,7 +50,8 @@ def _digits(fitting: Fitting) -> Demo:
     X, truth = load_digits(return_X_y=True, as_frame=True)
     y, options = _hiding(truth, fitting.seed), session_options(fitting)
     session, shown = Session(X, y, **options), y.notna()
-    at_random = Session(X, y, **options | {"start": "he", "cv": None})
+    options |= {"start": "he", "cv": None}
+    at_random = Session(X, y, **options)
     points = standardized_rows(session._job.state, np.arange(len(X)))
     logistic = peers(fitting.seed)["logistic regression"].fit(points[shown], truth[shown])
     others = {

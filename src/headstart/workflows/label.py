@@ -1,7 +1,9 @@
 """`headstart label`: a file in, every row labeled out."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -9,6 +11,8 @@ from headstart.errors import InputError, check_accuracy
 from headstart.files import Document, Notice, check_writable, private_as
 from headstart.labeling.goals import Accuracy, BetterModel, Find, Goal, Step
 from headstart.labeling.job import Job
+from headstart.labeling.language_model.client import LanguageModel
+from headstart.labeling.language_model.consultation import Consultation
 from headstart.labeling.record import Record
 from headstart.workflows.opening import (
     JobPlan,
@@ -19,16 +23,18 @@ from headstart.workflows.opening import (
     with_whole_file,
 )
 from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs, Wishes
-from headstart.workflows.reading.column_names import find_columns, quoted
+from headstart.workflows.reading.column_names import find_columns, quoted, same_name
 from headstart.workflows.reading.knowledge import (
     class_names,
     keeping_ruled_columns,
+    language_model,
     read_rules_file,
 )
 from headstart.workflows.reading.spellings import remember_spellings
 from headstart.workflows.reading.table import Table, open_file
 from headstart.workflows.reading.target_column import label_type
 from headstart.workflows.sessions import check_fitting, collecting_warnings, table_options
+from headstart.workflows.store.answers import StoredAnswers
 from headstart.workflows.store.database import Store
 from headstart.workflows.store.journal import Journal
 from headstart.workflows.store.location import open_store, store_path, unread_copy
@@ -55,11 +61,16 @@ def label(
     scheduler: str | None = None,
     knowledge: Knowledge | None = None,
     shown: pd.DataFrame | None = None,
+    tell: Callable[[str], None] = print,
 ) -> Summary:
-    """`shown` are the page's guesses by row id, which are written in place of this run's."""
+    """`shown` are the page's guesses by row id, which are written in place of this run's.
+
+    `tell` is given what the user must know before a request goes to a language model.
+    """
     wishes, knowledge = wishes or Wishes(), knowledge or Knowledge()
     check_fitting(fitting)
     _check_wishes(wishes)
+    llm = language_model(knowledge, columns)
     columns, rules = _for_classes(columns, fitting, knowledge), read_rules_file(knowledge.rules)
     document = open_file(file, columns)
     _check_outputs(document, outputs)
@@ -70,10 +81,12 @@ def label(
     ):
         # A refused run changes nothing, and two runs at once give no two rows one id.
         with store.transaction():
-            opened = _open(document, store, columns, fitting, wishes)
+            opened = _open(document, store, columns, fitting, wishes, recalls_guesses=not llm)
             table, journal = opened.table, opened.journal
             names = class_names(knowledge.classes, journal.record.counts)
-            options = table_options(table, fitting) | knowledge_options(journal, names, rules)
+            options = table_options(table, fitting) | knowledge_options(
+                table, journal, names, rules
+            )
             record = _typed_record(table, journal)
             goal = _goal(table, journal, record, wishes)
         notices = [*table.notices, *opened.notices, *_losses(opened)]
@@ -81,10 +94,11 @@ def label(
         with collecting_warnings(notices):
             plan = JobPlan.of(table, journal.ids, options)
             job = with_whole_file(plan.job(table.target, record, journal.rankings), table)
+            job = _with_answers(job, journal, llm, notices, tell)
             # A model needs every member up to date, and the findings may as well be that model's.
             wanted = bool(outputs.model or outputs.report or not table.is_whole)
             job = replace(job, exact=wanted)
-            if knowledge.classes and job.unscreened.task is None:
+            if knowledge.classes and job.unscreened.task is None and not llm:
                 notices.append(Notice(UNUSABLE_NAMES, warn=True))
             step = _step(job, goal, wishes.suggest, journal)
             model = job.state.model() if wanted and job.state.task else None
@@ -111,14 +125,24 @@ def label(
 
 
 def _open(
-    document: Document, store: Store, columns: Columns, fitting: Fitting, wishes: Wishes
+    document: Document,
+    store: Store,
+    columns: Columns,
+    fitting: Fitting,
+    wishes: Wishes,
+    *,
+    recalls_guesses: bool,
 ) -> Opened:
     target = resolve_target(columns.target, document, store)
     is_new = target not in store.targets()
     ignored = find_columns("--ignore", columns.ignore, document.columns)
+    settings = store.get(target, "settings") or {}
+    if recalls_guesses and fitting.start == "auto" and columns.task != "regression":
+        columns = _with_stored_guesses(columns, settings, document)
+    ignored += [same_name(name, document.columns) or name for name in columns.guessing]
     ids = RowIds.of(document, store, [target], ignored, keep_changed=wishes.keep_changed)
     # The page holds every row, and its job has to be the same here.
-    whole = "kinds" in (store.get(target, "settings") or {}) and not is_long(document)
+    whole = "kinds" in settings and not is_long(document)
     columns, text = replace(columns, target=target), fitting.start != "rules"
     opened = open_journal(
         document,
@@ -137,6 +161,37 @@ def _open(
         unread = f"{name} has changed too. To take in labels that you typed there, run this on it."
         opened.notices.append(Notice(unread, warn=True))
     return opened
+
+
+def _with_stored_guesses(columns: Columns, settings: dict[str, Any], document: Document) -> Columns:
+    """A column keeps that role from run to run, until an option gives it another."""
+    named = (*columns.ignore, *columns.use, *columns.categorical, *columns.text)
+    taken = {same_name(x, document.columns) for name in named for x in (name, *name.split(","))}
+    free = set(document.columns) - taken
+    guesses, confidence = settings.get("guesses"), settings.get("guess_confidence")
+    if guesses not in free or same_name(columns.guesses or guesses, document.columns) != guesses:
+        return columns
+    confidence = columns.guess_confidence or (confidence if confidence in free else None)
+    return replace(columns, guesses=guesses, guess_confidence=confidence)
+
+
+def _with_answers(
+    job: Job,
+    journal: Journal,
+    llm: LanguageModel | None,
+    notices: list[Notice],
+    tell: Callable[[str], None],
+) -> Job:
+    """Answers that were paid for are used in every run, but only one that names `llm` asks it."""
+    answers = StoredAnswers(
+        journal.store, journal.target, journal.ids.ids, llm.name if llm else None
+    )
+    consultation = Consultation(llm, answers)
+    if text := consultation.announcement(job):
+        tell(text)
+    job = consultation.finish(job)
+    notices += [Notice(consultation.trouble, warn=True)] if consultation.trouble else []
+    return job
 
 
 def _typed_record(table: Table, journal: Journal) -> Record:
@@ -208,14 +263,15 @@ def _check_wishes_for(table: Table, wishes: Wishes, classes: list[object]) -> No
 
 
 def _for_classes(columns: Columns, fitting: Fitting, knowledge: Knowledge) -> Columns:
-    """Rules and names of classes settle that labels are classes."""
-    if not knowledge.rules and not knowledge.classes:
+    """Rules, guesses and names of classes settle that labels are classes."""
+    given = {"--rules": knowledge.rules, "--guesses": columns.guesses, "--llm": knowledge.llm}
+    if not (option := next(filter(given.get, given), "--classes" if knowledge.classes else None)):
         return columns
-    option = "--rules" if knowledge.rules else "--classes"
     if columns.task == "regression":
         raise InputError(f"{option} gives classes, so it does not go with --task regression.")
-    if knowledge.rules and fitting.start != "auto":
-        raise InputError("--rules goes with --start auto. 'headstart rules' tunes rules alone.")
+    if option in given and fitting.start != "auto":
+        alone = " 'headstart rules' tunes rules alone." if knowledge.rules else ""
+        raise InputError(f"{option} goes with --start auto.{alone}")
     return replace(columns, task="classification")
 
 

@@ -11,16 +11,18 @@ from headstart.encoding import category_text
 from headstart.estimators import HeadstartClassifier
 from headstart.files import Document, Notice
 from headstart.files.source import rows_listing
+from headstart.labeling.guesses import guessed_classes
 from headstart.labeling.job import Job, Rankings
 from headstart.labeling.ranking import Scored
 from headstart.labeling.record import Record
 from headstart.labeling.setup import read_setup, why_amounts
 from headstart.labeling.state import LabelState
 from headstart.rules.syntax import RuleSet
-from headstart.workflows.options import Columns
+from headstart.workflows.options import GUESS_ROLES, Columns
 from headstart.workflows.reading.column_names import quoted, same_name
 from headstart.workflows.reading.missing_labels import declare_missing
 from headstart.workflows.reading.table import Table, find_target, prepare_table
+from headstart.workflows.store.answers import StoredAnswers
 from headstart.workflows.store.copies import Typed, read_typed
 from headstart.workflows.store.database import FROM_FILE, Store, StoredAnnotation
 from headstart.workflows.store.earlier_formats import adopt_audit, corrections_by_check_digits
@@ -122,7 +124,7 @@ def open_journal(
     typed = read_typed(store, target, declared, ids, numeric=columns.task == "regression")
     if not typed.source:
         typed = replace(typed, corrections=corrections_by_check_digits(declared, target))
-    also = [*labeled.tolist(), *typed.corrections]
+    also = [*labeled.tolist(), *typed.corrections, *StoredAnswers(store, target, ids.ids).known]
     table = prepare_table(document, columns, seed, exact=True, text=text, whole=whole, also=also)
     table.added.check_free(table.document)
     notices = _copy_notices(table, typed, store, warn=bool(accuracy))
@@ -143,7 +145,8 @@ def open_journal(
             notices += adopt_audit(journal, table, settings.get("accuracy") or accuracy)
         if journal.record.labels:
             settings["task"] = "regression" if table.labels.numeric else "classification"
-        store.put(target, settings=settings)
+        roles = {role: table.guessing.get(role) for role in GUESS_ROLES}
+        store.put(target, settings=settings | roles)
     values = table.labels.values
     if kept_task == "classification" and values.dtype.kind == "i" and (why := why_amounts(values)):
         said = f"{target!r} now has {why}, which are still classes. Or give --task regression."
@@ -183,9 +186,13 @@ def _other_targets(journal: Journal) -> list[Notice]:
 
 
 def knowledge_options(
-    journal: Journal, names: Sequence[str], rules: RuleSet | None
+    table: Table, journal: Journal, names: Sequence[str], rules: RuleSet | None
 ) -> dict[str, Any]:
-    """Declares the named classes and those of the rules, and gives both in terms of their ids."""
+    """Declares the classes of the names, the guesses and the rules, and gives them by their ids."""
+    if column := table.guessing.get("guesses"):
+        book = journal.record.codebook
+        known = [x for x, own in book.ids_by_name.items() if journal.is_class(own)]
+        names = guessed_classes(table.X[column], names, known)
     classes = journal.declare(names)
     if rules:
         texts = [category_text(rule.label) for rule in rules.rules]
@@ -216,9 +223,8 @@ class JobPlan:
 
     def job(self, target: str, record: Record, rankings: Rankings) -> Job:
         options = dict(self.options)
-        own = {
-            name: options.pop(name, None) for name in ("classes", "rules", "groups", "task", "use")
-        }
+        names = "classes", "rules", "groups", "task", "use", *GUESS_ROLES
+        own = {name: options.pop(name, None) for name in names}
         setup, _ = read_setup(self.X, None, **own, options=options, screened=True)
         job = Job(replace(setup, target_name=target), record, self.held, rankings=rankings)
         return job.with_record(record)

@@ -5,6 +5,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+# The fields of `Columns` that name someone else's guesses, which a job's settings have too.
+GUESS_ROLES = ("guesses", "guess_confidence")
+
 
 @dataclass(frozen=True)
 class File:
@@ -31,6 +34,12 @@ class Columns:
     text: Sequence[str] = ()
     images: Sequence[str] = ()
     numeric: Sequence[str] = ()
+    guesses: str | None = None
+    guess_confidence: str | None = None
+
+    @property
+    def guessing(self) -> list[str]:
+        return [name for name in (self.guesses, self.guess_confidence) if name]
 
     @classmethod
     def given(cls, *options: Any) -> "Columns":
@@ -41,10 +50,13 @@ class Columns:
 
 @dataclass(frozen=True)
 class Knowledge:
-    """What the user knows besides labels: the names of classes, and a file of rules."""
+    """What the user knows besides labels: the names of classes, rules, and whom to ask."""
 
     classes: Sequence[str] = ()
     rules: Path | None = None
+    llm: str | None = None
+    llm_url: str | None = None
+    llm_limit: int | None = None
 
 
 @dataclass(frozen=True)

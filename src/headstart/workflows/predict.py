@@ -203,6 +203,9 @@ def prediction_notices(document: Document, predictor: Predictor, counts: Counter
         cells = sum(counts["unknown", name] for name in unknown)
         text = f"Categories that the model has not met count as unknown, in {quoted(unknown)}"
         notices.append(Notice(f"{text} ({cells:,} of the cells).", warn=True))
+    for name in columns.keys() - document.columns:
+        if columns[name].kind == "guess":
+            notices.append(Notice(f"The file has no column {name!r}, so no guess was used."))
     if screen is None or not screen.profile.rows:
         checked = "only the numbers' ranges are" if screen else "nothing is"
         notices.append(Notice(UNCHECKED.format(checked=checked)))
@@ -250,7 +253,8 @@ def _match_columns(model: Model, document: Document) -> dict[str, Column]:
     own = {column.name for column in columns}
     others = [name for name in names if name not in own]
     found = {name: name if name in names else same_name(name, others) for name in own}
-    if absent := [c.name for c in columns if c.kind != "empty" and not found[c.name]]:
+    needed = [c for c in columns if c.kind != "empty" and not c.is_optional]
+    if absent := [c.name for c in needed if not found[c.name]]:
         near = nearest_names(absent[0], others)
         hint = f" Is {near[0]!r} meant to be {absent[0]!r}?" if near else ""
         raise InputError(

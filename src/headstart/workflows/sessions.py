@@ -49,7 +49,7 @@ def table_options(table: Table, fitting: Fitting) -> dict[str, Any]:
             f"--class-weight is for classes, and {table.target!r} is predicted as a number."
         )
     task = "regression" if table.labels.numeric else "classification"
-    own = {"groups": table.groups, "task": task, "use": table.used}
+    own = {"groups": table.groups, "task": task, "use": table.used} | table.guessing
     return own | session_options(fitting) | _column_options(table, fitting.encoder)
 
 

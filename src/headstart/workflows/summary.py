@@ -13,14 +13,15 @@ from headstart.evaluation.regression import RegressionEvaluation
 from headstart.files import Notice
 from headstart.files.source import rows_listing
 from headstart.files.writing.writer import Written
-from headstart.findings import PossibleSlip
+from headstart.findings import PossibleSlip, UnusableGuesses
 from headstart.labeling.costs import ACCURACIES, costs
 from headstart.labeling.goals import Accuracy, Find, Goal, Step
 from headstart.labeling.job import Job
 from headstart.workflows.advice import NOTHING_LEFT, next_step, promise_lines, search_lines
+from headstart.workflows.guess_verdict import guess_figures, guess_lines, unusable_text
 from headstart.workflows.reading.table import Table
 from headstart.workflows.verdict import finding_warnings, verdict_of
-from headstart.workflows.writing.annotator import Annotator
+from headstart.workflows.writing.annotator import DIFFERING, Annotator
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ class Summary:
     bound: float | None
     promise: dict[str, float] | None
     find: dict[str, Any] | None
+    guesses: dict[str, Any] | None
+    """How good the given guesses are."""
     action: str
     next_step: str
     out: str
@@ -122,6 +125,13 @@ def summarize(
             0, f"Check your label in {rows}: your other labels suggest a different one."
         )
     notices = [*notices, *reading_notices(encoder), *written.notices]
+    notices += [Notice(unusable_text(x)) for x in notes.findings if isinstance(x, UnusableGuesses)]
+    verdict, guesses = promised or (verdict if unlabeled else [NOTHING_LEFT]), guess_figures(job)
+    verdict += guess_lines(guesses)
+    if differing := written[DIFFERING]:
+        verdict.append(
+            f"Rows whose label differs from their given guess: {differing:,}. Each has a note."
+        )
     return Summary(
         target=table.target,
         task="regression" if state.numeric else "classification",
@@ -132,7 +142,7 @@ def summarize(
         left_out=table.left_out | state.setup.left_out,
         encoders=encoders_of(encoder),
         estimate=estimate_of(state.evaluation),
-        verdict=promised or (verdict if unlabeled else [NOTHING_LEFT]),
+        verdict=verdict,
         classes=_class_lines(job, written),
         unfamiliar=written[None],
         label_next=[document.line(row) for row in notes.asked],
@@ -143,6 +153,7 @@ def summarize(
         bound=step.bound if promised or unlabeled else None,
         promise=promise,
         find=search,
+        guesses=guesses,
         action=step.action,
         next_step=next_step(table, step, unlabeled, search["label"] if search else None),
         out=str(written.path),

@@ -6,6 +6,7 @@ from headstart.findings import (
     Finding,
     MissedClasses,
     NoBetterThanBaseline,
+    OnlyCorrections,
     PossibleLeak,
     Shift,
     SkewedShares,
@@ -34,8 +35,9 @@ def verdict_of(state: LabelState, findings: list[Finding]) -> list[str]:
             f"{subjects * isinstance(biases[0], Shift)}.",
         ]
     if len(set(state.values.tolist())) < 2:
+        source = "the given guesses" if state.task.guesses else "the classes' names or your rules"
         return [
-            "No estimate yet: these predictions rest on the classes' names or your rules alone.",
+            f"No estimate yet: these predictions rest on {source} alone.",
             "They may be far off. Labels will correct them, and tell how good they are.",
         ]
     if found is None:
@@ -104,6 +106,10 @@ def finding_warnings(
                 texts.append(f"{column!r} gives away your labels{fails}.")
                 if column in state.setup.left_out:
                     texts[-1] += " It is left out. If it is as good on every row, give --use."
+            case OnlyCorrections() if state.evaluation:
+                texts.append(
+                    f"Only random rows count in the estimates, since {describe_bias(finding)}."
+                )
             case SkewedShares(label, share):
                 texts.append(
                     f"The labels' shares differ from the table's: {str(label)!r} is {share:.0%} "

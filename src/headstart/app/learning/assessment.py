@@ -9,14 +9,17 @@ from headstart.findings import (
     LabeledBlock,
     MissedClasses,
     NoBetterThanBaseline,
+    OnlyCorrections,
     PossibleLeak,
     PossibleSlip,
     Shift,
     SkewedShares,
     UnfamiliarRows,
+    UnusableGuesses,
 )
 from headstart.labeling import insight
 from headstart.labeling.job import Job
+from headstart.workflows.guess_verdict import guess_figures, unusable_text
 from headstart.workflows.reading.column_names import quoted
 from headstart.workflows.verdict import NO_BETTER_THAN_BASELINE
 
@@ -31,6 +34,8 @@ def assess(job: Job, serial: int) -> Assessment:
     if (matrix := insight.confusion(job.state)) is not None:
         cells = matrix.mask(np.eye(len(matrix), dtype=bool), 0).stack().nlargest(CONFUSED_PAIRS)
         confused = [(given, guess, n) for (given, guess), n in cells.items() if n]
+    unusable = next((unusable_text(x) for x in findings if isinstance(x, UnusableGuesses)), None)
+    given = {"quality": guess_figures(job), "unusable": unusable} if job.setup.guesses else None
     return Assessment(
         serial=serial,
         counts=counts,
@@ -40,6 +45,7 @@ def assess(job: Job, serial: int) -> Assessment:
         unfamiliar=next((x.rows for x in findings if isinstance(x, UnfamiliarRows)), ()),
         warnings=[text for finding in findings if (text := _warning(finding, job))]
         + _contradicted_rules(job),
+        given=given,
     )
 
 
@@ -60,7 +66,7 @@ def _warning(finding: Finding, job: Job) -> str | None:
                 f"{column!r} gives away your labels, so it is left out unless rows drawn at random "
                 "show that it is as good on every row."
             )
-        case PossibleLeak() | Shift() | SkewedShares() | LabeledBlock():
+        case PossibleLeak() | Shift() | SkewedShares() | LabeledBlock() | OnlyCorrections():
             return (
                 f"Only rows drawn at random count in the estimate, since {describe_bias(finding)}."
             )

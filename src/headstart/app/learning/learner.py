@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from headstart.app.learning.asking import Asking
 from headstart.app.learning.assessment import assess
 from headstart.app.learning.backlog import Backlog
 from headstart.app.learning.messages import (
@@ -28,8 +29,10 @@ from headstart.labeling import insight
 from headstart.labeling.costs import costs
 from headstart.labeling.explanation import explain_rows
 from headstart.labeling.goals import BetterModel, Find
+from headstart.labeling.language_model.client import LanguageModel
 from headstart.labeling.record import Record
 from headstart.workflows.opening import JobPlan
+from headstart.workflows.store.answers import StoredAnswers
 from headstart.workflows.store.database import Store
 from headstart.workflows.store.rankings import StoredRankings
 from headstart.workflows.summary import estimate_of, reading_notices
@@ -47,8 +50,8 @@ MARKED_WORDS, MARKED_SHARE = 4, 0.35
 
 
 class Learner:
-    def __init__(self, backlog: Backlog, record: Record) -> None:
-        self.backlog, self.job = backlog, backlog.first_job(record)
+    def __init__(self, backlog: Backlog, asking: Asking, record: Record) -> None:
+        self.backlog, self._asking, self.job = backlog, asking, backlog.first_job(record)
         self._update = Update(0, [], record.codebook, None, None)
         self._ranked: Ranked | None = None
         self._planned: list[int] = []
@@ -67,9 +70,16 @@ class Learner:
     def take_in_vectors(self) -> None:
         self.job = self.backlog.job(self.job.record)
 
+    def take_in_answers(self) -> None:
+        self.job = self._asking.advance(self.job)
+
+    @property
+    def is_provisional(self) -> bool:
+        return self.backlog.is_open or self._asking.is_open
+
     def ranked(self) -> Ranked | None:
         """Once a round. The server works out the way to an accuracy from it."""
-        if self._update.key is None or self.backlog.is_open:
+        if self._update.key is None or self.is_provisional:
             return None
         ranked = Ranked(self._update.key, self.job.ranking(self.job.record.round))
         if ranked == self._ranked:
@@ -80,7 +90,7 @@ class Learner:
     def plan(self) -> Plan:
         job, update = self.job, self._update
         n = QUEUE_ROWS + min(len(job.record.skipped), MOST_SKIPPED)
-        step = None if update.key and not self.backlog.is_open else BetterModel().step(job, n)
+        step = None if update.key and not self.is_provisional else BetterModel().step(job, n)
         plan, self._planned = Plan(update.serial, step), step.rows.tolist() if step else []
         if update.find not in job.state.classes.tolist():
             return plan
@@ -101,7 +111,11 @@ class Learner:
                 ids = {x: job.record.codebook.id_of(x) for x in job.state.classes.tolist()}
                 values = values.map(ids).astype("category")
         estimate, count = estimate_of(job.state.evaluation), len(job.record.labels)
-        return Predictions(self._update.serial, count, values, confidence, estimate)
+        given = None
+        if job.setup.guesses:
+            given = pd.Series(job.guesses(), job.held, dtype="category").sort_index()
+            given = given.cat.rename_categories(job.record.codebook.id_of)
+        return Predictions(self._update.serial, count, values, confidence, estimate, given)
 
     def answer(self, question: Question) -> Any:
         if question.kind != "distances" and self.job.state.task is None:
@@ -133,13 +147,21 @@ class Learner:
 
 
 def learn(
-    channel: Channel, plan: JobPlan, target: str, record: Record, store: Path, ids: np.ndarray
+    channel: Channel,
+    plan: JobPlan,
+    target: str,
+    record: Record,
+    store: Path,
+    ids: np.ndarray,
+    llm: LanguageModel | None,
 ) -> None:
     """Runs until it is stopped."""
     channel.send(Activity("Reading the columns"))
-    with closing(Store(store)) as opened:
+    # The answers arrive on other threads, which must not share a transaction with this one.
+    with closing(Store(store)) as opened, closing(Store(store)) as for_answers:
         backlog = Backlog(partial(plan.job, target), StoredRankings(opened, target, ids))
-        learner = Learner(backlog, record)
+        answers = StoredAnswers(for_answers, target, ids, llm.name if llm else None)
+        learner = Learner(backlog, Asking(llm, answers, channel.send), record)
         for notice in reading_notices(learner.job.setup.table.encoder):
             channel.send(notice)
         _follow(channel, learner)
@@ -164,6 +186,7 @@ def _follow(channel: Channel, learner: Learner) -> None:
         if learner.backlog.is_open:
             _follow_reader(channel, learner, messages)
         if updates:
+            learner.take_in_answers()
             if ranked := learner.ranked():
                 channel.send(ranked)
             channel.send(learner.plan())

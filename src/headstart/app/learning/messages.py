@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from headstart.app.workers import Activity
 from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.labeling.annotation import Annotation
 from headstart.labeling.codebook import Codebook
@@ -61,6 +62,17 @@ class ReadingOver(NamedTuple):
     """From the learner that needs the reader no more, or to the one whose reader has failed."""
 
 
+class Consulting(NamedTuple):
+    """How far the language model is, or else the `trouble` that keeps it from being asked.
+
+    When an instalment `is_over`, the server has the learner take it in.
+    """
+
+    activity: Activity | None = None
+    trouble: str = ""
+    is_over: bool = False
+
+
 class Ranked(NamedTuple):
     """A round's ranking, with the key of the update that asked for it."""
 
@@ -74,7 +86,7 @@ class Plan:
 
     Attributes
     ----------
-    step : while no accuracy is chosen, or the texts are still being read.
+    step : while no accuracy is chosen, or the job is still provisional.
     search : the rows to ask for in finding the class `find`.
     unfound : that class's count among the unlabeled rows, and the ends of its interval.
     """
@@ -95,6 +107,7 @@ class Predictions:
     values : classes' ids or numbers, missing on labeled rows. None while there is no model.
     confidence : NaN for numbers.
     estimate : as ``--json`` has it, from so many `labels`.
+    given : the ids of someone else's guesses. None if there are none.
     """
 
     serial: int
@@ -102,6 +115,7 @@ class Predictions:
     values: pd.Series | None
     confidence: np.ndarray
     estimate: dict[str, Any] | None
+    given: pd.Series | None = None
 
 
 @dataclass(frozen=True)
@@ -113,6 +127,7 @@ class Assessment:
     counts : by class, the likely rows and the ends of the interval. Empty without random labels.
     confused : her label, the model's other answer, and how often; the commonest first.
     slips : rows, each with the class that her other labels point to.
+    given : the "quality" of someone else's guesses, and what is said of the "unusable" ones.
     """
 
     serial: int = 0
@@ -122,3 +137,4 @@ class Assessment:
     slips: dict[int, str] = field(default_factory=dict)
     unfamiliar: tuple[int, ...] = ()
     warnings: list[str] = field(default_factory=list)
+    given: dict[str, Any] | None = None

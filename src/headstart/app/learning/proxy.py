@@ -9,6 +9,7 @@ from headstart.app.learning.backlog import READING, read
 from headstart.app.learning.learner import learn
 from headstart.app.learning.messages import (
     Assessment,
+    Consulting,
     Instalment,
     Plan,
     Predictions,
@@ -46,6 +47,7 @@ class LearnerProxy:
         self.assessment = Assessment()
         self.activity = Activity("Starting")
         self.reading: Activity | None = None
+        self.consulting = Consulting()
         self.notices: list[Notice] = []
         self.error: str | None = None
 
@@ -58,6 +60,12 @@ class LearnerProxy:
         if worker:
             worker.stop()
         self._stop_reading()
+        self.consulting = Consulting()
+
+    @property
+    def preparing(self) -> Activity | None:
+        """What keeps the job provisional."""
+        return self.consulting.activity or self.reading
 
     @property
     def is_behind(self) -> bool:
@@ -128,6 +136,10 @@ class LearnerProxy:
                 self._reader = self._reader or Worker(self._hear_reader, read, all_cores=True)
                 self._reader.send(message)
                 self.reading = Activity(READING, message.done, message.total)
+            case Consulting():
+                self.consulting = message
+                if message.is_over and self._latest:
+                    self.update(self._latest._replace(annotations=[]))
             case ReadingOver():
                 self._stop_reading()
             case Reply(question, answer):

@@ -109,10 +109,14 @@ export function labeler({ signal, finding = false, only = null, done = null, res
     choices.draw({ guess: card.guess, label: card.label });
     const { estimate, activity } = state.job;
     const waiting = card.guess === null && activity;
-    redraw(guess, [card.row, card.guess, card.why, card.label, card.skipped, waiting], () => {
+    const shown = [card.row, card.guess, card.given, card.why, card.label, card.skipped, waiting];
+    redraw(guess, shown, () => {
       if (HIDDEN[card.why])
         return el("p.aside", card.skipped && card.why !== "random" ? OWED : HIDDEN[card.why]);
-      if (card.label !== null) return null;
+      const given =
+        ![null, card.label ?? card.guess].includes(card.given) &&
+        el("p.aside", "The given guess was ", el("bdi", `“${card.given}”`), ".");
+      if (card.label !== null) return given;
       if (card.guess === null) {
         return el(
           "p.aside",
@@ -132,6 +136,7 @@ export function labeler({ signal, finding = false, only = null, done = null, res
           ? el("p.line", line)
           : button([line, key("↵")], onclick, "line", { "aria-keyshortcuts": "Enter" }),
         el("p.reason"),
+        given,
       ];
     });
     guess.querySelector(".reason")?.replaceChildren(reason ?? "");
@@ -205,7 +210,8 @@ export function labeler({ signal, finding = false, only = null, done = null, res
       : await call("next", { finding }, signal);
     if (card !== before || saving) return;
     if (!before) return show(found.card, found.ahead);
-    card = { ...before, guess: found.card.guess, confidence: found.card.confidence };
+    const { guess: value, confidence, given } = found.card;
+    card = { ...before, guess: value, confidence, given };
     draw();
     explain();
   }

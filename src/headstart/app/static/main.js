@@ -45,7 +45,8 @@ function wanted() {
 }
 
 function draw() {
-  redraw(byId("banners"), [lost, state?.outdated, state?.job?.error, state?.job?.changes], banners);
+  const { error, changes, asking, unasked } = state?.job ?? {};
+  redraw(byId("banners"), [lost, state?.outdated, error, changes, asking, unasked], banners);
   if (!state) return;
   const [{ name, parameters }, { job }] = [wanted(), state];
   byId("file").textContent = state.file;
@@ -117,6 +118,7 @@ function banners() {
     return banner("failed", [el("b", lost), " ", cure]);
   }
   const { job } = state ?? {};
+  const stopAsking = button("Stop asking", command("consent", "No more rows are sent."));
   return [
     state?.outdated &&
       banner(
@@ -130,6 +132,14 @@ function banners() {
         "failed",
         [el("b", "The model has stopped."), ` ${job.error} You can go on labeling.`],
         button("Try again", command("restart", "The model is starting again.")),
+      ),
+    job?.asking && banner("plain", job.asking, stopAsking),
+    job?.unasked &&
+      banner(
+        "warn",
+        job.unasked,
+        button("Try again", command("restart", "The language model is asked again.")),
+        stopAsking,
       ),
     job?.changes.length > 0 &&
       banner(

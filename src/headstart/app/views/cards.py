@@ -22,6 +22,11 @@ def visible_guesses(job: OpenJob, rows: np.ndarray) -> tuple[np.ndarray, np.ndar
     return np.where(shown, values, np.array(None)), np.where(shown, confidence, np.nan)
 
 
+def visible_given(job: OpenJob, rows: np.ndarray) -> np.ndarray:
+    """Someone else's guesses. None on a row that is to check the model."""
+    return np.where(job.standing.hidden[rows], np.array(None), job.given_guesses(rows))
+
+
 def guess_of(job: OpenJob, position: int, why: str = "opened") -> tuple[Any, float | None]:
     """With its confidence."""
     [value], [confidence] = visible_guesses(job, np.array([position]))
@@ -35,6 +40,7 @@ def card(job: OpenJob, position: int, why: str) -> dict[str, Any]:
         why = "audit" if ask.role == "audit" else ask.why
         label = None  # a label that was given in bulk is checked like a guess
     guess, confidence = guess_of(job, position, why)
+    [given] = visible_given(job, np.array([position]))
     return {
         "row": job.file.id(position),
         "line": job.file.document.line(position),
@@ -44,6 +50,7 @@ def card(job: OpenJob, position: int, why: str) -> dict[str, Any]:
         "revision": job.journal.revision,
         "guess": guess,
         "confidence": confidence,
+        "given": None if why == "random" else given,
         "cells": [_cell(job, position, name) for name in job.shown[:MOST_CELLS]],
         "more_cells": max(len(job.shown) - MOST_CELLS, 0),
     }

@@ -38,6 +38,7 @@ def progress(workspace: Workspace) -> dict[str, Any]:
                 }
                 for name in job.classes
             ],
+            "given": found.given,
             "confused": found.confused,
             "slips": [
                 {

@@ -1,22 +1,26 @@
 """The Start view: the file as it was read, the columns' kinds, the target and its classes."""
 
 from collections import Counter
+from dataclasses import asdict
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel
 
 from headstart.app.class_keys import by_number
 from headstart.app.column_kinds import guess_columns
-from headstart.app.settings import ColumnKind, Settings
+from headstart.app.settings import ColumnKind, Settings, check_guessing
 from headstart.app.views.routing import route
 from headstart.app.views.state import state
 from headstart.app.wording import in_page_words
 from headstart.app.workspace import Workspace
 from headstart.errors import InputError
 from headstart.files.cells import tidy
+from headstart.labeling.guesses import guessed_classes
+from headstart.labeling.language_model.client import LanguageModel
+from headstart.workflows.options import GUESS_ROLES
 from headstart.workflows.reading.column_names import same_name
 from headstart.workflows.reading.target_column import class_key
-from headstart.workflows.store.database import Store
 from headstart.workflows.store.journal import Journal, read_codebook
 
 # Enough to see what a column holds.
@@ -25,6 +29,8 @@ LISTED_LABELS = 12
 # A column with more distinct cells was chosen by mistake, or has classes that no one edits here.
 LISTED_CLASSES = 200
 LISTED_UNMATCHED = 200
+# A column may have one of these in place of a kind. Each is a field of the settings.
+Role = Literal["guesses", "guess_confidence"]
 
 
 class Target(BaseModel):
@@ -33,14 +39,29 @@ class Target(BaseModel):
     target: str | None = None
 
 
+class NamedModel(BaseModel):
+    """A language model, unless the `name` is blank. It is never stored."""
+
+    name: str = ""
+    url: str = ""
+    limit: int | None = None
+
+
+class Consent(BaseModel):
+    """`agreed` is the text that the user has said yes to. Without it, the asking stops."""
+
+    agreed: str | None = None
+
+
 class Choice(BaseModel):
     """`classes` are those that need no label, and `renamed` has new names by the present ones."""
 
     target: str
     task: Literal["classification", "regression"]
-    kinds: dict[str, ColumnKind]
+    kinds: dict[str, ColumnKind | Role]
     classes: list[str]
     renamed: dict[str, str] = {}
+    llm: NamedModel = NamedModel()
     new: bool = False
     tab: str = ""
 
@@ -60,7 +81,12 @@ def preview(workspace: Workspace, body: Target) -> dict[str, Any]:
         settings, targets = workspace.settings_for(target), workspace.store.targets()
         notices = [*file.document.notices, *(job.notices + job.learner.notices if job else ())]
         trouble, classes = workspace.trouble, _classes(workspace, settings)
-    guesses, rows = guess_columns(file, target), range(min(PREVIEW_ROWS, len(file)))
+        # A row that is to check the model would show its given guess here.
+        shown = (
+            np.flatnonzero(~job.standing.hidden) if job and settings.guesses else range(len(file))
+        )
+    guesses, rows = guess_columns(file, target), list(map(int, shown[:PREVIEW_ROWS]))
+    kinds = settings.kinds | {getattr(settings, role): role for role in GUESS_ROLES}
     labels = file.rows.cells(target).value_counts() if target in file.columns else None
     return {
         "target": target,
@@ -78,9 +104,9 @@ def preview(workspace: Workspace, body: Target) -> dict[str, Any]:
             {
                 "name": name,
                 "cells": [file.text(row, name)[:PREVIEW_CHARACTERS] for row in rows],
-                "kind": guess and settings.kinds.get(name, guess.kind),
+                "kind": guess and kinds.get(name, guess.kind),
                 "why": guess and guess.why,
-                "choices": guess and guess.choices,
+                "choices": guess and [*guess.choices, *GUESS_ROLES],
             }
             for name, guess in ((name, guesses.get(name)) for name in file.columns)
         ],
@@ -88,12 +114,13 @@ def preview(workspace: Workspace, body: Target) -> dict[str, Any]:
             {"text": in_page_words(x.text), "warn": x.warn} for x in dict.fromkeys(notices)
         ],
         "trouble": trouble and in_page_words(trouble),
+        "llm": workspace.llm and asdict(workspace.llm),
         "store": workspace.store.path.name,
     }
 
 
 def _classes(workspace: Workspace, settings: Settings) -> list[dict[str, Any]]:
-    """Those that were named or have a label, also for a target that is not the one in hand."""
+    """Those that are named, guessed or labeled, also for a target that is not the one in hand."""
     store, file, target = workspace.store, workspace.file, settings.target
     codebook, counts = read_codebook(store, target), Counter[str]()
     if settings.numeric:
@@ -104,7 +131,11 @@ def _classes(workspace: Workspace, settings: Settings) -> list[dict[str, Any]]:
         spellings: dict[str, str] = {}
         for text, count in file.rows.cells(target).value_counts().items():
             counts[spellings.setdefault(class_key(text), text)] += count
-    named, keys = _present_names(store, settings), store.get(target, "keys") or {}
+    named, keys = list(map(codebook.name_of, settings.classes)), store.get(target, "keys") or {}
+    if settings.guesses:
+        known = [x for x, own in codebook.ids_by_name.items() if counts[codebook.name_of(own)]]
+        guessed = guessed_classes(file.rows.cells(settings.guesses), named, known or list(counts))
+        named = [codebook.name_of(codebook.id_of(x)) for x in guessed]
     names = dict.fromkeys([*map(codebook.name_of, codebook.classes), *named, *counts])
     return [
         {"name": x, "key": keys.get(codebook.id_of(x)), "labeled": counts[x], "named": x in named}
@@ -127,12 +158,22 @@ def _check_names(workspace: Workspace, settings: Settings, body: Choice) -> None
             )
 
 
-def _present_names(store: Store, settings: Settings) -> list[str]:
-    codebook = read_codebook(store, settings.target)
-    return list(dict.fromkeys(map(codebook.name_of, settings.classes)))
+def _roles(kinds: dict[str, Any]) -> dict[str, str | None]:
+    """By role, the column that has it."""
+    found = {}
+    for role in GUESS_ROLES:
+        names = [name for name, kind in kinds.items() if kind == role]
+        if len(names) > 1:
+            raise InputError(
+                f"Only one column can hold the {role.replace('_', ' ')}, and both {names[0]!r} and "
+                f"{names[1]!r} are marked so."
+            )
+        found[role] = names[0] if names else None
+    return found
 
 
 def start(workspace: Workspace, body: Choice) -> dict[str, Any]:
+    """Nothing goes to a language model before the user has agreed to the `question`."""
     with workspace.lock:
         file, job = workspace.file, workspace.job
         name = " ".join(tidy(body.target).split())
@@ -147,20 +188,41 @@ def start(workspace: Workspace, body: Choice) -> dict[str, Any]:
         kinds = {
             x: kind for x, kind in body.kinds.items() if x in guesses and kind != guesses[x].kind
         }
-        if all(kinds.get(x, guess.kind) == "ignore" for x, guess in guesses.items()):
+        if all(
+            kinds.get(x, guess.kind) in ("ignore", *GUESS_ROLES) for x, guess in guesses.items()
+        ):
             raise InputError("Every column is left out. Give at least one of them a kind below.")
-        settings = workspace.settings_for(target).changed(task=body.task, kinds=kinds)
+        settings, roles = workspace.settings_for(target), _roles(kinds)
+        listed = {x["name"] for x in _classes(workspace, settings) if x["named"]}
+        kinds = {name: kind for name, kind in kinds.items() if kind not in GUESS_ROLES}
+        settings = settings.changed(task=body.task, kinds=kinds, **roles)
         if body.task == "regression":
             settings = settings.changed(classes=[], rules="", accuracy=None, find=None)
         else:
             _check_names(workspace, settings, body)
             names = [name for name in body.classes if name.strip()]
-            if set(names) != set(_present_names(workspace.store, settings)):
+            if set(names) != listed:
                 settings = settings.changed(classes=names)
+        llm = None
+        if body.llm.name.strip() and not settings.numeric:
+            llm = LanguageModel.of(body.llm.name, body.llm.url, body.llm.limit, "The model's ")
+            check_guessing(settings, workspace.fitting, asking=True)
         if job is None or settings != job.settings:
             workspace.start(settings)
         for old, new in body.renamed.items():
             workspace.required_job().rename(old, new, body.tab)
+        job, workspace.llm = workspace.required_job(), llm
+        question = job.announcement(llm) if llm and llm != job.llm else ""
+        job.consult(None if question else llm)
+        return state(workspace) | {"question": question}
+
+
+def consent(workspace: Workspace, body: Consent) -> dict[str, Any]:
+    with workspace.lock:
+        job, llm = workspace.required_job(), workspace.llm if body.agreed else None
+        if llm and job.announcement(llm) != body.agreed:
+            raise InputError("Nothing was sent, since the settings have just changed. Try again.")
+        job.consult(llm)
         return state(workspace)
 
 
@@ -198,6 +260,7 @@ def restart(workspace: Workspace, body: Nothing) -> dict[str, Any]:
 ROUTES = [
     route("preview", preview),
     route("start", start),
+    route("consent", consent),
     route("unmatched", unmatched),
     route("dismiss", dismiss),
     route("read-again", read_again),

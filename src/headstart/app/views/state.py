@@ -32,14 +32,14 @@ def state(workspace: Workspace) -> dict[str, Any]:
 def _job(job: OpenJob, fitting: Fitting) -> dict[str, Any]:
     record, learner, settings, bound = job.record, job.learner, job.settings, job.standing.bound
     plan, predictions = learner.plan, learner.predictions
-    activity = learner.reading or (learner.activity if learner.is_behind else None)
+    activity = learner.preparing or (learner.activity if learner.is_behind else None)
     return {
         "key": job.key,
         "target": job.target,
         "numeric": settings.numeric,
         "classes": job.classes,
         "keys": job.keys,
-        "named": bool(settings.classes),
+        "named": bool(settings.classes or settings.guesses),
         "tunable": _is_tunable(job, fitting),
         "labeled": len(record.labels),
         "skipped": len(record.skipped),
@@ -58,6 +58,9 @@ def _job(job: OpenJob, fitting: Fitting) -> dict[str, Any]:
         "estimate": predictions and predictions.estimate,
         "activity": activity and activity._asdict(),
         "error": learner.error and in_page_words(learner.error),
+        "given": job.has_given_guesses,
+        "asking": job.announced_requests if learner.consulting.activity else None,
+        "unasked": learner.consulting.trouble,
         "step": _step(job),
     }
 
@@ -82,6 +85,8 @@ def _step(job: OpenJob) -> dict[str, Any]:
         return step(
             "stop", "Every row has a label. Save your file.", "finish", promise=[NOTHING_LEFT]
         )
+    if len(record.counts) < 2 and job.has_given_guesses:
+        return step("teach", "Label a few rows. They tell how good the given guesses are.")
     if len(record.counts) < 2:
         if job.settings.numeric:
             return step("teach", "Label a few rows. Once two numbers differ, the model learns.")
@@ -96,8 +101,9 @@ def _step(job: OpenJob) -> dict[str, Any]:
             return step("choose", "Label until the error is small enough, then save.", "finish")
         text = "Choose how accurate your file must be, to learn when you may stop."
         return step("choose", text, "finish")
-    if found is None and job.learner.reading:
-        return step("teach", "Label the rows that you are shown, while the texts are being read.")
+    if found is None and job.learner.preparing:
+        busy = "the texts are being read" if job.learner.reading else "the language model is asked"
+        return step("teach", f"Label the rows that you are shown, while {busy}.")
     if found is None:
         return step("wait", f"Working out the next rows on the way to {percent(accuracy)}.")
     if found.action == "stop":

@@ -11,7 +11,7 @@ from headstart.app.learning.messages import Question
 from headstart.app.open_job import OpenJob
 from headstart.app.rules import by_present_names, coverage, present_text
 from headstart.app.search import Query, matching_rows
-from headstart.app.views.cards import visible_guesses
+from headstart.app.views.cards import visible_given, visible_guesses
 from headstart.app.views.label import RowId
 from headstart.app.views.routing import answer_of, route
 from headstart.app.views.state import state
@@ -61,7 +61,8 @@ def rows(workspace: Workspace, body: Rows) -> list[dict[str, Any]]:
     with workspace.lock:
         job = workspace.required_job()
         positions = job.file.positions(body.rows)
-        guesses = visible_guesses(job, np.array(positions, dtype=np.int64))
+        at = np.array(positions, dtype=np.int64)
+        guesses = *visible_guesses(job, at), visible_given(job, at)
         return [_row(job, *row) for row in zip(positions, *guesses, strict=True)]
 
 
@@ -108,6 +109,7 @@ def _answers(job: OpenJob) -> pd.DataFrame:
     )
     values[list(record.labels)] = [record.name_at(row) for row in record.labels]
     values[standing.hidden] = None
+    given = visible_given(job, index.to_numpy())
     audit, step, accepted = standing.audit, standing.step, index[:0].to_numpy()
     if audit and standing.accuracy and step and step.action in ("review", "stop"):
         accepted = audit.decide(standing.accuracy).accepted
@@ -119,12 +121,13 @@ def _answers(job: OpenJob) -> pd.DataFrame:
             "unlabeled": ~labeled,
             "skipped": record.mask(record.skipped),
             "unfamiliar": index.isin(job.learner.assessment.unfamiliar) & ~labeled,
+            "differing": pd.notna(given) & pd.notna(values) & (given != values),
             "accepted": index.isin(accepted),
         }
     )
 
 
-def _row(job: OpenJob, position: int, guess: Any, confidence: float) -> dict[str, Any]:
+def _row(job: OpenJob, position: int, guess: Any, confidence: float, given: Any) -> dict[str, Any]:
     hidden = bool(job.standing.hidden[position])
     return {
         "row": job.file.id(position),
@@ -132,6 +135,7 @@ def _row(job: OpenJob, position: int, guess: Any, confidence: float) -> dict[str
         "label": None if hidden else job.label_of(position),
         "guess": guess,
         "confidence": None if guess is None else float(confidence),
+        "given": given,
         "in_audit": hidden,
         "cells": [job.file.text(position, x)[:CELL_CHARACTERS] for x in job.shown[:MOST_COLUMNS]],
     }

@@ -13,6 +13,7 @@ from headstart.labeling.guesses import GivenGuesses
 from headstart.labeling.job import Job
 from headstart.labeling.language_model.client import Answer, LanguageModel
 from headstart.labeling.language_model.prompt import row_texts
+from headstart.starts import Auto
 
 
 class Answers(Protocol):
@@ -57,6 +58,10 @@ class CachedAnswers:
 
 def with_answers(job: Job, answers: Mapping[int, Answer]) -> Job:
     """The job with these answers as its guesses. A row's copies share its answer."""
+    setup = job.setup
+    is_supplied = setup.guesses is not None and setup.guesses.is_supplied
+    if is_supplied or job.unscreened.numeric or not isinstance(setup.start, Auto):
+        return job
     rows = job.in_memory(list(answers))
     found = pd.DataFrame(list(answers.values()), columns=Answer._fields)[rows >= 0]
     hashes = job.setup.table.hashes
@@ -66,5 +71,6 @@ def with_answers(job: Job, answers: Mapping[int, Answer]) -> Job:
     found = found[~found.index.duplicated()].reindex(hashes)
     codes, texts = pd.factorize(found["label"], sort=True)
     guesses = GivenGuesses(codes, list(texts), found["confidence"].to_numpy(np.float64))
-    setup = job.setup.with_guesses(guesses)
-    return replace(job, setup=setup, earlier=job.latest_scorer(), _round_states={})
+    return replace(
+        job, setup=setup.with_guesses(guesses), earlier=job.latest_scorer(), _round_states={}
+    )

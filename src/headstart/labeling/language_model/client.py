@@ -45,7 +45,9 @@ class LanguageModel:
             name.strip(), str(url or os.environ.get(URL_VARIABLE) or USUAL_URL).strip(), limit
         )
         if not found.host:
-            raise InputError(f"{prefix}url must be an address such as http://localhost:11434/v1")
+            raise InputError(
+                f"{prefix}url must be like http://localhost:11434/v1, with no key in it"
+            )
         if found.url == USUAL_URL and not _key():
             raise InputError(
                 f"{found.host} needs a key, and {KEY_VARIABLE} is not set. For a server of your "
@@ -57,13 +59,14 @@ class LanguageModel:
 
     @property
     def host(self) -> str:
-        """Without a password that the address may hold. Empty for a bad address."""
+        """Empty for a bad address, as is one that may hold a password."""
         try:
             parts = urlsplit(self.url)
             is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
             return ""
-        return parts.netloc.rpartition("@")[2] if is_valid else ""
+        is_plain = self.url.isprintable() and not (parts.query or "@" in parts.netloc)
+        return parts.netloc if is_valid and is_plain else ""
 
 
 class Answer(NamedTuple):
@@ -111,7 +114,10 @@ class Client:
             raise Unanswered("it does not answer as a language model's server does") from None
 
     def _request(self, prompt: Prompt, row: str, options: dict[str, Any]) -> Any:
-        asked = {"messages": prompt.messages(row), "response_format": prompt.response_format}
+        asked: dict[str, Any] = {
+            "messages": prompt.messages(row),
+            "response_format": prompt.response_format,
+        }
         return self._client.chat.completions.create(model=self._model.name, **(asked | options))
 
     def _cause(self, error: Exception) -> str:

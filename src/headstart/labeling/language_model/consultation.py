@@ -6,7 +6,7 @@ prompt, and the audit's outcomes have no say in the guesses.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from threading import Lock
@@ -17,16 +17,18 @@ import pandas as pd
 
 from headstart.errors import InputError
 from headstart.estimators.suggestions import least_sure_rows, typical_rows
+from headstart.labeling.guesses import GivenGuesses
 from headstart.labeling.job import Job
 from headstart.labeling.language_model.answers import Answers, with_answers
 from headstart.labeling.language_model.client import Answer, Client, LanguageModel, Unanswered
 from headstart.labeling.language_model.prompt import Prompt, row_texts, sent_columns
+from headstart.labeling.record import Record
 from headstart.labeling.state import LabelState
 
 # Without a limit it is asked about this share of the rows, within these bounds, and half at most.
 USUAL_SHARE, USUAL_BOUNDS = 0.25, (100, 2000)
 # Shares of the limit: for varied rows, and for each later instalment, which has at least so many.
-VARIED_SHARE, INSTALMENT_SHARE, LEAST_INSTALMENT = 1 / 3, 1 / 6, 20
+VARIED_SHARE, INSTALMENT_SHARE, LEAST_INSTALMENT = 1 / 2, 1 / 6, 20
 # Requests that are under way at once. Each failure in a row takes one away, and the last ends it.
 SIDE_BY_SIDE = 8
 # A model that names no class in so many answers is not asked further.
@@ -52,22 +54,24 @@ class Instalment(NamedTuple):
 
 
 class Consultation:
-    """``trouble`` says why the last instalment broke off, or why none can begin."""
+    """Without a ``model`` it asks nothing, and only passes on the answers that were kept.
 
-    def __init__(self, model: LanguageModel, answers: Answers) -> None:
-        self.model, self.trouble = model, ""
-        self._answers, self._failed = answers, set[int]()
-        self._informed: tuple[int, object] = 0, None
+    ``trouble`` says why the last instalment broke off, or why none can begin.
+    """
+
+    def __init__(self, model: LanguageModel | None, answers: Answers) -> None:
+        self._model, self._answers, self.trouble = model, answers, ""
+        self._taken: Mapping[int, Answer] = {}
+        self._guesses: GivenGuesses | None = None
+        self._failed: set[int] = set()
         self._usable = self._unusable = self._breaks = self._turns_to_wait = 0
 
     def announcement(self, job: Job) -> str:
-        """What the user is told before the first request. Empty if there will be none."""
+        if self._model is None:
+            return ""
         columns = job.setup.table.encoder.columns
         names = [columns[i].name for i in sent_columns(job.setup)]
-        if not names:
-            raise InputError("No column can be sent to a language model, which reads no pictures.")
-        count = self._limit(job) - len(self._answers.recall(job))
-        return "" if job.record.terms else announcement(self.model, names, count)
+        return announcement(self._model, job.record, names, len(self._answers.recall(job)))
 
     def is_due(self) -> bool:
         """For a caller that asks at every turn. A server that keeps failing is tried ever less."""
@@ -88,19 +92,20 @@ class Consultation:
             self._turns_to_wait = 2**self._breaks - 2
         return job
 
-    def informed(self, job: Job) -> Job:
-        """With the answers so far. It is the same job if it has them all."""
-        answers = self._answers.recall(job)
-        if self._informed != (len(answers), job.setup.guesses):
+    def informed(self, job: Job, *, latest: bool = True) -> Job:
+        """The job with the ``latest`` answers, or else with those of the last call."""
+        answers = dict(self._answers.recall(job)) if latest else self._taken
+        if answers and (len(answers), job.setup.guesses) != (len(self._taken), self._guesses):
             job = with_answers(job, answers)
-            self._informed = len(answers), job.setup.guesses
+        self._taken, self._guesses = answers, job.setup.guesses
         return job
 
     def next_instalment(self, job: Job) -> Instalment | None:
         """Rows are picked as if none had a label, so that the labeled ones show how good all the
         answers are.
         """
-        answers, limit = self._answers.recall(job), self._limit(job)
+        answers, self.trouble = self._answers.recall(job), ""
+        limit = request_limit(self._model, len(job.record)) if self._model else 0
         if len(answers) >= limit:
             return None
         if job.record.terms or not _knows_classes(job.unscreened):
@@ -137,7 +142,8 @@ class Consultation:
                 self._answers.keep(row, answer)
             return answer
 
-        with closing(Client(self.model)) as client, ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
+        assert self._model is not None
+        with closing(Client(self._model)) as client, ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
             under_way: dict[Future[Answer], int] = {}
             while True:
                 room = 0 if self._is_hopeless else SIDE_BY_SIDE - len(failures) - len(under_way)
@@ -157,9 +163,9 @@ class Consultation:
                         failures.clear()
                     advance()
         if len(failures) >= min(SIDE_BY_SIDE, len(instalment.rows)):
-            self.trouble = self._broken_off(failures[-1])
+            self.trouble = _broken_off(self._model, failures[-1])
         elif self._is_hopeless:
-            self.trouble = self._broken_off("its answers are cut short, or name no class")
+            self.trouble = _broken_off(self._model, "its answers are cut short, or name no class")
         else:  # others were answered, so the fault may lie with these rows
             self._failed.update(failed)
 
@@ -167,27 +173,28 @@ class Consultation:
     def _is_hopeless(self) -> bool:
         return not self._usable and self._unusable >= HOPELESS_ANSWERS
 
-    def _limit(self, job: Job) -> int:
-        return request_limit(self.model, len(job.record))
-
-    def _broken_off(self, cause: str) -> str:
-        return (
-            f"Asking {self.model.name!r} at {self.model.host} broke off: {cause}. The answers so "
-            "far are kept, and you can go on labeling."
-        )
-
 
 def request_limit(model: LanguageModel, rows: int) -> int:
     usual = min(int(np.clip(USUAL_SHARE * rows, *USUAL_BOUNDS)), rows // 2)
     return usual if model.limit is None else min(model.limit, rows)
 
 
-def announcement(model: LanguageModel, columns: list[str], requests: int) -> str:
-    if requests <= 0:
+def announcement(model: LanguageModel, record: Record, columns: list[str], answered: int) -> str:
+    """What the user is told before the first request. Empty if there will be none."""
+    if not columns:
+        raise InputError("No column can be sent to a language model, which is shown no pictures.")
+    if (requests := request_limit(model, len(record)) - answered) <= 0 or record.terms:
         return ""
     return (
         f"About {requests:,} requests will go to {model.name!r} at {model.host}. Each has one "
         f"row's cells in {', '.join(map(repr, columns))}, the classes, and a few labeled rows."
+    )
+
+
+def _broken_off(model: LanguageModel, cause: str) -> str:
+    return (
+        f"Asking {model.name!r} at {model.host} broke off: {cause}. The answers so far are kept, "
+        "and you can go on labeling."
     )
 
 

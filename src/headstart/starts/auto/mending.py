@@ -25,23 +25,23 @@ from headstart.evaluation.held_out import HeldOut
 from headstart.networks.containers import Chain, Join, Product, Sum
 from headstart.networks.dense import Activation, Dense
 from headstart.networks.layer import Layer, run
-from headstart.representation.guesses import Guesses
 from headstart.starts.auto.members.base import FEW_FOLDS, FLOOR, scaled
 from headstart.starts.auto.members.ridge import left_out_residuals, ridge_solver
 from headstart.starts.task import Task
 
 # The normal priors of the five weights, with a guess and without. docs/guesses.md has their source.
-MEANS = np.array([[2.75, 0.5, 0.4, 0, 3.5], [0, 0, 0.85, 0, 2.4]])
-DEVIATIONS = np.array([[0.95, 0.35, 0.4, 0.3, 2.1], [1, 1, 0.45, 0.25, 3.0]])
-# The better the student imitates the guesses, the less does a row's own guess add. The more the
-# committee agrees with them, the better it is likely to be. Both are per unit of Cohen's kappa.
-IMITATED, AGREEING = -1.5, 1.15
+MEANS = np.array([[2.85, 0.5, 0.5, 0, 3.5], [0, 0, 1.0, 0, 3.0]])
+DEVIATIONS = np.array([[0.9, 0.35, 0.35, 0.3, 2.0], [1, 1, 0.4, 0.25, 3.0]])
+# The means move with Cohen's kappa. The better the student imitates the guesses, the less does a
+# row's own guess add. The more the committee agrees with them, the better it is likely to be.
+IMITATED = np.array([[-1.7, 0, 0, 0, 0], [0, 0, 0, 0, 0]])
+AGREEING = np.array([[0, 0, -0.5, 1.4, 0], [0, 0, -0.8, 1.3, 0]])
 # Until there are about so many labels, guesses that the student cannot imitate get so much more.
 FIRST_LABELS, FIRST_TRUST = 10, 3.0
 # The correction's penalty, and the size of the feature that stands for its bias.
 PENALTY, BIAS = 8.0, 0.5
 # Rows that are enough to measure an agreement, and random labels that are enough to judge guesses.
-AGREEMENT_ROWS, JUDGING_LABELS = 2000, 10
+AGREEMENT_ROWS, JUDGING_LABELS = 6000, 10
 # How unlikely the labels that the user picked must be, to be taken for corrections alone.
 CORRECTIONS_CHANCE = 0.01
 NEWTON_STEPS, SETTLED = 30, 1e-3
@@ -84,10 +84,8 @@ class Mending:
         rows, sampled = agreement_rows(task), sampled / self._factors
         imitated = self._guesses.agreement(rows, self._guesses.student.probabilities[rows])
         agreeing = self._guesses.agreement(rows, sampled)
-        means = MEANS.copy()
-        means[0, 0] += IMITATED * imitated
+        means = MEANS + IMITATED * imitated + AGREEING * agreeing
         means[0, 0] += FIRST_TRUST * (1 - imitated) / (1 + (len(task.y) / FIRST_LABELS) ** 2)
-        means[:, 3] += AGREEING * agreeing
 
         self._known = ~np.isnan(held_out.predictions[:, 0])
         self._guessed = self._labeled.guess.any(axis=1)
@@ -196,10 +194,7 @@ class _Head:
 
 
 def agreement_rows(task: Task) -> np.ndarray:
-    """Rows that have a guess and no label."""
-    assert isinstance(task.guesses, Guesses)
-    sample = task.guesses.sample
-    return sample[~np.isin(sample, task.labeled)][:AGREEMENT_ROWS]
+    return task.unlabeled[:AGREEMENT_ROWS]
 
 
 def _mode(

@@ -9,11 +9,18 @@ from headstart.encoding import category_text
 from headstart.errors import InputError
 from headstart.files import Document
 from headstart.files.text import TextFile
+from headstart.labeling.language_model.client import LanguageModel
 from headstart.rules.parsing import parse
 from headstart.rules.syntax import RuleSet
-from headstart.workflows.options import Columns
+from headstart.workflows.options import Columns, Knowledge
 from headstart.workflows.reading.table import Table
 from headstart.workflows.reading.target_column import class_key
+
+
+def language_model(knowledge: Knowledge, columns: Columns) -> LanguageModel | None:
+    if knowledge.llm and columns.guesses:
+        raise InputError("--guesses and --llm are two sources of guesses. Give one of them.")
+    return LanguageModel.of(knowledge.llm, knowledge.llm_url, knowledge.llm_limit, "--llm-")
 
 
 def read_rules_file(path: Path | None) -> RuleSet | None:
@@ -28,10 +35,10 @@ def keeping_ruled_columns(columns: Columns, rules: RuleSet, document: Document) 
     """A column that a rule names is kept, whatever it looks like."""
     ignored = {name for names in columns.ignore for name in (names, *names.split(","))}
     for condition in rules.conditions:
-        if condition.column in (columns.target, *ignored):
+        if condition.column in (columns.target, *ignored, *columns.guessing):
             raise InputError(
                 f"Line {condition.line} of the rules names {condition.column!r}, "
-                "which is the target or is ignored."
+                "which is the target, holds guesses or is ignored."
             )
     named = [c.column for c in rules.conditions if c.column in document.columns]
     return replace(columns, use=[*columns.use, *named])

@@ -16,7 +16,7 @@ from headstart.files import Document, Kind, Notice, Rows, open_table
 from headstart.files.source import Block
 from headstart.labeling.screening import PICTURES, screen
 from headstart.workflows.added_columns import DRAWN, Added, earlier_by_name, earlier_output
-from headstart.workflows.options import Columns, File
+from headstart.workflows.options import GUESS_ROLES, Columns, File
 from headstart.workflows.reading.column_names import (
     find_column,
     find_columns,
@@ -50,6 +50,8 @@ class Table:
     """The columns that hold "text", "images" and, by her word, "categorical" codes."""
     used: list[str]
     """The columns of `X` that are fine by her word, in --use or in a rule."""
+    guessing: dict[str, str]
+    """The columns of `X` that hold "guesses" and "guess_confidence", if any do."""
 
     @cached_property
     def added(self) -> Added:
@@ -141,7 +143,10 @@ def prepare_table(
     target = choice.target if exact else find_column("--target", choice.target, own)
     group = find_column("--group", choice.group, columns) if choice.group else None
     ignore = find_columns("--ignore", choice.ignore, columns)
-    named = _named_columns(choice, columns, unusable=[target, *ignore, *earlier])
+    results = Added.of(target, columns).among(columns)
+    guessing = _guess_columns(choice, columns, unusable=[target, group, *ignore, *results])
+    guessed = list(guessing.values())
+    named = _named_columns(choice, columns, unusable=[target, *ignore, *earlier, *guessed])
     numeric = named.pop("numeric")
     use = [*named.pop("use"), *numeric]
     typed = [name for names in named.values() for name in names]
@@ -151,7 +156,7 @@ def prepare_table(
     left_out = dict.fromkeys(ignore, "--ignore")
     if group and group not in use:
         left_out[group] = "--group"
-    as_text = [*earlier, *typed, *[target] * (choice.task == "classification")]
+    as_text = [*earlier, *typed, *guessed, *[target] * (choice.task == "classification")]
     kinds: dict[str, Kind] = dict.fromkeys(as_text, "text")
     kinds |= dict.fromkeys(numeric, "number")
     document = declare_missing(document, target, choice.missing_label)
@@ -170,15 +175,15 @@ def prepare_table(
             raise InputError(f"Column {name!r} holds no numbers, so it cannot be read as numeric.")
 
     labeled = rows.index.isin(labels.values.index)
-    candidates = [name for name in columns if name not in (target, *left_out, *earlier)]
+    candidates = [name for name in columns if name not in (target, *left_out, *earlier, *guessed)]
     screened = screen(rows.frame[candidates], labeled, [*use, *typed], text=text)
     left_out |= screened.left_out
     kept = [name for name in candidates if name not in left_out]
     found = [name for name in screened.text if name not in typed]
     named = {kind: [name for name in names if name in kept] for kind, names in named.items()}
     named["text"] = [name for name in kept if name in found or name in named["text"]]
-    X = with_full_paths(rows.frame[kept], named["images"], document.path)
-    if X.columns.empty:
+    X = with_full_paths(rows.frame[kept + guessed], named["images"], document.path)
+    if not kept:
         cure = "--images reads pictures" if PICTURES in left_out.values() else "--use keeps one"
         why = f" Left out: {quoted(list(left_out))}; {cure}." if left_out else ""
         raise InputError(f"No column is left to predict {target!r} from.{why}")
@@ -190,7 +195,27 @@ def prepare_table(
     groups = rows.cells(group) if group else None
     notices += labels.notices
     used = [name for name in use if name in kept]
-    return Table(document, rows, target, X, labels, groups, left_out, notices, named, used)
+    return Table(
+        document, rows, target, X, labels, groups, left_out, notices, named, used, guessing
+    )
+
+
+def _guess_columns(
+    choice: Columns, columns: list[str], unusable: list[str | None]
+) -> dict[str, str]:
+    if choice.guess_confidence and not choice.guesses:
+        raise InputError("A column of confidence needs a column of guesses. --guesses names it.")
+    found: dict[str, str] = {}
+    for field in GUESS_ROLES:
+        if name := getattr(choice, field):
+            name = find_column(f"--{field.replace('_', '-')}", name, columns)
+            if name in (*unusable, *found.values()):
+                raise InputError(
+                    f"{name!r} cannot hold the {field.replace('_', ' ')}, since it is the target, "
+                    "is ignored, has another role, or has a name that is kept for results."
+                )
+            found[field] = name
+    return found
 
 
 def _named_columns(
@@ -204,7 +229,7 @@ def _named_columns(
         for name in named[option]:
             if name in unusable and option != "categorical":
                 raise InputError(
-                    f"--{option} {name!r}: that column is the target, ignored, or a result."
+                    f"--{option} {name!r}: that column is the target, ignored, guesses or a result."
                 )
             if option != "use" and seen.setdefault(name, option) != option:
                 raise InputError(f"{name!r} is in both --{seen[name]} and --{option}.")

@@ -16,9 +16,10 @@ import numpy as np
 
 from headstart.errors import InputError
 from headstart.files.atomic import claim, private_as, restrict, staging
+from headstart.workflows.options import GUESS_ROLES
 from headstart.workflows.store.matching import RowHashes
 
-FORMAT = 2
+FORMAT = 3
 APPLICATION_ID = int.from_bytes(b"hdst")
 # How long to wait while another process reads or writes.
 WAIT_SECONDS = 30
@@ -49,6 +50,10 @@ TABLES = {
     )""",
     "rankings": """(
         target TEXT NOT NULL, key TEXT NOT NULL, ranking BLOB NOT NULL, PRIMARY KEY (target, key)
+    )""",
+    "guesses": """(
+        target TEXT NOT NULL, model TEXT NOT NULL, row INTEGER NOT NULL, label TEXT,
+        confidence REAL, PRIMARY KEY (target, model, row)
     )""",
     "estimates": """(
         target TEXT NOT NULL, labels INTEGER NOT NULL, score REAL NOT NULL, low REAL NOT NULL,
@@ -151,6 +156,11 @@ class Store:
     def targets(self) -> list[str]:
         rows = self.run("SELECT target FROM properties WHERE name = 'settings' ORDER BY rowid")
         return [target for (target,) in rows]
+
+    def guess_columns(self) -> list[str]:
+        """Those that hold any target's guesses or their confidence."""
+        settings = (self.get(target, "settings") for target in self.targets())
+        return [x[role] for x in settings for role in GUESS_ROLES if x.get(role)]
 
     def rename_target(self, old: str, new: str) -> None:
         with self.transaction():

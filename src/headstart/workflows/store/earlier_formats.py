@@ -1,4 +1,4 @@
-"""Readers of what earlier releases stored: store 1, the audit column A, and check digits.
+"""Readers of what earlier releases stored: stores 1 and 2, audit column A, and check digits.
 
 Each is turned into the present store once, and none is ever written. docs/store.md has them.
 """
@@ -57,20 +57,27 @@ class FrozenAudit(NamedTuple):
 
 
 def upgrade(store: Store, document: Document) -> None:
-    """From format 1, which had the page's answers only, each with the file's cell at the time."""
+    """Format 2 had no table of guesses."""
     if store.format == FORMAT:
         return
     with store.transaction():
         if store.format == FORMAT:  # another process was quicker
             return
-        for name in ("annotations", "renamings", "copies", "rankings"):
-            store.run(f"CREATE TABLE {name} {TABLES[name]}")
-        for number, target in enumerate(store.targets(), 1):
-            _upgrade_answers(store, target, -number)
-        _follow_readings(store, document)
-        store.run("DROP TABLE answers")
-        store.run("DELETE FROM properties WHERE name IN ('stage', 'written')")
+        store.run(f"CREATE TABLE guesses {TABLES['guesses']}")
+        if store.format == 1:
+            _upgrade_first(store, document)
         store.run(f"PRAGMA user_version = {FORMAT}")
+
+
+def _upgrade_first(store: Store, document: Document) -> None:
+    """Format 1 had the page's answers only, each with the file's cell at the time."""
+    for name in ("annotations", "renamings", "copies", "rankings"):
+        store.run(f"CREATE TABLE {name} {TABLES[name]}")
+    for number, target in enumerate(store.targets(), 1):
+        _upgrade_answers(store, target, -number)
+    _follow_readings(store, document)
+    store.run("DROP TABLE answers")
+    store.run("DELETE FROM properties WHERE name IN ('stage', 'written')")
 
 
 def _follow_readings(store: Store, document: Document) -> None:

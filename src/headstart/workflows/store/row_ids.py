@@ -211,13 +211,13 @@ def _roles(frame: pd.DataFrame, targets: set[str]) -> Roles:
 
 
 def _unused(frame: pd.DataFrame, store: Store) -> set[str]:
-    """The columns that no target's model uses."""
+    """The columns that no target's model uses, and guesses, which do not make a row another."""
     left_out = set(screen(frame, np.zeros(len(frame), dtype=bool)).left_out)
     kinds = [store.get(target, "settings").get("kinds", {}) for target in store.targets()] or [{}]
     unused = {
         x for x in frame if all(y.get(x, "ignore" * (x in left_out)) == "ignore" for y in kinds)
     }
-    return unused | set(store.targets())
+    return unused | {*store.targets(), *store.guess_columns()}
 
 
 def _restore(ids: np.ndarray, successors: dict[int, int], annotated: np.ndarray) -> None:

@@ -18,7 +18,7 @@ from headstart.workflows.added_columns import Added
 from headstart.workflows.reading.table import Table
 from headstart.workflows.store.copies import Results
 from headstart.workflows.store.row_ids import RowIds
-from headstart.workflows.writing.notes import UNFAMILIAR, UNREAD, Notes
+from headstart.workflows.writing.notes import UNFAMILIAR, UNREAD, GuessNotes, Notes
 from headstart.workflows.writing.predictions import (
     DECIMALS,
     class_columns,
@@ -27,6 +27,9 @@ from headstart.workflows.writing.predictions import (
     predicted_columns,
     rounded,
 )
+
+# The key of a tally's rows whose label is not their given guess. No class is a tuple.
+DIFFERING = ("differing",)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +64,7 @@ class Annotator:
     novelty: NoveltyDetector | None
     hidden: pd.Index
     notes: Notes
+    guesses: GuessNotes | None
     probabilities: np.ndarray
     margin: float
 
@@ -102,6 +106,7 @@ class Annotator:
             novelty=None if table.is_whole else state.novelty_detector,
             hidden=pd.Index(hidden, dtype=np.int64),
             notes=Notes.of(table, job, step, None if table.is_whole or job.is_checked else model),
+            guesses=GuessNotes.of(job),
             probabilities=classes,
             margin=margin,
         )
@@ -128,6 +133,11 @@ class Annotator:
             frame.insert(0, self.target, pd.Series(dtype=str))
         frame[added.label_next] = self._turns
         frame[added.note] = self._notes(rows.index, unfamiliar, unread)
+        if self.guesses:
+            differing = self.guesses.differing(rows, frame[added.predicted])
+            others = frame[added.note].reindex(differing.index).fillna("")
+            frame.loc[differing.index, added.note] = (others + " " + differing).str.strip()
+            frame.attrs["differing"] = len(differing)
         for name in self._probability_columns:
             frame[name] = frame.pop(name)
         if added.is_output(columns):
@@ -139,7 +149,10 @@ class Annotator:
 
     def tally(self, rows: Rows, frame: pd.DataFrame) -> Counter:
         """Counts over unlabeled rows: of each predicted class, and under None of the unfamiliar."""
-        counts, predicted = Counter({None: frame.attrs["unfamiliar"]}), frame[self.added.predicted]
+        counts = Counter(
+            {None: frame.attrs["unfamiliar"], DIFFERING: frame.attrs.get("differing", 0)}
+        )
+        predicted = frame[self.added.predicted]
         if not self.numeric:
             counts.update(predicted[~frame.index.isin(self.labels.index)].value_counts().to_dict())
         written = predicted.to_numpy(np.float64) if self.numeric else pd.Categorical(predicted)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from headstart.encoding import Column
 from headstart.estimators import HeadstartClassifier
+from headstart.files import Rows
 from headstart.findings import Finding, PossibleSlip, UnfamiliarRows
 from headstart.labeling.explanation import explain_rows
 from headstart.labeling.goals import Step
@@ -72,6 +74,33 @@ class Notes:
             unread=[int(job.held[row]) for cells in unread for row in cells.index],
             outdated=[table.added.audit] if table.added.has_audit(table.document) else [],
             findings=findings,
+        )
+
+
+@dataclass(frozen=True)
+class GuessNotes:
+    """`names` are the guessed classes: by the codes of their `column`, or else by position."""
+
+    column: Column | None
+    names: pd.Series
+
+    @classmethod
+    def of(cls, job: Job) -> "GuessNotes | None":
+        if (task := job.state.task) is None or task.guesses is None or task.classes is None:
+            return None
+        for column in task.guesses.columns.values():
+            if column.kind == "guess":
+                return cls(column, pd.Series(task.classes[task.guesses.meanings]).astype(str))
+        return cls(None, pd.Series(job.guesses(), job.held).dropna().astype(str))
+
+    def differing(self, rows: Rows, labels: pd.Series) -> pd.Series:
+        """A note for each row whose label is another. A row without one gives nothing away."""
+        keys = self.column.encode(rows.frame[self.column.name]) if self.column else rows.index
+        guesses = self.names.reindex(keys).set_axis(rows.index)
+        return (
+            "Differs from the guess "
+            + guesses[guesses.notna() & labels.notna() & (guesses != labels)]
+            + "."
         )
 
 

@@ -36,6 +36,8 @@ export function grid({ signal, sortBy, open, changed }) {
   let [ids, columns, height, cursor, anchor] = [[], [], 34, 0, 0];
   // Whether the user has moved the cursor to its row with the keys.
   let placed = false;
+  // Whether someone else's guesses have a column.
+  let hasGiven = false;
   let [generation, fetching, all, sure] = [0, false, null, true];
 
   function show(order, query) {
@@ -51,7 +53,9 @@ export function grid({ signal, sortBy, open, changed }) {
       ...state.job.classes.map((name) => name.length + 5),
     );
     const answers = narrow ? "6.5rem" : columnWidth({ name: state.job.target, length });
-    const widths = ["2.4rem", "5rem", answers, ...confidence, ...columns.map(columnWidth)];
+    hasGiven = state.job.given && !narrow;
+    const own = [answers, ...confidence, ...(hasGiven ? [answers] : [])];
+    const widths = ["2.4rem", "5rem", ...own, ...columns.map(columnWidth)];
     node.style.setProperty("--columns", widths.join(" "));
     node.style.setProperty(
       "--width",
@@ -87,6 +91,7 @@ export function grid({ signal, sortBy, open, changed }) {
       heading("Row", "line", null, "number"),
       heading(state.job.target, "answer"),
       sure && heading("Confidence", "confidence", null, "number"),
+      hasGiven && el("div.other", { role: "columnheader" }, "Given guess"),
       columns.map((column) => heading(column.name, "column", column.name, column.kind)),
     );
     head.querySelectorAll("button")[focused]?.focus();
@@ -180,6 +185,7 @@ export function grid({ signal, sortBy, open, changed }) {
       cell("number.aside", data.line),
       cell("answer", answer(data)),
       sure && cell("number.aside", data.confidence === null ? "" : percent(data.confidence)),
+      hasGiven && cell(`aside${differs(data) ? ".differing" : ""}`, el("bdi", data.given)),
       data.cells.map(own),
     );
   }
@@ -256,6 +262,8 @@ export function grid({ signal, sortBy, open, changed }) {
   window.addEventListener("resize", draw, { signal });
   return { node, selected, show, refresh, move, selectAll, pointed, showsSelection };
 }
+
+const differs = ({ label, guess, given }) => ![null, label ?? guess].includes(given);
 
 function answer({ label, guess, in_audit: inAudit }) {
   if (label !== null) return el("span.given", { dir: "auto" }, label);

@@ -7,11 +7,13 @@ import { openRow } from "../labeler.js";
 import { renameButton } from "../renaming.js";
 import { call, follow, state, subscribe } from "../server.js";
 import { curve } from "./curve.js";
+import { givenGuesses } from "./given.js";
 import { nextStep } from "./step.js";
 
 export function progress(signal) {
   const [quality, warnings] = [el("section.panel"), el("div")];
   const [counts, confused, slips] = [el("section.panel"), el("section.panel"), el("section.panel")];
+  const given = el("section.panel", { hidden: true });
   let found = null;
 
   function draw() {
@@ -30,6 +32,8 @@ export function progress(signal) {
         ),
     ]);
     redraw(warnings, found.warnings, (texts) => texts.map((text) => warning(text)));
+    given.hidden = !found.given;
+    if (found.given) redraw(given, found.given, givenGuesses);
     redraw(counts, found.classes, countTable);
     redraw(confused, [found.confused, Boolean(estimate)], confusedPairs);
     redraw(slips, found.slips, (rows) => slipList(rows, signal));
@@ -51,7 +55,9 @@ export function progress(signal) {
   );
   subscribe(draw, signal);
   window.addEventListener("resize", draw, { signal });
-  const panels = state.job.numeric ? quality : el("div.panels", quality, counts, confused, slips);
+  const panels = state.job.numeric
+    ? quality
+    : el("div.panels", quality, given, counts, confused, slips);
   return [nextStep("progress", signal), warnings, panels];
 }
 

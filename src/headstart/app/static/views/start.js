@@ -5,6 +5,7 @@ import { count, direction, plural } from "../format.js";
 import { say } from "../message.js";
 import { attempt, call, state, tab } from "../server.js";
 import { classList, noEdits } from "./class_list.js";
+import { agreeTo, languageModel } from "./language_model.js";
 
 const KINDS = {
   number: "Number",
@@ -13,6 +14,8 @@ const KINDS = {
   text: "Text",
   picture: "Picture",
   ignore: "Left out",
+  guesses: "Given guesses",
+  guess_confidence: "Their confidence",
 };
 // A wider table is shown in parts.
 const COLUMNS_AT_ONCE = 100;
@@ -32,7 +35,7 @@ export function start(signal) {
   });
   // The corrections outlast a change of the target.
   const corrected = new Map();
-  let file, draft, classes;
+  let file, draft, classes, llm;
   let shown = COLUMNS_AT_ONCE;
 
   async function load(target) {
@@ -45,6 +48,7 @@ export function start(signal) {
     if (!drafts.has(found.target)) drafts.set(found.target, { task: null, edits: noEdits() });
     [file, draft] = [found, drafts.get(found.target)];
     classes = classList(found.classes, draft.edits);
+    llm ??= languageModel(found.llm);
     fill(problem, found.trouble && warning(found.trouble));
     drawForm();
     drawPreview();
@@ -63,9 +67,9 @@ export function start(signal) {
     ];
     const chooseTask = (value) => {
       draft.task = value;
-      classes.node.hidden = value === "regression";
+      classes.node.hidden = llm.node.hidden = value === "regression";
     };
-    classes.node.hidden = task() === "regression";
+    classes.node.hidden = llm.node.hidden = task() === "regression";
     fill(
       form,
       el("h2", "What do you want to label?"),
@@ -77,6 +81,7 @@ export function start(signal) {
       ),
       file.labeled > 0 && el("p.aside", existing(file)),
       classes.node,
+      llm.node,
       problem,
       el(
         "div.actions",
@@ -117,7 +122,7 @@ export function start(signal) {
       el(
         "p.aside",
         `${plural(state.rows, "row")} and ${plural(file.columns.length, "column")}. ` +
-          `Correct a column's kind if it is wrong.`,
+          `Correct a column's kind if it is wrong, or mark it as someone else's guesses.`,
       ),
       file.notices.map(({ text, warn }) => (warn ? warning(text) : el("p.aside", text))),
       el(
@@ -169,15 +174,15 @@ export function start(signal) {
         file.columns.filter(kindOf).map((column) => [column.name, kindOf(column)]),
       ),
       ...classes.choice(),
+      llm: llm.choice(),
     };
-    if (
-      !(await attempt(
-        () => call("start", choice),
-        (text) => fill(problem, warning(text)),
-      ))
-    )
-      return;
+    const found = await attempt(
+      () => call("start", choice),
+      (text) => fill(problem, warning(text)),
+    );
+    if (!found) return;
     drafts.delete(file.target);
+    if (found.question) await agreeTo(found.question);
     location.hash = "label";
   });
   load(null);

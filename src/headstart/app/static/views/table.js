@@ -30,6 +30,7 @@ const STATUSES = {
   labeled: "Labeled",
   skipped: "Skipped",
   unfamiliar: "Unlike any labeled row",
+  differing: "Differs from the given guess",
   accepted: "Accepted by the audit",
 };
 const OPERATORS = {
@@ -60,11 +61,12 @@ const blank = () => ({
 let kept = { target: null, query: null };
 
 export function tableView(signal, parameters) {
-  const linked = parameters.has("like") || parameters.has("label");
+  const linked = ["like", "label", "status"].some((name) => parameters.has(name));
   const query =
     linked || kept.target !== state.job.target ? blank() : { ...kept.query, like: null };
   if (parameters.has("like")) query.like = Number(parameters.get("like"));
   if (parameters.has("label")) query.label = parameters.get("label");
+  if (Object.hasOwn(STATUSES, parameters.get("status"))) query.status = parameters.get("status");
   kept = { target: state.job.target, query };
   const [classes, chips, bar] = [el("span"), el("div.chips"), el("div.selection")];
   const rows = grid({ signal, sortBy, open: (row) => openRow(row, signal), changed: draw });
@@ -253,9 +255,8 @@ export function tableView(signal, parameters) {
   subscribe(draw, signal);
   follow(() => [state.job.revision, state.job.learned], rows.refresh, signal);
   load().then(() => document.activeElement.matches("main") && rows.node.focus());
-  const statuses = Object.entries(STATUSES).filter(
-    ([name]) => !(state.job.numeric && name === "accepted"),
-  );
+  const lacking = { accepted: state.job.numeric, differing: !state.job.given };
+  const statuses = Object.entries(STATUSES).filter(([name]) => !lacking[name]);
   return [
     el(
       "div.tools",
