@@ -5,7 +5,13 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
-pytest_plugins = ["tests.commands", "tests.pages", "tests.browsers", "tests.texts"]
+pytest_plugins = [
+    "tests.commands",
+    "tests.pages",
+    "tests.browsers",
+    "tests.texts",
+    "tests.guessing",
+]
 
 settings.register_profile(
     "seeded",

@@ -21,6 +21,7 @@ from headstart.app.views import label as label_view
 from headstart.app.views.state import state
 from headstart.app.workers import Ended
 from headstart.app.workspace import Workspace
+from headstart.labeling.language_model.client import LanguageModel
 from headstart.workflows.options import Columns, File, Fitting, Knowledge
 
 # Only a fault takes so long. Nothing is timed.
@@ -200,6 +201,11 @@ class Tab:
 
     def aim(self, accuracy):
         finish.choose(self.workspace, finish.Goal(accuracy=accuracy))
+
+    def ask(self, name, url, limit):
+        """A language model, as after the user has agreed."""
+        with self.workspace.lock:
+            self.job.consult(LanguageModel(name, url, limit))
 
     def rename(self, old, new):
         return label_view.rename(self.workspace, label_view.Renaming(old=old, new=new, **self._own))

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 
 class Request(NamedTuple):
     body: dict[str, Any]
-    headers: dict[str, str]
+    headers: Message
 
     @property
     def row(self) -> dict[str, str]:
@@ -47,7 +48,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(request := Request(body, dict(self.headers)))
+        self.server.requests.append(request := Request(body, self.headers))
         reply = self.server.answer(request)
         content = json.dumps(reply.body).encode()
         with suppress(OSError):  # the client may have given up

@@ -87,7 +87,7 @@ def with_flags(
         kinds |= dict.fromkeys(names, kind)
     # An option that gives the column of guesses another role takes this one away.
     retyped = {name for name, kind in kinds.items() if kind != settings.kinds.get(name)}
-    if columns.guesses or knowledge.llm or settings.guesses in retyped:
+    if columns.guesses or settings.guesses in retyped:
         settings = settings.changed(guesses=None, guess_confidence=None)
     classes = knowledge.classes
     for_classes = classes or knowledge.rules or knowledge.llm or columns.guesses

@@ -21,6 +21,7 @@ from headstart.errors import InputError
 from headstart.files import Notice
 from headstart.files.cells import show
 from headstart.labeling.annotation import Annotation
+from headstart.labeling.language_model.answers import still_valid
 from headstart.labeling.language_model.client import LanguageModel
 from headstart.labeling.language_model.consultation import announcement
 from headstart.labeling.record import Record
@@ -171,7 +172,8 @@ class OpenJob:
         """What asking it would send. Refuses one that does not suit the settings."""
         check_guessing(self.settings, self._fitting, asking=True)
         answers = StoredAnswers(self._store, self.target, self.file.ids.ids, llm.name)
-        return announcement(llm, self.record, self.sent_columns, len(answers.known))
+        valid = still_valid(answers.known, self.record.codebook, self.classes)
+        return announcement(llm, self.record, self.sent_columns, len(valid))
 
     def consult(self, llm: LanguageModel | None) -> None:
         if llm != self.llm:

@@ -12,7 +12,7 @@ def describe_bias(bias: Bias) -> str:
     if isinstance(bias, LabeledBlock):
         return "the labeled rows lie in one block, which may differ from the rest"
     if isinstance(bias, OnlyCorrections):
-        return "the labels that you picked seem to be corrections of wrong guesses"
+        return "you seem to have labeled only rows whose guess is wrong"
     if isinstance(bias, SkewedShares):
         how = f"{str(bias.label)!r} is {bias.share:.0%} of them, and seems rarer elsewhere"
         return f"the labels' shares differ from the table's ({how})"

@@ -53,6 +53,8 @@ def guess_quality(job: Job) -> GuessQuality | None:
 
     # Of a long file, the unread rows in memory stand for the others.
     each = (len(job.record) - len(job.record.read)) / max(len(guess) - len(job.record.read), 1)
+    if job.setup.guesses and not job.setup.guesses.is_supplied:
+        each = 1  # all rows that a language model was asked about are in memory
     unread, accuracy = guessed & ~read, None
     probabilities, drawn, worth = _evidence(job, guessed)
     chance = probabilities[np.arange(len(guess)), guess]

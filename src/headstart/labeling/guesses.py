@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,15 @@ from pandas.api.types import infer_dtype, is_list_like
 from headstart.encoding import Column, category_text
 from headstart.encoding.columns import distinct_cells
 from headstart.encoding.encoder import column_names
-from headstart.encoding.guesses import NO_CLASS, confidence_scale, matching, named_classes
+from headstart.encoding.guesses import (
+    NO_CLASS,
+    TRUTHS,
+    confidence_scale,
+    guess_key,
+    matching,
+    meanings,
+    named_classes,
+)
 from headstart.errors import InputError
 from headstart.findings import UnusableGuesses
 from headstart.labeling.columns import take_column
@@ -21,7 +30,6 @@ from headstart.representation.guesses import Guesses
 # A job asks about the classes of all its labels, and about those of a round or two.
 KEPT_MEANINGS = 4
 EXAMPLES, EXAMPLE_CHARACTERS = 3, 40
-_TRUTHS = {"True": True, "False": False}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +74,9 @@ class GivenGuesses:
         return UnusableGuesses(missing, int(counts.sum()), examples, self.unread_confidences)
 
     def _matched(self, table: Representation, classes: int, names: dict[str, int]) -> Guesses:
-        meant = np.array([*names.values(), NO_CLASS])[matching(self.texts, list(names))]
+        meant = np.array([*names.values(), NO_CLASS])[
+            meanings(_counts(self.codes, self.texts), list(names))
+        ]
         # A saved model keeps the spellings of its classes, and nothing else that was guessed.
         pairs = zip(self.texts, meant.tolist(), strict=True)
         spellings = names | {text: own for text, own in pairs if own != NO_CLASS}
@@ -74,8 +84,8 @@ class GivenGuesses:
             i: Column(x.name, "guess", tuple(spellings)) if x.kind == "guess" else x
             for i, x in self.columns.items()
         }
-        codes, meanings = np.append(meant, NO_CLASS)[self.codes], np.array([*spellings.values()])
-        return Guesses(table, classes, codes, self.confidence, columns, meanings)
+        codes, spelled = np.append(meant, NO_CLASS)[self.codes], np.array([*spellings.values()])
+        return Guesses(table, classes, codes, self.confidence, columns, spelled)
 
 
 def read_guesses(frame: pd.DataFrame, guesses: Any, confidence: Any) -> GivenGuesses:
@@ -117,21 +127,34 @@ def guessed_classes(cells: pd.Series, named: Sequence[Any], labels: Sequence[Any
     """
     if len(named) > 1:
         return list(named)
-    codes, texts = distinct_cells(cells)
-    counts = np.bincount(codes[codes >= 0], minlength=len(texts)).tolist()
-    names, known = named_classes(dict(zip(texts, counts, strict=True))), [*named, *labels]
+    names, known = named_classes(_counts(*distinct_cells(cells))), [*named, *labels]
     kind = infer_dtype(pd.Series(known or cells.dropna(), dtype=object))
-    meant = matching(names, list(map(category_text, known)))
-    found = (
-        _typed(x, kind) if i == NO_CLASS else known[i] for x, i in zip(names, meant, strict=True)
+    return list(
+        dict.fromkeys([*named, *(x for x in spelled_like(names, known, kind) if x is not None)])
     )
-    return list(dict.fromkeys([*named, *(x for x in found if x is not None)]))
+
+
+def spelled_like(names: Sequence[str], labels: Sequence[Any], kind: str) -> list[Any]:
+    """Each name as the label that it spells, or else in the labels' ``kind``. None if it has none."""
+    texts = list(map(category_text, labels))
+    keys, own = set(map(guess_key, names)), set(map(guess_key, texts))
+    for one, other in product(TRUTHS, TRUTHS):
+        if labels and one != other and keys <= set(one) and own <= set(other):
+            names = [other[one.index(guess_key(name))] for name in names]
+            break
+    pairs = zip(names, matching(names, texts), strict=True)
+    return [_typed(name, kind) if i == NO_CLASS else labels[i] for name, i in pairs]
+
+
+def _counts(codes: np.ndarray, texts: list[str]) -> dict[str, int]:
+    return dict(
+        zip(texts, np.bincount(codes[codes >= 0], minlength=len(texts)).tolist(), strict=True)
+    )
 
 
 def _typed(name: str, kind: str) -> Any:
-    """None for a name that classes of this kind cannot have."""
     if kind == "boolean":
-        return _TRUTHS.get(name.capitalize())
+        return {"true": True, "false": False}.get(name.lower())
     if kind in ("integer", "floating", "mixed-integer", "mixed-integer-float", "decimal"):
         return int(name) if name.removeprefix("-").isdecimal() else None
     return name

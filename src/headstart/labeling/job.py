@@ -100,6 +100,11 @@ class Job:
         job.unscreened  # noqa: B018
         return job
 
+    def with_setup(self, setup: Setup) -> "Job":
+        if setup is self.setup:
+            return self
+        return replace(self, setup=setup, earlier=self.latest_scorer(), _round_states={})
+
     def in_memory(self, rows: Any) -> np.ndarray:
         """These rows' positions in ``setup``, or -1 for one that it does not hold."""
         return pd.Index(self.held).get_indexer(rows)

@@ -11,7 +11,6 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from headstart.encoding import category_text
-from headstart.encoding.guesses import NO_CLASS, matching
 from headstart.errors import InputError, check_accuracy, check_count
 from headstart.estimators.suggestions import Suggestion
 from headstart.evaluation.classification import Evaluation
@@ -343,8 +342,10 @@ class Session:
         return step
 
     def _add(self, labels: dict[int, Any], reasons: dict[int, Any]) -> None:
-        job = self._as_spelled(set(labels.values()) - {None})
-        record, annotations = job.record, []
+        job, record, annotations = self._job, self._job.record, []
+        if job.setup.guessed and not record.codebook.is_edited:
+            known = dict.fromkeys([*record.counts, *labels.values()]).keys() - {None}
+            job = job.with_setup(job.setup.spelled_like(sorted(known, key=str)))
         if not record.labels:
             given = [value for value in labels.values() if value is not None]
             job = replace(job, setup=job.setup.begun_with(given))
@@ -361,18 +362,6 @@ class Session:
         self._job = job.adding(annotations)
         asks = undone | {row: record.read[row].ask for row in labels if row in record.read}
         self._undone = {row: ask for row, ask in asks.items() if row not in self._job.record.read}
-
-    def _as_spelled(self, labels: set[Any]) -> Job:
-        """The job, in which a class that guesses have named is spelled as its first label is."""
-        job = self._job
-        if job.setup.guesses is None:
-            return job
-        for label in labels - set(job.unscreened.classes.tolist()):
-            unlabeled = [x for x in job.unscreened.classes.tolist() if x not in job.record.counts]
-            [meant] = matching([category_text(label)], list(map(category_text, unlabeled)))
-            if meant != NO_CLASS and unlabeled[meant] not in labels:
-                job = job.renamed(unlabeled[meant], label)
-        return job
 
     def _class(self, argument: str, name: Any) -> Any:
         self._require_classes("have no classes")

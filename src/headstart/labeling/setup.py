@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from sklearn.base import clone
 
 from headstart.encoding import as_frame, category_text
@@ -23,7 +24,13 @@ from headstart.labeling.columns import (
     columns_to_keep,
     take_column,
 )
-from headstart.labeling.guesses import GivenGuesses, guess_cells, guessed_classes, read_guesses
+from headstart.labeling.guesses import (
+    GivenGuesses,
+    guess_cells,
+    guessed_classes,
+    read_guesses,
+    spelled_like,
+)
 from headstart.labeling.screening import GIVES_AWAY
 from headstart.representation import Representation
 from headstart.rules.binding import deciding_rules
@@ -56,6 +63,7 @@ class Setup:
     options : the estimators' parameters.
     definitions : of some of the classes, for a language model.
     guesses : someone else's. ``table`` holds their columns as empty too.
+    guessed : those of ``classes`` that only guesses have named.
     leaks : the columns in ``left_out`` that were found to give the labels away.
     """
 
@@ -70,6 +78,7 @@ class Setup:
     target_name: str | None
     definitions: Mapping[Any, str] = field(default_factory=dict)
     guesses: GivenGuesses | None = None
+    guessed: tuple[Any, ...] = ()
     leaks: tuple[PossibleLeak, ...] = ()
     _tables: dict[frozenset[str], Representation] = field(default_factory=dict)
 
@@ -104,6 +113,18 @@ class Setup:
         is_usable = any(x != NO_CLASS for x in meant)
         options = _learning(self.options, self.classes) if is_usable else self.options
         return replace(self, guesses=guesses, options=options)
+
+    def spelled_like(self, labels: list[Any]) -> "Setup":
+        """With the classes that guesses have named in the spelling and the type of these labels."""
+        names = list(map(category_text, self.guessed))
+        found = spelled_like(names, labels, infer_dtype(labels)) if names and labels else []
+        new = {x: y for x, y in zip(names, found, strict=False) if y is not None}
+        if all(
+            repr(new.get(x, old)) == repr(old) for x, old in zip(names, self.guessed, strict=True)
+        ):
+            return self
+        setup = self.renamed(lambda x: new.get(category_text(x), x))
+        return replace(setup, guessed=tuple(map(new.get, names, self.guessed)))
 
     def renamed(self, name: Callable[[Any], Any]) -> "Setup":
         """With each class that an option names passed through ``name``."""
@@ -179,6 +200,7 @@ def read_setup(
     kept = columns_to_keep(frame, use, reader, written)
     finds_text = is_auto(reader._vector_options().text_features)
     given = None if guesses is None else read_guesses(frame, guesses, guess_confidence)
+    named = list(classes)
     if given:
         cells = guess_cells(frame, "guesses", guesses)
         classes = guessed_classes(cells, classes, pd.unique(values).tolist())
@@ -206,6 +228,7 @@ def read_setup(
         options=options,
         target_name=target_name(y),
         definitions={name: str(text) for name, text in definitions.items() if text},
+        guessed=tuple(x for x in classes if x not in named),
     )
     setup = setup.with_guesses(given) if given else setup
     return setup, dict(zip(np.flatnonzero(labeled).tolist(), values, strict=True))

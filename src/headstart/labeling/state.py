@@ -173,11 +173,17 @@ class LabelState:
         return detect_label_shift(self.setup.table, picked.labeled, picked, drawn)
 
     @cached_property
+    def _corrected(self) -> np.ndarray:
+        """Marks the labels that seem to have been given because the row's guess is wrong."""
+        if self.task and self.task.guesses and isinstance(self.scorer, Committee):
+            assert self.scorer.mending is not None
+            return self.scorer.mending.corrections
+        return np.zeros(len(self.positions), dtype=bool)
+
+    @property
     def corrections(self) -> OnlyCorrections | None:
-        if not (self.task and self.task.guesses and "chosen" in self.reasons):
-            return None
-        mending = self.scorer.mending if isinstance(self.scorer, Committee) else None
-        return OnlyCorrections() if mending and mending.corrections else None
+        """Rows that were picked after seeing their predictions count for no estimate anyway."""
+        return OnlyCorrections() if (self._corrected & ~self.picked).any() else None
 
     @cached_property
     def guess_codes(self) -> np.ndarray:
@@ -200,7 +206,8 @@ class LabelState:
     @cached_property
     def representative(self) -> np.ndarray:
         """Marks the labels on which an estimate may rest."""
-        return np.isin(self.reasons, ["random"] if self.bias else ["random", *UNGUIDED])
+        reasons = ["random"] if self.bias else ["random", *UNGUIDED]
+        return np.isin(self.reasons, reasons) & ~self._corrected
 
     @property
     def lacks_representative_labels(self) -> bool:

@@ -97,8 +97,9 @@ class Guesses:
         weights = 1 / np.bincount(strata[guessed])[strata[guessed]]
         weights /= weights.sum()
         own, other = self.codes[positions[guessed]], probabilities[guessed].argmax(axis=1)
-        chance = np.bincount(own, weights, self.classes) @ np.bincount(other, weights, self.classes)
-        return float(max(weights @ (own == other) - chance, 0) / max(1 - chance, 1e-6))
+        shares = [np.bincount(x, weights, self.classes) for x in (own, other)]
+        chance, agreeing = float(shares[0] @ shares[1]), float(weights @ (own == other))
+        return max(agreeing - chance, 0) / max(1 - chance, 1e-6)
 
     @cached_property
     def sample(self) -> np.ndarray:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from headstart.evaluation.held_out import MIN_HELD_OUT
 from headstart.findings import UnusableGuesses
 from headstart.labeling.guess_quality import guess_quality
 from headstart.labeling.job import Job
@@ -47,6 +48,8 @@ def guess_lines(figures: dict[str, Any] | None) -> list[str]:
     if pairs := figures["confused"][:NAMED_PAIRS]:
         listed = ", ".join(f"{guess!r} for {label!r} ({count:,})" for label, guess, count in pairs)
         lines.append(f"On your labeled rows they most often say {listed}.")
+    if not figures["agreeing"] and figures["labeled"] >= MIN_HELD_OUT:
+        lines.append("If they only have other names for your classes, rename yours to match.")
     off = [(name, x) for name, x in figures["shares"].items() if _is_off(x)]
     off.sort(key=lambda pair: -abs(pair[1]["guessed"] - pair[1]["likely"]))
     return lines + [

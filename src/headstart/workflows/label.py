@@ -81,9 +81,13 @@ def label(
     ):
         # A refused run changes nothing, and two runs at once give no two rows one id.
         with store.transaction():
-            opened = _open(document, store, columns, fitting, wishes, recalls_guesses=not llm)
+            opened = _open(document, store, columns, fitting, wishes)
             table, journal = opened.table, opened.journal
-            names = class_names(knowledge.classes, journal.record.counts)
+            if llm and (column := table.guessing.get("guesses")):
+                raise InputError(
+                    f"{column!r} holds guesses already. With --llm, give it to --ignore."
+                )
+            names = _class_names(journal, knowledge)
             options = table_options(table, fitting) | knowledge_options(
                 table, journal, names, rules
             )
@@ -130,14 +134,12 @@ def _open(
     columns: Columns,
     fitting: Fitting,
     wishes: Wishes,
-    *,
-    recalls_guesses: bool,
 ) -> Opened:
     target = resolve_target(columns.target, document, store)
     is_new = target not in store.targets()
     ignored = find_columns("--ignore", columns.ignore, document.columns)
     settings = store.get(target, "settings") or {}
-    if recalls_guesses and fitting.start == "auto" and columns.task != "regression":
+    if fitting.start == "auto" and columns.task != "regression":
         columns = _with_stored_guesses(columns, settings, document)
     ignored += [same_name(name, document.columns) or name for name in columns.guessing]
     ids = RowIds.of(document, store, [target], ignored, keep_changed=wishes.keep_changed)
@@ -161,6 +163,16 @@ def _open(
         unread = f"{name} has changed too. To take in labels that you typed there, run this on it."
         opened.notices.append(Notice(unread, warn=True))
     return opened
+
+
+def _class_names(journal: Journal, knowledge: Knowledge) -> list[str]:
+    """Those that a language model was given are kept, since its answers need them."""
+    names, store = class_names(knowledge.classes, journal.record.counts), journal.store
+    settings = store.get(journal.target, "settings")
+    if names and knowledge.llm:
+        store.put(journal.target, settings=settings | {"classes": journal.declare(names)})
+    is_asked = knowledge.llm or StoredAnswers(store, journal.target, journal.ids.ids).known
+    return names or (settings.get("classes", []) if is_asked else [])
 
 
 def _with_stored_guesses(columns: Columns, settings: dict[str, Any], document: Document) -> Columns:

@@ -106,9 +106,10 @@ def finding_warnings(
                 texts.append(f"{column!r} gives away your labels{fails}.")
                 if column in state.setup.left_out:
                     texts[-1] += " It is left out. If it is as good on every row, give --use."
-            case OnlyCorrections() if state.evaluation:
+            case OnlyCorrections():
                 texts.append(
-                    f"Only random rows count in the estimates, since {describe_bias(finding)}."
+                    "Your labels are taken for corrections, which say nothing of the other guesses. "
+                    "Label every row that you are asked for, also where its guess is right."
                 )
             case SkewedShares(label, share):
                 texts.append(

@@ -1,14 +1,14 @@
 """Where a language model's answers are kept, so that none is paid for twice."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Protocol
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from headstart.encoding import category_text
 from headstart.encoding.vectors.cache import VectorCache, digest
+from headstart.labeling.codebook import Codebook
 from headstart.labeling.guesses import GivenGuesses
 from headstart.labeling.job import Job
 from headstart.labeling.language_model.client import Answer, LanguageModel
@@ -26,34 +26,53 @@ class Answers(Protocol):
 
 
 class CachedAnswers:
-    """For a session, which has no store. The cache knows a row by a hash of what is sent."""
+    """For a session, which has no store. The cache knows a row by a hash of what is sent, and holds
+    its confidence and the code points of its class.
+    """
 
     def __init__(self, model: LanguageModel) -> None:
         self._model, self._known = model, dict[int, Answer]()
-        self._classes: list[str] = []
         self._keys: list[bytes] = []
-        self._cache = VectorCache(None)
+        self._question, self._cache = "", VectorCache(None)
 
     def recall(self, job: Job) -> Mapping[int, Answer]:
-        state = job.unscreened
-        if (classes := list(map(category_text, state.classes.tolist()))) != self._classes:
-            asked = repr([classes, state.setup.definitions, state.setup.target_name])
-            self._cache = VectorCache(["answers", self._model.name, self._model.url, asked])
-            self._classes = classes
-            self._keys = self._keys or [digest(x.encode()) for x in row_texts(job.setup, job.held)]
-            first = np.flatnonzero(~pd.Index(self._keys).duplicated()).tolist()
+        setup = job.setup
+        classes = setup.classes if len(setup.classes) > 1 else job.unscreened.classes.tolist()
+        names = sorted(map(category_text, classes))
+        if (question := repr([names, setup.definitions, setup.target_name])) != self._question:
+            self._question = question
+            self._cache = VectorCache(["answers", self._model.name, self._model.url, question])
+            self._keys = self._keys or [digest(x.encode()) for x in row_texts(setup, job.held)]
+            rows = np.flatnonzero(~pd.Index(self._keys).duplicated()).tolist()
             for row, found in zip(
-                first, self._cache.read([self._keys[x] for x in first]), strict=True
+                rows, self._cache.read([self._keys[x] for x in rows]), strict=True
             ):
-                if found is not None:
-                    label = [*classes, None][int(found[0])]
-                    self._known.setdefault(row, Answer(label, float(found[1])))
+                if found is not None and row not in self._known:
+                    self._known[row] = _unpacked(found)
         return self._known
 
     def keep(self, row: int, answer: Answer) -> None:
-        code = [*self._classes, None].index(answer.label)
-        self._cache.write([(self._keys[row], np.array([code, answer.confidence]))])
-        self._known[row] = answer._replace(confidence=float(np.float32(answer.confidence)))
+        packed = np.array([answer.confidence, *map(ord, answer.label or "")], dtype=np.float32)
+        self._cache.write([(self._keys[row], packed)])
+        self._known[row] = _unpacked(packed)
+
+
+def _unpacked(packed: np.ndarray) -> Answer:
+    return Answer("".join(map(chr, packed[1:].astype(int))) or None, float(packed[0]))
+
+
+def still_valid(
+    answers: Mapping[int, Answer], codebook: Codebook, classes: Iterable[Any]
+) -> dict[int, Answer]:
+    """Without those of a class that is no longer among the ``classes``, which may be asked again."""
+    present = set(map(category_text, classes))
+    earlier = (
+        x
+        for x, own in codebook.ids_by_name.items()
+        if category_text(codebook.name_of(own)) in present
+    )
+    valid = {None, *present, *map(category_text, earlier)}
+    return {row: answer for row, answer in answers.items() if answer.label in valid}
 
 
 def with_answers(job: Job, answers: Mapping[int, Answer]) -> Job:
@@ -71,6 +90,4 @@ def with_answers(job: Job, answers: Mapping[int, Answer]) -> Job:
     found = found[~found.index.duplicated()].reindex(hashes)
     codes, texts = pd.factorize(found["label"], sort=True)
     guesses = GivenGuesses(codes, list(texts), found["confidence"].to_numpy(np.float64))
-    return replace(
-        job, setup=setup.with_guesses(guesses), earlier=job.latest_scorer(), _round_states={}
-    )
+    return job.with_setup(setup.with_guesses(guesses))

@@ -42,7 +42,9 @@ class LanguageModel:
         if find_spec("openai") is None:
             raise InputError('Asking a language model takes pip install "headstart[llm]"')
         found = cls(
-            name.strip(), str(url or os.environ.get(URL_VARIABLE) or USUAL_URL).strip(), limit
+            name.strip(),
+            str(url or os.environ.get(URL_VARIABLE) or USUAL_URL).strip().rstrip("/"),
+            limit,
         )
         if not found.host:
             raise InputError(

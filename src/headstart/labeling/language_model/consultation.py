@@ -19,7 +19,7 @@ from headstart.errors import InputError
 from headstart.estimators.suggestions import least_sure_rows, typical_rows
 from headstart.labeling.guesses import GivenGuesses
 from headstart.labeling.job import Job
-from headstart.labeling.language_model.answers import Answers, with_answers
+from headstart.labeling.language_model.answers import Answers, still_valid, with_answers
 from headstart.labeling.language_model.client import Answer, Client, LanguageModel, Unanswered
 from headstart.labeling.language_model.prompt import Prompt, row_texts, sent_columns
 from headstart.labeling.record import Record
@@ -40,6 +40,10 @@ ASKING = "Asking the language model"
 WAITING = (
     "The language model is asked once it is clear what the classes are. Name them, or label more "
     "rows."
+)
+SPENT = (
+    "{:,} of the language model's {:,} answers named no class, and its limit is spent. Raise the "
+    "limit to ask about other rows."
 )
 TOO_LATE = "The audit has begun, so the language model is not asked any more."
 
@@ -71,7 +75,7 @@ class Consultation:
             return ""
         columns = job.setup.table.encoder.columns
         names = [columns[i].name for i in sent_columns(job.setup)]
-        return announcement(self._model, job.record, names, len(self._answers.recall(job)))
+        return announcement(self._model, job.record, names, len(self._recall(job)))
 
     def is_due(self) -> bool:
         """For a caller that asks at every turn. A server that keeps failing is tried ever less."""
@@ -94,8 +98,8 @@ class Consultation:
 
     def informed(self, job: Job, *, latest: bool = True) -> Job:
         """The job with the ``latest`` answers, or else with those of the last call."""
-        answers = dict(self._answers.recall(job)) if latest else self._taken
-        if answers and (len(answers), job.setup.guesses) != (len(self._taken), self._guesses):
+        answers = self._recall(job) if latest else self._taken
+        if answers and (answers != self._taken or job.setup.guesses is not self._guesses):
             job = with_answers(job, answers)
         self._taken, self._guesses = answers, job.setup.guesses
         return job
@@ -104,9 +108,12 @@ class Consultation:
         """Rows are picked as if none had a label, so that the labeled ones show how good all the
         answers are.
         """
-        answers, self.trouble = self._answers.recall(job), ""
+        answers, self.trouble = self._recall(job), ""
         limit = request_limit(self._model, len(job.record)) if self._model else 0
         if len(answers) >= limit:
+            unusable = sum(answer.label is None for answer in answers.values())
+            if limit and unusable > len(answers) / 2:
+                self.trouble = SPENT.format(unusable, len(answers))
             return None
         if job.record.terms or not _knows_classes(job.unscreened):
             self.trouble = TOO_LATE if job.record.terms else WAITING
@@ -168,6 +175,10 @@ class Consultation:
             self.trouble = _broken_off(self._model, "its answers are cut short, or name no class")
         else:  # others were answered, so the fault may lie with these rows
             self._failed.update(failed)
+
+    def _recall(self, job: Job) -> dict[int, Answer]:
+        classes = job.unscreened.classes.tolist()
+        return still_valid(self._answers.recall(job), job.record.codebook, classes)
 
     @property
     def _is_hopeless(self) -> bool:

@@ -43,7 +43,9 @@ PENALTY, BIAS = 8.0, 0.5
 # Rows that are enough to measure an agreement, and random labels that are enough to judge guesses.
 AGREEMENT_ROWS, JUDGING_LABELS = 6000, 10
 # How unlikely the labels that the user picked must be, to be taken for corrections alone.
-CORRECTIONS_CHANCE = 0.01
+CORRECTIONS_CHANCE = 0.05
+# Corrections are seldom of right guesses, and a model seldom foresees most of them.
+SELDOM_RIGHT, FORESEEN = 0.1, 0.8
 NEWTON_STEPS, SETTLED = 30, 1e-3
 
 
@@ -70,8 +72,8 @@ class Mending:
 
     Attributes
     ----------
-    corrections : whether the user seems to have picked rows for having a wrong guess. Those labels
-        then teach the committee, but are not held against the other guesses.
+    corrections : marks the labels that the user seems to have given because the guess is wrong.
+        They teach the committee, but are not held against the other guesses.
     """
 
     def __init__(self, task: Task, held_out: HeldOut, sampled: np.ndarray) -> None:
@@ -84,14 +86,13 @@ class Mending:
         rows, sampled = agreement_rows(task), sampled / self._factors
         imitated = self._guesses.agreement(rows, self._guesses.student.probabilities[rows])
         agreeing = self._guesses.agreement(rows, sampled)
-        means = MEANS + IMITATED * imitated + AGREEING * agreeing
-        means[0, 0] += FIRST_TRUST * (1 - imitated) / (1 + (len(task.y) / FIRST_LABELS) ** 2)
-
         self._known = ~np.isnan(held_out.predictions[:, 0])
         self._guessed = self._labeled.guess.any(axis=1)
-        chosen = self._guessed & np.isin(task.labeled, task.chosen)
-        self.corrections = self._are_corrections(chosen, agreeing)
-        judging = self._known & ~(chosen & self.corrections)
+        self.corrections = self._corrections(agreeing)
+        judging = self._known & ~self.corrections
+
+        means = MEANS + IMITATED * imitated + AGREEING * agreeing
+        means[0, 0] += FIRST_TRUST * (1 - imitated) / (1 + (judging.sum() / FIRST_LABELS) ** 2)
         withheld = self._labeled._replace(
             guess=0 * self._labeled.guess, sureness=0 * self._labeled.guess
         )
@@ -147,12 +148,34 @@ class Mending:
         mixed = Sum([Product([gate, head.layer]) for gate, head in pairs])
         return Chain([mixed, scaled(classes, 1, np.log(self._factors))])
 
-    def _are_corrections(self, chosen: np.ndarray, agreeing: float) -> bool:
-        """Whether their guesses are right less than half as often as guesses seem to be."""
-        right = self._guesses.codes[self._task.labeled] == self._task.y
-        drawn = self._guessed & np.isin(self._task.labeled, self._task.drawn)
-        usual = right[drawn].mean() if drawn.sum() >= JUDGING_LABELS else agreeing
-        return bool(binom.cdf(right[chosen].sum(), chosen.sum(), usual / 2) < CORRECTIONS_CHANCE)
+    def _corrections(self, agreeing: float) -> np.ndarray:
+        """Random rows tell whether the guesses are really as bad as on the rows that were picked.
+
+        Until there are enough, guesses are taken to be as good as their agreement with the
+        committee, and no worse than chance unless the committee has good reason to differ.
+        """
+        task, codes = self._task, self._guesses.codes
+        right, drawn = (
+            codes[task.labeled] == task.y,
+            self._guessed & np.isin(task.labeled, task.drawn),
+        )
+        picked = self._guessed & np.isin(task.labeled, task.chosen)
+
+        def is_below(accuracy: float) -> bool:
+            return bool(binom.cdf(right[picked].sum(), picked.sum(), accuracy) < CORRECTIONS_CHANCE)
+
+        if drawn.sum() >= JUDGING_LABELS:
+            return picked & is_below(right[drawn].mean() / 2)
+        picked |= drawn  # the user may have answered only some of those
+        if not picked.any():
+            return picked
+        shares = np.bincount(codes[self._guesses.sample], minlength=task.n_outputs)
+        chance = max(shares[task.y[picked]].mean() / shares.sum(), (task.n_outputs == 2) / 2)
+        foreseen = np.mean(self._before.predictions[picked].argmax(axis=1) == task.y[picked])
+        is_odd = task.n_outputs == 2 or (
+            right[picked].mean() < SELDOM_RIGHT and foreseen < FORESEEN
+        )
+        return picked & (is_below(agreeing / 2) or (is_odd and is_below(chance)))
 
 
 class _Head:

@@ -72,8 +72,11 @@ def open_store(path: Path, document: Document) -> Iterator[Store]:
 
 
 def _holds_work(store: Store) -> bool:
-    """Whether a copy leads to it or a page has used it, which another process may have seen to."""
-    return bool(store.get("", "copies") or store.get("", "target"))
+    """Whether a copy leads to it or a page has used it, which another process may have seen to, or
+    it has answers that were paid for.
+    """
+    is_used = store.get("", "copies") or store.get("", "target")
+    return bool(is_used or store.run("SELECT row FROM guesses LIMIT 1"))
 
 
 def lead_to(store: Store, copy: Path) -> None:
