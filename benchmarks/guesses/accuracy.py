@@ -36,6 +36,9 @@ def one_table(name: str) -> dict[str, Any]:
             ours.label(ours.labels.index, None)
             ours.label(labeled, y[labeled], reason="random")
             run = {"labels": labels, "draw": draw} | (score_quality(ours, y) if labels else {})
+            if estimate := ours.evaluation:
+                low, high = estimate.interval
+                run["estimate_covers"] = bool(low <= np.mean((ours.predict() == y)[others]) <= high)
             if draw < DRAWS:
                 run["headstart"] = percent((ours.predict() == y)[others])
                 run["guesses"] = percent((guesses == y)[others])

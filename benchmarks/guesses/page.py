@@ -59,7 +59,11 @@ def intervals() -> str:
         worst = runs.groupby("table")["covers"].mean().min()
         shares = (f"{x:.0%}" for x in (runs["covers"].mean(), worst))
         lines.append([case, len(runs), *shares, f"{100 * runs['width'].mean():.1f}"])
-    return markdown(["after", "runs", "covers", "on the worst table", "width in points"], lines)
+    table = markdown(["after", "runs", "covers", "on the worst table", "width in points"], lines)
+    own = early["estimate_covers"].dropna().astype(float).mean()
+    return (
+        f"{table}\n\nThe estimate of the model's own accuracy covers in {own:.0%} of those draws."
+    )
 
 
 def asking() -> str:

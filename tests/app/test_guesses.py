@@ -92,6 +92,7 @@ def test_nothing_is_sent_before_the_user_agrees_and_labeling_goes_on_meanwhile(
     assert tab.state["job"]["asking"] == question and tab.job.standing.step is None
     may_answer.set()
     wait_until(lambda: tab.job.standing.step)
+    tab.settle()
     assert answered(tab) == len(set(asked(llm))) == len(llm.requests) == 60
 
     # Another column would be sent, and neither that nor a later visit asks unbidden.

@@ -154,7 +154,14 @@ def test_texts_that_share_no_n_gram_leave_the_other_columns_to_decide(tmp_path):
 
 @pytest.mark.parametrize(
     ("version", "name"),
-    [(2, "ngrams"), (2, "sentences"), (2, "pictures"), (3, "ngrams"), (3, "sentences")],
+    [
+        (2, "ngrams"),
+        (2, "sentences"),
+        (2, "pictures"),
+        (3, "ngrams"),
+        (3, "sentences"),
+        (3, "guesses"),
+    ],
 )
 def test_models_of_each_format_still_predict_the_same(version, name, tmp_path):
     """These files are never written again: a new format adds files of its own."""
@@ -164,7 +171,7 @@ def test_models_of_each_format_still_predict_the_same(version, name, tmp_path):
     if name == "pictures":
         write_pictures(tmp_path, 4)
         table["photo"] = [tmp_path / cell for cell in table["photo"]]
-    if name != "ngrams":
+    if name in ("sentences", "pictures"):
         encoder = header(path)["blocks"][0]["arguments"]
         assert "/" in encoder["name"] and len(encoder["revision"]) == 40
     np.testing.assert_allclose(

@@ -95,7 +95,9 @@ def test_a_label_is_never_taken_for_a_slip_of_a_guess(guessed):
 def test_yes_and_no_take_the_type_of_the_labels(blurred, guesses, labels, at_once):
     is_pear = (blurred.pop("kind") == "pear").to_numpy(int)
     truth, y = np.array(labels)[is_pear], [np.array(labels)[is_pear[0]].item(), *[None] * 499]
-    session = Session(blurred, y if at_once else None, guesses=np.array(guesses)[is_pear])
+    session = Session(
+        blurred, y if at_once else None, guesses=np.array(guesses)[is_pear], random_state=0
+    )
     session.label(range(20), truth[:20], reason="random")
     assert session.predict().dtype == truth.dtype and right(session, truth) > 0.95
     assert session.guess_quality().accuracy > 0.9

@@ -118,7 +118,7 @@ def test_answers_are_stored_and_the_key_is_not(headstart, run, guessed, llm, mon
     assert "the server refused the key" in first.err and KEY not in first.err + first.out
     llm.answer, llm.requests[:] = llm.usual, []
     table.assign(topic=guessed["topic"][::5])[::-1].to_csv("t.csv", index=False)
-    summary, out = run("t.csv", *asking, "--report", "r.html", "--save-model", "m.headstart")
+    summary, _ = run("t.csv", *asking, "--report", "r.html", "--save-model", "m.headstart")
     assert len(llm.requests) == 60 - len(answered) and not set(answered) & set(asked(llm))
     assert summary["guesses"]["labeled"] > 0
     sent = len(llm.requests)
@@ -138,7 +138,7 @@ def test_answers_outlast_an_interrupted_first_run_and_need_no_option(headstart, 
         patch.setattr("headstart.workflows.label.write_copy", interrupted)
         flags = "--target", "topic", "--encoder", "ngrams", *asking, ",".join(TOPICS)
         assert headstart("label", "t.csv", *flags).status == 130
-    assert run("t.csv")[1]["topic_note"].str.contains("Differs").any() and len(llm.requests) == 40
+    assert set(run("t.csv")[1]["topic_predicted"]) == set(TOPICS) and len(llm.requests) == 40
     # Answers of a class that is gone are asked again.
     gone = sum(
         json.loads(llm.usual(x).body["choices"][0]["message"]["content"])["label"] == "login"

@@ -57,7 +57,7 @@ _LONGEST = 200
 
 
 def bare(text: str) -> str:
-    """Without the thoughts, quotes, emphasis and period that a language model puts around a name."""
+    """Without the thoughts, quotes, emphasis and period around a language model's answer."""
     text = " ".join(_THOUGHT.sub("", text, count=3).split())
     if len(text) > _LONGEST:
         return text

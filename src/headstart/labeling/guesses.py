@@ -135,7 +135,7 @@ def guessed_classes(cells: pd.Series, named: Sequence[Any], labels: Sequence[Any
 
 
 def spelled_like(names: Sequence[str], labels: Sequence[Any], kind: str) -> list[Any]:
-    """Each name as the label that it spells, or else in the labels' ``kind``. None if it has none."""
+    """Each name as the label that it spells, or else in the labels' ``kind``, or else None."""
     texts = list(map(category_text, labels))
     keys, own = set(map(guess_key, names)), set(map(guess_key, texts))
     for one, other in product(TRUTHS, TRUTHS):

@@ -108,7 +108,7 @@ def finding_warnings(
                     texts[-1] += " It is left out. If it is as good on every row, give --use."
             case OnlyCorrections():
                 texts.append(
-                    "Your labels are taken for corrections, which say nothing of the other guesses. "
+                    "Your labels are taken for corrections, which do not judge the other guesses. "
                     "Label every row that you are asked for, also where its guess is right."
                 )
             case SkewedShares(label, share):

@@ -123,3 +123,9 @@ def test_a_copy_of_format_2_still_shows_what_was_typed(label):
     row = table.index[table["kind"].isna() & (table["kind_predicted"] == "apple")][0]
     table.loc[row, "kind_predicted"] = "quince"
     assert label(table)[1].loc[row, "kind"] == "quince"
+
+
+def test_a_store_of_format_3_has_its_language_models_answers(label):
+    copy_fixtures("store-3*")
+    summary, _ = label("store-3.csv", "--encoder", "ngrams", target="topic", start="auto")
+    assert (summary["labeled"], summary["guesses"]["guessed"]) == (10, 20)

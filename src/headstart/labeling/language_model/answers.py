@@ -64,7 +64,7 @@ def _unpacked(packed: np.ndarray) -> Answer:
 def still_valid(
     answers: Mapping[int, Answer], codebook: Codebook, classes: Iterable[Any]
 ) -> dict[int, Answer]:
-    """Without those of a class that is no longer among the ``classes``, which may be asked again."""
+    """Without those of a class that is no longer among the ``classes``. Those are asked again."""
     present = set(map(category_text, classes))
     earlier = (
         x

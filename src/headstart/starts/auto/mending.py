@@ -30,11 +30,9 @@ from headstart.starts.auto.members.ridge import left_out_residuals, ridge_solver
 from headstart.starts.task import Task
 
 # The normal priors of the five weights, with a guess and without. docs/guesses.md has their source.
-MEANS = np.array([[2.85, 0.5, 0.5, 0, 3.5], [0, 0, 1.0, 0, 3.0]])
-DEVIATIONS = np.array([[0.9, 0.35, 0.35, 0.3, 2.0], [1, 1, 0.4, 0.25, 3.0]])
-# The means move with Cohen's kappa. The better the student imitates the guesses, the less does a
-# row's own guess add. The more the committee agrees with them, the better it is likely to be.
-IMITATED = np.array([[-1.7, 0, 0, 0, 0], [0, 0, 0, 0, 0]])
+MEANS = np.array([[2.4, 0.5, 0.5, 0, 3.5], [0, 0, 1.0, 0, 3.0]])
+DEVIATIONS = np.array([[1.2, 0.35, 0.35, 0.3, 2.0], [1, 1, 0.4, 0.25, 3.0]])
+# The means move with Cohen's kappa: a committee that agrees with the guesses is likely to be good.
 AGREEING = np.array([[0, 0, -0.5, 1.4, 0], [0, 0, -0.8, 1.3, 0]])
 # Until there are about so many labels, guesses that the student cannot imitate get so much more.
 FIRST_LABELS, FIRST_TRUST = 10, 3.0
@@ -91,7 +89,7 @@ class Mending:
         self.corrections = self._corrections(agreeing)
         judging = self._known & ~self.corrections
 
-        means = MEANS + IMITATED * imitated + AGREEING * agreeing
+        means = MEANS + AGREEING * agreeing
         means[0, 0] += FIRST_TRUST * (1 - imitated) / (1 + (judging.sum() / FIRST_LABELS) ** 2)
         withheld = self._labeled._replace(
             guess=0 * self._labeled.guess, sureness=0 * self._labeled.guess
