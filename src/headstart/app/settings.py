@@ -17,7 +17,7 @@ class Settings(BaseModel):
     Attributes
     ----------
     kinds : the columns whose kind is not the one that `label` would give them.
-    classes : the ids of those that were named in Start.
+    classes : the ids of those that were named in Start, and `definitions` by those ids.
     guesses, guess_confidence : the columns that hold someone else's, whatever their kinds.
     accuracy, find : her goals. Either may change without a new session.
     """
@@ -28,6 +28,7 @@ class Settings(BaseModel):
     task: Literal["classification", "regression"] = "classification"
     kinds: dict[str, ColumnKind] = {}
     classes: list[str] = []
+    definitions: dict[str, str] = {}
     rules: str = ""
     group: str | None = None
     missing_label: list[str] = []

@@ -28,6 +28,7 @@ from headstart.labeling.arguments import (
 )
 from headstart.labeling.audit import Decision
 from headstart.labeling.costs import ACCURACIES, costs
+from headstart.labeling.discovery import Group, discover
 from headstart.labeling.explanation import Explanation, explain_rows
 from headstart.labeling.goals import Accuracy, BetterModel, Find, Goal, Step
 from headstart.labeling.guess_quality import GuessQuality, guess_quality
@@ -160,6 +161,13 @@ class Session:
         if self._job.setup.guesses is None and self._consultation is None:
             raise InputError("There are no guesses; make the Session with guesses or llm")
         return guess_quality(self._consulted())
+
+    def discover(self, n: int | None = None) -> list[Group]:
+        """Groups of like rows among the unlabeled ones, the largest first: ``n``, or as many as
+        the rows suggest. Each has a ``name``, its telling ``words``, its ``rows`` and ``examples``.
+        """
+        check_count("n", n, optional=True)
+        return discover(self._job, n, self._consultation.model if self._consultation else None)
 
     def suggest(self, n: int = 10, *, find: Any = None) -> np.ndarray:
         """Positions of the ``n`` unlabeled rows most worth labeling, the best first.

@@ -21,7 +21,7 @@ class Asking:
     def __init__(
         self, model: LanguageModel | None, answers: Answers, send: Callable[[Consulting], None]
     ) -> None:
-        self._consultation, self._send = Consultation(model, answers), send
+        self.model, self._consultation, self._send = model, Consultation(model, answers), send
         self.is_open = self._is_busy = self._has_failed = False
 
     def advance(self, job: Job) -> Job:

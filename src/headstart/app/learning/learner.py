@@ -13,6 +13,7 @@ import pandas as pd
 from headstart.app.learning.asking import Asking
 from headstart.app.learning.assessment import assess
 from headstart.app.learning.backlog import Backlog
+from headstart.app.learning.groups import find_groups
 from headstart.app.learning.messages import (
     Instalment,
     Plan,
@@ -118,7 +119,7 @@ class Learner:
         return Predictions(self._update.serial, count, values, confidence, estimate, given)
 
     def answer(self, question: Question) -> Any:
-        if question.kind != "distances" and self.job.state.task is None:
+        if question.kind not in ("distances", "groups") and self.job.state.task is None:
             return None
         return getattr(self, question.kind)(*question.arguments)
 
@@ -141,6 +142,9 @@ class Learner:
     def costs(self, accuracies: tuple[float, ...], serial: int) -> list[dict[str, float]]:
         """`serial` only keeps the question apart from the same one about earlier labels."""
         return costs(self.job, accuracies).reset_index().to_dict("records")
+
+    def groups(self, *arguments: Any) -> Any:
+        return find_groups(self.job, self._asking.model, *arguments)
 
     def curve(self) -> list[insight.CurvePoint]:
         return insight.learning_curve(self.job.state)

@@ -31,7 +31,7 @@ class Update(NamedTuple):
 class Question(NamedTuple):
     """`kind` is a method of the learner."""
 
-    kind: Literal["explanation", "distances", "costs", "curve"]
+    kind: Literal["explanation", "distances", "costs", "curve", "groups"]
     arguments: tuple[Any, ...]
 
 

@@ -2,9 +2,11 @@
 
 import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from headstart.errors import InputError, check_count
@@ -15,8 +17,10 @@ USUAL_URL = "https://api.openai.com/v1"
 # A server on an ordinary computer answers several waiting requests one after another.
 TIMEOUT_SECONDS, RETRIES = 90.0, 2
 # A model may think before it answers, but not without end. Some servers refuse these.
-PREFERRED = {"temperature": 0, "logprobs": True, "max_tokens": 4096}
+PREFERRED: dict[str, Any] = {"temperature": 0, "logprobs": True, "max_tokens": 4096}
 CAUSE_CHARACTERS = 200
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -102,25 +106,26 @@ class Client:
         self._client.close()
 
     def ask(self, prompt: Prompt, row: str) -> Answer:
+        return self.complete(prompt.messages(row), prompt.response_format, partial(_answer, prompt))
+
+    def complete(
+        self, messages: list[dict[str, str]], form: dict[str, Any], read: Callable[[Any], Result]
+    ) -> Result:
+        """``read`` is given the server's choice, and ``form`` is the format that it is to have."""
         import openai
 
+        asked: dict[str, Any] = {"messages": messages, "response_format": form}
+        request = partial(self._client.chat.completions.create, model=self._model.name, **asked)
         try:
             try:
-                response = self._request(prompt, row, self._options)
+                response = request(**self._options)
             except openai.BadRequestError:
-                response, self._options = self._request(prompt, row, {}), {}
-            return _answer(prompt, response.choices[0])
+                response, self._options = request(), {}
+            return read(response.choices[0])
         except openai.APIError as error:
             raise Unanswered(self._cause(error)) from None
         except (AttributeError, LookupError, TypeError, ValueError):
             raise Unanswered("it does not answer as a language model's server does") from None
-
-    def _request(self, prompt: Prompt, row: str, options: dict[str, Any]) -> Any:
-        asked: dict[str, Any] = {
-            "messages": prompt.messages(row),
-            "response_format": prompt.response_format,
-        }
-        return self._client.chat.completions.create(model=self._model.name, **(asked | options))
 
     def _cause(self, error: Exception) -> str:
         import openai

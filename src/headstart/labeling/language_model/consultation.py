@@ -64,18 +64,18 @@ class Consultation:
     """
 
     def __init__(self, model: LanguageModel | None, answers: Answers) -> None:
-        self._model, self._answers, self.trouble = model, answers, ""
+        self.model, self._answers, self.trouble = model, answers, ""
         self._taken: Mapping[int, Answer] = {}
         self._guesses: GivenGuesses | None = None
         self._failed: set[int] = set()
         self._usable = self._unusable = self._breaks = self._turns_to_wait = 0
 
     def announcement(self, job: Job) -> str:
-        if self._model is None:
+        if self.model is None:
             return ""
         columns = job.setup.table.encoder.columns
         names = [columns[i].name for i in sent_columns(job.setup)]
-        return announcement(self._model, job.record, names, len(self._recall(job)))
+        return announcement(self.model, job.record, names, len(self._recall(job)))
 
     def is_due(self) -> bool:
         """For a caller that asks at every turn. A server that keeps failing is tried ever less."""
@@ -109,7 +109,7 @@ class Consultation:
         answers are.
         """
         answers, self.trouble = self._recall(job), ""
-        limit = request_limit(self._model, len(job.record)) if self._model else 0
+        limit = request_limit(self.model, len(job.record)) if self.model else 0
         if len(answers) >= limit:
             unusable = sum(answer.label is None for answer in answers.values())
             if limit and unusable > len(answers) / 2:
@@ -149,8 +149,8 @@ class Consultation:
                 self._answers.keep(row, answer)
             return answer
 
-        assert self._model is not None
-        with closing(Client(self._model)) as client, ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
+        assert self.model is not None
+        with closing(Client(self.model)) as client, ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
             under_way: dict[Future[Answer], int] = {}
             while True:
                 room = 0 if self._is_hopeless else SIDE_BY_SIDE - len(failures) - len(under_way)
@@ -170,9 +170,9 @@ class Consultation:
                         failures.clear()
                     advance()
         if len(failures) >= min(SIDE_BY_SIDE, len(instalment.rows)):
-            self.trouble = _broken_off(self._model, failures[-1])
+            self.trouble = _broken_off(self.model, failures[-1])
         elif self._is_hopeless:
-            self.trouble = _broken_off(self._model, "its answers are cut short, or name no class")
+            self.trouble = _broken_off(self.model, "its answers are cut short, or name no class")
         else:  # others were answered, so the fault may lie with these rows
             self._failed.update(failed)
 
