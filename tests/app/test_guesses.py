@@ -42,6 +42,10 @@ def test_a_column_marked_in_start_brings_its_classes_and_takes_them_along(open_t
     assert apply(tab, {"gpt": "ignore"})["job"]["classes"] == []
     apply(tab, {"gpt": "guesses"})
     assert apply(tab, {"gpt": "guesses"}, classes=TOPICS[:2])["job"]["classes"] != TOPICS
+    apply(tab, {"p": "ignore"}, classes=[])
+    apply(tab, {"gpt": "guesses"})
+    assert not {*TOPICS} & {*apply(tab, {"p": "guesses"}, classes=TOPICS[1:])["job"]["classes"]}
+    apply(tab, {"gpt": "guesses"})
     with pytest.raises(InputError, match="Only one column can hold the guesses"):
         apply(tab, {"gpt": "guesses", "p": "guesses"})
     assert open_tab("t.csv", "topic", start="auto").job.settings.guesses == "gpt"
@@ -53,6 +57,8 @@ def test_rows_that_check_the_model_show_no_guess_of_either_kind(open_tab, guesse
     assert tab.shown["given"].tolist() == guessed["gpt"].tolist()
     first = tab.card()
     assert (first["why"], first["guess"], first["given"]) == ("random", None, None)
+    assert tab.shown.loc[first["position"], ["guess", "given"]].isna().all()
+    assert [tab.answer(truth)["why"] for _ in range(6)] == ["random"] * 6
     tab.aim(0.9)
     tab.label_until(truth, "audit")
     hidden, shown = tab.asked, tab.shown
@@ -115,3 +121,15 @@ def test_a_failing_server_is_named_and_holds_up_nothing(open_tab, llm, truth):
     start.restart(tab.workspace, start.Nothing())
     wait_until(lambda: answered(tab) == 40)
     assert tab.state["job"]["unasked"] == ""
+
+
+def test_answers_under_way_outlast_a_restart_of_the_learner(open_tab, llm, truth):
+    tab, may_answer = open_tab("t.csv", "topic", learn=True, classes=TOPICS, start="auto"), Event()
+    llm.answer = lambda request: (may_answer.wait(), llm.usual(request))[1]
+    tab.ask("parrot", llm.url, 30)
+    wait_until(lambda: len(llm.requests) == 8)
+    start.restart(tab.workspace, start.Nothing())
+    tab.settle()
+    may_answer.set()
+    wait_until(lambda: answered(tab) == 30)
+    assert len(set(asked(llm))) == len(llm.requests) == 30

@@ -11,7 +11,7 @@ import pytest
 from benchmarks.guesses.replay import Reply, completion, serving
 from headstart import InputError, Session
 from headstart.labeling.language_model import client
-from headstart.labeling.language_model.consultation import SIDE_BY_SIDE
+from headstart.labeling.language_model.sending import SIDE_BY_SIDE
 from tests.guessing import TOPICS, asked, guessed_table
 
 pytestmark = pytest.mark.usefixtures("small_committee")

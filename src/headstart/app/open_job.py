@@ -137,6 +137,12 @@ class OpenJob:
             known = self._standing = Standing.of(self.record, self.accuracy, self.journal.rankings)
         return known
 
+    @property
+    def unseen(self) -> np.ndarray:
+        """Marks the rows that show no guess: the audit's, and a random one that is up next."""
+        drawn = (asked.position for asked in self.announced if asked.why == "random")
+        return self.standing.hidden | self.record.mask(drawn)
+
     def label_of(self, row: int) -> str | None:
         return None if (name := self.record.name_at(row)) is None else show(name)
 
@@ -193,8 +199,8 @@ class OpenJob:
         if self.announced_requests:  # the audit waits for the answers
             self.journal.rankings.memory.by_key.clear()
             self._standing = None
-        stored = self._store.path, self.file.ids.ids
-        self.learner.start(self._plan, self.target, self._learned, *stored, self.llm)
+        stored = self._store.path, self.target, self.file.ids.ids
+        self.learner.start(self._plan, self._learned, self.llm, stored)
         self.learn()
 
     def learn(self) -> None:

@@ -75,6 +75,6 @@ def check_guessing(settings: Settings, fitting: Fitting, *, asking: bool) -> Non
             "that column out."
         )
     if (settings.guesses or asking) and settings.numeric:
-        raise InputError("Guesses are for classes, and these labels are numbers.")
+        raise InputError("Guesses are for classes, so give their column another kind.")
     if (settings.guesses or asking) and fitting.start != "auto":
         raise InputError("Guesses go with the default start, and the page was opened with another.")

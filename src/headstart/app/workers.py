@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
-from threading import Lock, Thread
+from threading import Thread
 from typing import IO, Any, NamedTuple
 
 from headstart.errors import InputError
@@ -64,7 +64,7 @@ class Channel:
         # On Windows, numpy cannot load while a thread waits for standard input.
         with Path(os.devnull).open("rb") as nothing:
             os.dup2(nothing.fileno(), 0)
-        self._reported, self._sending = 0.0, Lock()
+        self._reported = 0.0
         Thread(target=self._listen, daemon=True).start()
 
     @property
@@ -75,10 +75,7 @@ class Channel:
         return pickle.loads(self._inbox.get())
 
     def send(self, message: Any) -> None:
-        with (
-            self._sending,
-            suppress(OSError),
-        ):  # the server has gone, which `_listen` is about to find
+        with suppress(OSError):  # the server has gone, which `_listen` is about to find
             pickle.dump(message, self._outgoing)
             self._outgoing.flush()
 

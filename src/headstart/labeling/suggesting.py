@@ -24,9 +24,8 @@ CHECKS_OF_GUESSES = 20
 
 def suggestions(state: LabelState, n: int) -> list[Suggestion]:
     table = state.setup.table
-    if lacking := _lacking_checks(state):
-        n_random = max(min(n, lacking), random_rows(state, n))
-        return suggest_rows(table, state.labeled, n, n_random, state.scorer.predictions)
+    if state.task and state.task.guesses and len(state.task.drawn) < CHECKS_OF_GUESSES:
+        return suggest_rows(table, state.labeled, n, n)
     if not _labels_differ(state):
         return typical_rows(table, state.labeled, n)
     if state.lacks_representative_labels:
@@ -69,12 +68,6 @@ def random_rows(state: LabelState, n: int) -> int:
     """Their share holds over many calls, even for one row at a time."""
     period, count = round(1 / RANDOM_SHARE), len(state.labels)
     return (count + n) // period - count // period
-
-
-def _lacking_checks(state: LabelState) -> int:
-    if state.task is None or state.task.guesses is None:
-        return 0
-    return max(CHECKS_OF_GUESSES - int(np.sum(state.reasons == "random")), 0)
 
 
 def _labels_differ(state: LabelState) -> bool:

@@ -1,56 +1,78 @@
-"""The learner's language model, which is asked on a thread so that no label waits for it."""
+"""A language model's part in the page. The learner picks the rows, and the server sends them, so
+that a learner that is started again loses no answer that is under way.
+"""
 
 from collections.abc import Callable
-from threading import Thread
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+
+import numpy as np
 
 from headstart.app.learning.messages import Consulting
 from headstart.app.workers import Activity, Ended
 from headstart.errors import InputError
 from headstart.labeling.job import Job
-from headstart.labeling.language_model.answers import Answers
-from headstart.labeling.language_model.client import LanguageModel
-from headstart.labeling.language_model.consultation import ASKING, Consultation, Instalment
+from headstart.labeling.language_model.consultation import ASKING, Consultation
+from headstart.labeling.language_model.sending import Instalment, Sent, send
+from headstart.workflows.store.answers import StoredAnswers
+from headstart.workflows.store.database import Store
+
+# One instalment at a time, whichever job it is of. Python does not exit before it is stored.
+_sender = ThreadPoolExecutor(1)
 
 
 class Asking:
-    """Without a `model`, it only gives the job the answers that are stored.
+    """The learner's side. While it `is_open`, an instalment is out and the job is provisional."""
 
-    While it `is_open`, answers are still to be taken in, and the job is provisional.
-    """
+    def __init__(self, consultation: Consultation, tell: Callable[[Consulting], None]) -> None:
+        self.model, self._consultation, self._tell = consultation.model, consultation, tell
+        self.is_open = self._has_failed = False
 
-    def __init__(
-        self, model: LanguageModel | None, answers: Answers, send: Callable[[Consulting], None]
-    ) -> None:
-        self.model, self._consultation, self._send = model, Consultation(model, answers), send
-        self.is_open = self._is_busy = self._has_failed = False
+    def take(self, sent: Sent) -> None:
+        self._consultation.take(sent)
+        self.is_open, self._has_failed = False, bool(sent.trouble)
 
     def advance(self, job: Job) -> Job:
-        """The job with the answers so far. The next instalment is begun, if one is due."""
-        consultation, is_busy = self._consultation, self._is_busy
-        self.is_open = is_busy
-        job = consultation.informed(job, latest=not is_busy)
-        if not (is_busy or self._has_failed):
-            instalment = consultation.next_instalment(job)
-            self.is_open = self._is_busy = instalment is not None
-            activity = instalment and Activity(ASKING, instalment.done, instalment.total)
-            self._send(Consulting(activity, consultation.trouble))
-            if instalment:
-                Thread(target=self._ask, args=[instalment], daemon=True).start()
+        """The job with the answers so far. The next instalment goes out, if one is due."""
+        job = self._consultation.informed(job, latest=not self.is_open)
+        if self.model and not self.is_open:
+            due = None if self._has_failed else self._consultation.next_instalment(job)
+            self.is_open = due is not None
+            activity = due and Activity(ASKING, due.done, due.total)
+            self._tell(Consulting(activity, self._consultation.trouble, self._has_failed, due))
         return job
 
-    def _ask(self, instalment: Instalment) -> None:
-        done = iter(range(instalment.done + 1, instalment.total + 1))
 
-        def report() -> None:
-            self._send(Consulting(Activity(ASKING, next(done), instalment.total)))
+def send_later(
+    path: Path,
+    target: str,
+    ids: np.ndarray,
+    instalment: Instalment,
+    report: Callable[[Activity], bool],
+    finish: Callable[[Sent], None],
+) -> None:
+    """The server's side. `report` tells whether the answers are still wanted."""
+    done = count(instalment.done)
 
+    def goes_on() -> bool:
+        return report(Activity(ASKING, next(done), instalment.total))
+
+    def work() -> Sent:
+        with closing(Store(path)) as store:
+            answers = StoredAnswers(store, target, ids, instalment.model.name)
+            # An earlier learner's requests may have been answered since these rows were picked.
+            if len(answers.known) != instalment.kept or not goes_on():
+                return Sent()
+            return send(instalment, answers.keep, goes_on)
+
+    def run() -> None:
         try:
-            self._consultation.send(instalment, report)
-            trouble = self._consultation.trouble
-        except InputError as error:  # the store cannot be written
-            trouble = str(error)
+            finish(work())
+        except InputError as error:
+            finish(Sent(str(error)))
         except Exception as error:
-            trouble = Ended.by_bug(error).error or ""
-        self._has_failed, self._is_busy = bool(trouble), False
-        going_on = Activity(ASKING, instalment.done + len(instalment.rows), instalment.total)
-        self._send(Consulting(None if trouble else going_on, trouble, is_over=True))
+            finish(Sent(Ended.by_bug(error).error or ""))
+
+    _sender.submit(run)

@@ -31,6 +31,8 @@ from headstart.labeling.costs import costs
 from headstart.labeling.explanation import explain_rows
 from headstart.labeling.goals import BetterModel, Find
 from headstart.labeling.language_model.client import LanguageModel
+from headstart.labeling.language_model.consultation import Consultation
+from headstart.labeling.language_model.sending import Sent
 from headstart.labeling.record import Record
 from headstart.workflows.opening import JobPlan
 from headstart.workflows.store.answers import StoredAnswers
@@ -71,7 +73,9 @@ class Learner:
     def take_in_vectors(self) -> None:
         self.job = self.backlog.job(self.job.record)
 
-    def take_in_answers(self) -> None:
+    def take_in_answers(self, outcomes: list[Sent]) -> None:
+        for sent in outcomes:
+            self._asking.take(sent)
         self.job = self._asking.advance(self.job)
 
     @property
@@ -153,19 +157,18 @@ class Learner:
 def learn(
     channel: Channel,
     plan: JobPlan,
-    target: str,
     record: Record,
-    store: Path,
-    ids: np.ndarray,
     llm: LanguageModel | None,
+    store: Path,
+    target: str,
+    ids: np.ndarray,
 ) -> None:
     """Runs until it is stopped."""
     channel.send(Activity("Reading the columns"))
-    # The answers arrive on other threads, which must not share a transaction with this one.
-    with closing(Store(store)) as opened, closing(Store(store)) as for_answers:
+    with closing(Store(store)) as opened:
         backlog = Backlog(partial(plan.job, target), StoredRankings(opened, target, ids))
-        answers = StoredAnswers(for_answers, target, ids, llm.name if llm else None)
-        learner = Learner(backlog, Asking(llm, answers, channel.send), record)
+        answers = StoredAnswers(opened, target, ids, llm.name if llm else None)
+        learner = Learner(backlog, Asking(Consultation(llm, answers), channel.send), record)
         for notice in reading_notices(learner.job.setup.table.encoder):
             channel.send(notice)
         _follow(channel, learner)
@@ -173,7 +176,7 @@ def learn(
 
 def _follow(channel: Channel, learner: Learner) -> None:
     """Labels that came during a fit are all learned in the next one."""
-    serial, assessed, due = 0, 0, 0.0
+    serial, assessed, due, outcomes = 0, 0, 0.0, list[Sent]()
     while True:
         messages = [channel.receive()]
         while channel.has_messages:
@@ -189,8 +192,10 @@ def _follow(channel: Channel, learner: Learner) -> None:
             serial = updates[-1].serial
         if learner.backlog.is_open:
             _follow_reader(channel, learner, messages)
+        outcomes += [message for message in messages if isinstance(message, Sent)]
         if updates:
-            learner.take_in_answers()
+            learner.take_in_answers(outcomes)
+            outcomes.clear()
             if ranked := learner.ranked():
                 channel.send(ranked)
             channel.send(learner.plan())

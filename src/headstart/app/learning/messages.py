@@ -11,6 +11,7 @@ from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.labeling.annotation import Annotation
 from headstart.labeling.codebook import Codebook
 from headstart.labeling.goals import Step
+from headstart.labeling.language_model import sending
 from headstart.labeling.ranking import Ranking
 from headstart.networks.runtime import Runtime
 
@@ -65,12 +66,13 @@ class ReadingOver(NamedTuple):
 class Consulting(NamedTuple):
     """How far the language model is, or else the `trouble` that keeps it from being asked.
 
-    When an instalment `is_over`, the server has the learner take it in.
+    The server sends the instalment that is `due`, and passes the outcome back.
     """
 
     activity: Activity | None = None
     trouble: str = ""
-    is_over: bool = False
+    has_failed: bool = False
+    due: sending.Instalment | None = None
 
 
 class Ranked(NamedTuple):

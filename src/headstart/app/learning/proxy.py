@@ -2,9 +2,13 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from pathlib import Path
 from threading import RLock
 from typing import Any
 
+import numpy as np
+
+from headstart.app.learning.asking import send_later
 from headstart.app.learning.backlog import READING, read
 from headstart.app.learning.learner import learn
 from headstart.app.learning.messages import (
@@ -23,6 +27,10 @@ from headstart.app.learning.messages import (
 from headstart.app.workers import Activity, Ended, Warned, Worker
 from headstart.errors import InputError
 from headstart.files import Notice
+from headstart.labeling.language_model.client import LanguageModel
+from headstart.labeling.language_model.sending import Sent
+from headstart.labeling.record import Record
+from headstart.workflows.opening import JobPlan
 
 # Answers are kept only for as long as the page may ask again.
 KEPT_ANSWERS = 12
@@ -51,9 +59,16 @@ class LearnerProxy:
         self.notices: list[Notice] = []
         self.error: str | None = None
 
-    def start(self, *arguments: Any) -> None:
-        """With those of `learn`."""
-        self._worker = Worker(self._receive, learn, *arguments)
+    def start(
+        self,
+        plan: JobPlan,
+        record: Record,
+        llm: LanguageModel | None,
+        stored: tuple[Path, str, np.ndarray],
+    ) -> None:
+        """`stored` are the store's path, the target and the rows' ids."""
+        self._stored = stored
+        self._worker = Worker(self._receive, learn, plan, record, llm, *stored)
 
     def stop(self) -> None:
         worker, self._worker = self._worker, None
@@ -88,9 +103,23 @@ class LearnerProxy:
             self._send(question)
         return self._answers[question]
 
-    def _send(self, message: Update | Question | Reassess | Instalment | ReadingOver) -> None:
+    def _send(
+        self, message: Update | Question | Reassess | Instalment | ReadingOver | Sent
+    ) -> None:
         if self._worker:
             self._worker.send(message)
+
+    def _report_asking(self, activity: Activity) -> bool:
+        with self._lock:
+            if self._worker:
+                self.consulting = Consulting(activity)
+            return self._worker is not None
+
+    def _hear_sent(self, sent: Sent) -> None:
+        with self._lock:
+            if self._worker and self._latest:
+                self._send(sent)
+                self.update(self._latest._replace(annotations=[]))
 
     def _stop_reading(self) -> None:
         reader, self._reader, self.reading = self._reader, None, None
@@ -138,8 +167,8 @@ class LearnerProxy:
                 self.reading = Activity(READING, message.done, message.total)
             case Consulting():
                 self.consulting = message
-                if message.is_over and self._latest:
-                    self.update(self._latest._replace(annotations=[]))
+                if message.due:
+                    send_later(*self._stored, message.due, self._report_asking, self._hear_sent)
             case ReadingOver():
                 self._stop_reading()
             case Reply(question, answer):

@@ -18,13 +18,13 @@ def visible_guesses(job: OpenJob, rows: np.ndarray) -> tuple[np.ndarray, np.ndar
     """With their confidence. None on a labeled row, and on one that is to check the model."""
     values, confidence = job.guesses(rows)
     labeled = np.array([row in job.record.labels for row in rows.tolist()], dtype=bool)
-    shown = ~(job.standing.hidden[rows] | labeled | pd.isna(values))
+    shown = ~(job.unseen[rows] | labeled | pd.isna(values))
     return np.where(shown, values, np.array(None)), np.where(shown, confidence, np.nan)
 
 
 def visible_given(job: OpenJob, rows: np.ndarray) -> np.ndarray:
     """Someone else's guesses. None on a row that is to check the model."""
-    return np.where(job.standing.hidden[rows], np.array(None), job.given_guesses(rows))
+    return np.where(job.unseen[rows], np.array(None), job.given_guesses(rows))
 
 
 def guess_of(job: OpenJob, position: int, why: str = "opened") -> tuple[Any, float | None]:

@@ -158,6 +158,10 @@ def _check_names(workspace: Workspace, settings: Settings, body: Choice) -> None
             )
 
 
+def _own_names(workspace: Workspace, settings: Settings) -> set[str]:
+    return set(map(read_codebook(workspace.store, settings.target).name_of, settings.classes))
+
+
 def _roles(kinds: dict[str, Any]) -> dict[str, str | None]:
     """By role, the column that has it."""
     found = {}
@@ -194,18 +198,29 @@ def start(workspace: Workspace, body: Choice) -> dict[str, Any]:
             raise InputError("Every column is left out. Give at least one of them a kind below.")
         settings, roles = workspace.settings_for(target), _roles(kinds)
         listed = {x["name"] for x in _classes(workspace, settings) if x["named"]}
+        # The classes that another column of guesses had brought go with it.
+        stale = (
+            listed - _own_names(workspace, settings)
+            if roles["guesses"] != settings.guesses
+            else set()
+        )
         kinds = {name: kind for name, kind in kinds.items() if kind not in GUESS_ROLES}
         settings = settings.changed(task=body.task, kinds=kinds, **roles)
         if body.task == "regression":
             settings = settings.changed(classes=[], rules="", accuracy=None, find=None)
         else:
             _check_names(workspace, settings, body)
-            names = [name for name in body.classes if name.strip()]
-            if set(names) != listed:
+            names = [name for name in body.classes if name.strip() and name not in stale]
+            if settings.guesses and len(names) == 1 < len(listed - stale):
+                raise InputError("Guesses need two classes or more. Add one, or keep the other.")
+            if set(names) != listed - stale:
                 settings = settings.changed(classes=names)
         llm = None
-        if body.llm.name.strip() and not settings.numeric:
-            llm = LanguageModel.of(body.llm.name, body.llm.url, body.llm.limit, "The model's ")
+        # Emptying the name alone is enough to stop asking.
+        if (body.llm.name.strip() or not workspace.llm) and not settings.numeric:
+            named = body.llm.name.strip() or None, body.llm.url.strip() or None, body.llm.limit
+            llm = LanguageModel.of(*named, ("Model", "Address", "Rows to ask about"))
+        if llm:
             check_guessing(settings, workspace.fitting, asking=True)
         if job is None or settings != job.settings:
             workspace.start(settings)

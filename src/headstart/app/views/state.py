@@ -61,6 +61,7 @@ def _job(job: OpenJob, fitting: Fitting) -> dict[str, Any]:
         "given": job.has_given_guesses,
         "asking": job.announced_requests if learner.consulting.activity else None,
         "unasked": learner.consulting.trouble,
+        "ask_again": learner.consulting.has_failed,
         "step": _step(job),
     }
 

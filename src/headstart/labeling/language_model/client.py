@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
@@ -32,17 +32,21 @@ class LanguageModel:
     limit: int | None
 
     @classmethod
-    def of(cls, name: Any, url: Any, limit: Any, prefix: str = "llm_") -> "LanguageModel | None":
-        """From the user's options, whose names begin with ``prefix``. It sends nothing."""
+    def of(
+        cls,
+        name: Any,
+        url: Any,
+        limit: Any,
+        called: Sequence[str] = ("llm", "llm_url", "llm_limit"),
+    ) -> "LanguageModel | None":
+        """From the user's three options, which are so ``called``. It sends nothing."""
         if name is None:
             if url is not None or limit is not None:
-                raise InputError(
-                    f"{prefix}url and {prefix}limit need {prefix[:-1]}, a model's name"
-                )
+                raise InputError(f"{called[1]} and {called[2]} need {called[0]}, a model's name.")
             return None
         if not isinstance(name, str) or not name.strip():
-            raise InputError(f"{prefix[:-1]} must be a model's name; got {name!r}")
-        check_count(f"{prefix}limit", limit, 0, optional=True)
+            raise InputError(f"{called[0]} must be a model's name; got {name!r}")
+        check_count(called[2], limit, 0, optional=True)
         if find_spec("openai") is None:
             raise InputError('Asking a language model takes pip install "headstart[llm]"')
         found = cls(
@@ -52,12 +56,12 @@ class LanguageModel:
         )
         if not found.host:
             raise InputError(
-                f"{prefix}url must be like http://localhost:11434/v1, with no key in it"
+                f"{called[1]} must be like http://localhost:11434/v1, with no key in it."
             )
         if found.url == USUAL_URL and not _key():
             raise InputError(
                 f"{found.host} needs a key, and {KEY_VARIABLE} is not set. For a server of your "
-                "own, give its address"
+                "own, give its address."
             )
         if not (_key().isascii() and _key().isprintable()):
             raise InputError(f"{KEY_VARIABLE} holds characters that no key has")

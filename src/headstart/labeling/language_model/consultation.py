@@ -6,11 +6,8 @@ prompt, and the audit's outcomes have no say in the guesses.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing
-from threading import Lock
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,8 +17,9 @@ from headstart.estimators.suggestions import least_sure_rows, typical_rows
 from headstart.labeling.guesses import GivenGuesses
 from headstart.labeling.job import Job
 from headstart.labeling.language_model.answers import Answers, still_valid, with_answers
-from headstart.labeling.language_model.client import Answer, Client, LanguageModel, Unanswered
+from headstart.labeling.language_model.client import Answer, LanguageModel
 from headstart.labeling.language_model.prompt import Prompt, row_texts, sent_columns
+from headstart.labeling.language_model.sending import Instalment, Sent, send
 from headstart.labeling.record import Record
 from headstart.labeling.state import LabelState
 
@@ -29,10 +27,6 @@ from headstart.labeling.state import LabelState
 USUAL_SHARE, USUAL_BOUNDS = 0.25, (100, 2000)
 # Shares of the limit: for varied rows, and for each later instalment, which has at least so many.
 VARIED_SHARE, INSTALMENT_SHARE, LEAST_INSTALMENT = 1 / 2, 1 / 6, 20
-# Requests that are under way at once. Each failure in a row takes one away, and the last ends it.
-SIDE_BY_SIDE = 8
-# A model that names no class in so many answers is not asked further.
-HOPELESS_ANSWERS = 16
 # Without named classes it waits until no more than this share of rows is likely to be of a new one.
 UNSEEN_SHARE = 1 / 6
 
@@ -48,15 +42,6 @@ SPENT = (
 TOO_LATE = "The audit has begun, so the language model is not asked any more."
 
 
-class Instalment(NamedTuple):
-    """``rows`` have the text to send, after so many are ``done`` of the ``total``."""
-
-    prompt: Prompt
-    rows: dict[int, str]
-    done: int
-    total: int
-
-
 class Consultation:
     """Without a ``model`` it asks nothing, and only passes on the answers that were kept.
 
@@ -68,7 +53,7 @@ class Consultation:
         self._taken: Mapping[int, Answer] = {}
         self._guesses: GivenGuesses | None = None
         self._failed: set[int] = set()
-        self._usable = self._unusable = self._breaks = self._turns_to_wait = 0
+        self._kept = self._breaks = self._turns_to_wait = 0
 
     def announcement(self, job: Job) -> str:
         if self.model is None:
@@ -89,7 +74,7 @@ class Consultation:
             title = f"{ASKING} ({instalment.done:,} of {instalment.total:,} rows done)"
             steps = iter(job.setup.table.runtime.progress(len(instalment.rows), title))
             next(steps)
-            self.send(instalment, lambda: next(steps, None))  # noqa: B023
+            self.take(send(instalment, self._answers.keep, partial(_advance, steps)))
             list(steps)
             job = self.informed(job)
             self._breaks = self._breaks + 1 if self.trouble else 0
@@ -105,11 +90,15 @@ class Consultation:
         return job
 
     def next_instalment(self, job: Job) -> Instalment | None:
-        """Rows are picked as if none had a label, so that the labeled ones show how good all the
+        """For a job that has just been informed.
+
+        Rows are picked as if none had a label, so that the labeled ones show how good all the
         answers are.
         """
-        answers, self.trouble = self._recall(job), ""
-        limit = request_limit(self.model, len(job.record)) if self.model else 0
+        if self.model is None:
+            return None
+        answers, self.trouble = self._taken, ""
+        limit = request_limit(self.model, len(job.record))
         if len(answers) >= limit:
             unusable = sum(answer.label is None for answer in answers.values())
             if limit and unusable > len(answers) / 2:
@@ -136,53 +125,18 @@ class Consultation:
         rows = dict(
             zip(job.held[positions].tolist(), row_texts(state.setup, positions), strict=True)
         )
-        return Instalment(prompt, rows, len(answers), limit) if rows else None
+        return (
+            Instalment(self.model, prompt, rows, len(answers), limit, self._kept) if rows else None
+        )
 
-    def send(self, instalment: Instalment, advance: Callable[[], object]) -> None:
-        """Each answer is kept as it arrives, even while the user's Ctrl-C is being acted on."""
-        lock, waiting = Lock(), iter(instalment.rows)
-        failures, failed = list[str](), list[int]()
-
-        def ask(row: int) -> Answer:
-            answer = client.ask(instalment.prompt, instalment.rows[row])
-            with lock:
-                self._answers.keep(row, answer)
-            return answer
-
-        assert self.model is not None
-        with closing(Client(self.model)) as client, ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
-            under_way: dict[Future[Answer], int] = {}
-            while True:
-                room = 0 if self._is_hopeless else SIDE_BY_SIDE - len(failures) - len(under_way)
-                under_way |= {pool.submit(ask, row): row for row in _next(waiting, room)}
-                if not under_way:
-                    break
-                for future in wait(under_way, return_when=FIRST_COMPLETED).done:
-                    row = under_way.pop(future)
-                    try:
-                        is_usable = future.result().label is not None
-                    except Unanswered as cause:
-                        failures.append(str(cause))
-                        failed.append(row)
-                    else:
-                        self._usable += is_usable
-                        self._unusable += not is_usable
-                        failures.clear()
-                    advance()
-        if len(failures) >= min(SIDE_BY_SIDE, len(instalment.rows)):
-            self.trouble = _broken_off(self.model, failures[-1])
-        elif self._is_hopeless:
-            self.trouble = _broken_off(self.model, "its answers are cut short, or name no class")
-        else:  # others were answered, so the fault may lie with these rows
-            self._failed.update(failed)
+    def take(self, sent: Sent) -> None:
+        self.trouble = sent.trouble
+        self._failed.update(sent.failed)
 
     def _recall(self, job: Job) -> dict[int, Answer]:
         classes = job.unscreened.classes.tolist()
-        return still_valid(self._answers.recall(job), job.record.codebook, classes)
-
-    @property
-    def _is_hopeless(self) -> bool:
-        return not self._usable and self._unusable >= HOPELESS_ANSWERS
+        self._kept = len(answers := self._answers.recall(job))
+        return still_valid(answers, job.record.codebook, classes)
 
 
 def request_limit(model: LanguageModel, rows: int) -> int:
@@ -202,13 +156,6 @@ def announcement(model: LanguageModel, record: Record, columns: list[str], answe
     )
 
 
-def _broken_off(model: LanguageModel, cause: str) -> str:
-    return (
-        f"Asking {model.name!r} at {model.host} broke off: {cause}. The answers so far are kept, "
-        "and you can go on labeling."
-    )
-
-
 def _knows_classes(state: LabelState) -> bool:
     """By Good and Turing's estimate, where the user has not named them."""
     if state.numeric or len(state.classes) < 2:
@@ -217,5 +164,6 @@ def _knows_classes(state: LabelState) -> bool:
     return len(state.setup.classes) > 1 or singles + 1 <= UNSEEN_SHARE * len(state.values)
 
 
-def _next(rows: Iterator[int], count: int) -> list[int]:
-    return [row for _, row in zip(range(count), rows, strict=False)]
+def _advance(steps: Iterator[int]) -> bool:
+    next(steps, None)
+    return True

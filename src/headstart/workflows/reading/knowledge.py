@@ -20,7 +20,9 @@ from headstart.workflows.reading.target_column import class_key
 def language_model(knowledge: Knowledge, columns: Columns) -> LanguageModel | None:
     if knowledge.llm and columns.guesses:
         raise InputError("--guesses and --llm are two sources of guesses. Give one of them.")
-    return LanguageModel.of(knowledge.llm, knowledge.llm_url, knowledge.llm_limit, "--llm-")
+    return LanguageModel.of(
+        knowledge.llm, knowledge.llm_url, knowledge.llm_limit, ("--llm", "--llm-url", "--llm-limit")
+    )
 
 
 def read_rules_file(path: Path | None) -> RuleSet | None:

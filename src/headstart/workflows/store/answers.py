@@ -12,29 +12,33 @@ from headstart.workflows.store.database import Store
 
 
 class StoredAnswers:
-    """Those of one `model`, or else of the one that answered last, by position in the file."""
+    """Those of one `model`, or else of the one that last named a class, by position in the file."""
 
     def __init__(
         self, store: Store, target: str, ids: np.ndarray, model: str | None = None
     ) -> None:
         self._store, self._target, self._ids, self._model = store, target, ids, model
-        latest = "SELECT model FROM guesses WHERE target = ?1 ORDER BY rowid DESC LIMIT 1"
+
+    @property
+    def known(self) -> dict[int, Answer]:
+        """As the store has them now, since another process may be adding to them."""
+        latest = (
+            "SELECT model FROM guesses WHERE target = ?1 AND label NOT NULL ORDER BY rowid DESC"
+        )
         query = f"""SELECT row, label, confidence FROM guesses
             WHERE target = ?1 AND model = coalesce(?2, ({latest})) ORDER BY row"""
-        stored = store.run(query, target, model)
-        rows = pd.Index(ids).get_indexer([x[0] for x in stored]).tolist() if stored else []
-        self.known = {
+        stored = self._store.run(query, self._target, self._model)
+        rows = pd.Index(self._ids).get_indexer([x[0] for x in stored]).tolist() if stored else []
+        return {
             row: Answer(label, math.nan if confidence is None else confidence)
             for row, (_, label, confidence) in zip(rows, stored, strict=True)
             if row >= 0
         }
 
     def recall(self, job: Job) -> Mapping[int, Answer]:
-        """A copy, since other threads may be adding answers."""
-        return dict(self.known)
+        return self.known
 
     def keep(self, row: int, answer: Answer) -> None:
         values = self._target, self._model, int(self._ids[row]), *answer
         with self._store.transaction():
             self._store.run("REPLACE INTO guesses VALUES (?, ?, ?, ?, ?)", *values)
-        self.known[row] = answer

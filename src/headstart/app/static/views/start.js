@@ -182,6 +182,7 @@ export function start(signal) {
     );
     if (!found) return;
     drafts.delete(file.target);
+    say("");
     if (found.question) await agreeTo(found.question);
     location.hash = "label";
   });

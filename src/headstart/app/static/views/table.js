@@ -30,7 +30,7 @@ const STATUSES = {
   labeled: "Labeled",
   skipped: "Skipped",
   unfamiliar: "Unlike any labeled row",
-  differing: "Differs from the given guess",
+  differing: "Unlike the given guess",
   accepted: "Accepted by the audit",
 };
 const OPERATORS = {
