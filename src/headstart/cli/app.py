@@ -11,6 +11,7 @@ from typer.core import TyperCommand, TyperGroup
 from headstart import __version__
 from headstart.cli.compare import compare
 from headstart.cli.demo import demo
+from headstart.cli.discover import discover
 from headstart.cli.export import export
 from headstart.cli.label import label
 from headstart.cli.open import open_page
@@ -54,7 +55,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("open", cls=_Command)(open_page)
-for command in (label, predict, rules, compare, export, demo):
+for command in (label, discover, predict, rules, compare, export, demo):
     app.command(cls=_Command)(command)
 
 

@@ -5,6 +5,7 @@ import { accuracyRange, amount, count } from "./format.js";
 import { character, ignoreRepeats, isTyping } from "./gestures.js";
 import { say } from "./message.js";
 import { attempt, call, lost, poll, state, subscribe } from "./server.js";
+import { discover } from "./views/discover.js";
 import { find } from "./views/find.js";
 import { finish } from "./views/finish.js";
 import { label } from "./views/label.js";
@@ -12,7 +13,8 @@ import { progress } from "./views/progress.js";
 import { start } from "./views/start.js";
 import { tableView } from "./views/table.js";
 
-const VIEWS = { start, label, progress, table: tableView, find, finish };
+const VIEWS = { start, discover, label, progress, table: tableView, find, finish };
+const FOR_CLASSES = ["discover", "find"];
 const SHORTCUTS = [
   ["A class's key", "Label the row with that class"],
   ["Letters", "Search the classes. In the table, search the rows unless some are selected."],
@@ -32,7 +34,7 @@ let shown = { name: null, identity: null, controller: null };
 
 const available = () =>
   Object.keys(VIEWS).filter((name) =>
-    state.job ? !(state.job.numeric && name === "find") : name === "start",
+    state.job ? !(state.job.numeric && FOR_CLASSES.includes(name)) : name === "start",
   );
 
 function wanted() {

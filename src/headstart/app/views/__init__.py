@@ -1,9 +1,19 @@
 """The routes behind each view of the page. They are the page's own, and no public interface."""
 
-from headstart.app.views import find, finish, label, pictures, progress, start, state, table
+from headstart.app.views import (
+    discover,
+    find,
+    finish,
+    label,
+    pictures,
+    progress,
+    start,
+    state,
+    table,
+)
 
 ROUTES = [
     route
-    for view in (state, start, label, pictures, progress, table, find, finish)
+    for view in (state, start, discover, label, pictures, progress, table, find, finish)
     for route in view.ROUTES
 ]
