@@ -45,6 +45,8 @@ def test_kept_groups_become_classes_and_guesses_but_no_labels(tab):
     assert tab.job.classes == ["billing", "login", "outage"] and tab.labels == {}
     assert tab.job.settings.definitions["billing"].startswith("invoice, ")
     assert (tab.shown["guess"] == TABLE["topic"]).mean() > 0.95
+    tab.label(0, "billing")
+    assert not any(group["fresh"] for group in groups_of(tab, count=6).values())
 
 
 def test_a_later_group_is_added_without_taking_over_the_labeled_classes(tab):

@@ -108,6 +108,12 @@ def test_tiny_tables_and_copies(cells, n):
     assert len({group.name for group in groups}) == len(groups)
 
 
+def test_labels_that_are_numbers_make_no_group_new():
+    X = houses()[0]
+    groups = Session(X, X["price"].where(X.index < 20), **QUICK).discover(3)
+    assert [(group.is_new, group.likeliest) for group in groups] == [(False, None)] * 3
+
+
 def test_a_finished_table_has_no_groups():
     assert Session(*houses(), **QUICK).discover() == []
 
@@ -127,6 +133,7 @@ def test_a_group_that_no_class_fits_is_told_apart():
 
 def test_names_are_distinct_and_can_be_classes():
     words = [["a", "b", "c"], ["b", "a", "d"], ["x;y", "p>q|r,s"], [], ["null"], ["group", "4"]]
+    assert plain_names([["a" * 40, "b" * 40]], " and ") == ["a" * 40]
     assert plain_names(words, " ") == [
         "a b",
         "b a d",

@@ -11,6 +11,7 @@ from headstart.encoding.markup import visible_cells
 from headstart.errors import InputError, check_count
 from headstart.files import Notice, numbered_names
 from headstart.files.cells import trimmed
+from headstart.files.inference.layout import unique_names
 from headstart.labeling.discovery.names import Sketch, naming_notice, written_names
 from headstart.workflows.codebook_file import check_codebook_path, write_codebook_file
 from headstart.workflows.options import Columns, File, Fitting, Knowledge
@@ -19,8 +20,6 @@ from headstart.workflows.reading.table import Table, open_file, prepare_table
 from headstart.workflows.sessions import check_fitting, collecting_warnings, open_session
 
 WRITTEN_EXAMPLES, EXAMPLE_CHARACTERS = 3, 300
-# No column has this name, since headers are read with single spaces.
-NO_TARGET = "the  groups"
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,8 @@ def discover(
     names = numbered_names(document.path, "codebook", ".csv")
     out = out or next(name for name in names if not os.path.lexists(name))
     check_codebook_path(out, document.path)
-    named = replace(columns, target=columns.target or NO_TARGET)
+    absent = unique_names([*document.columns, "groups"], [])[-1]
+    named = replace(columns, target=columns.target or absent)
     table = prepare_table(document, named, fitting.seed, exact=not columns.target)
     if len(table.labeled) == len(document):
         raise InputError(f"Every row has a label in {table.target!r}. To group all, --ignore it.")

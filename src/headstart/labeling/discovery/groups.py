@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -76,9 +76,7 @@ def groups_of(job: Job, positions: np.ndarray, near: Neighborhoods, n: int | Non
     words = [vocabulary.telling(rows) for rows in members]
     names = plain_names(words, vocabulary.joint)
     examples = [near.most_typical_first(of_node == i)[:EXAMPLES] for i in order]
-    # A labeled row without any tag shows no class to be there.
-    classed = np.flatnonzero(state.labeled & (state.probabilities.max(axis=1, initial=0) > SURE))
-    fits = _fits(state, members, np.isin(order, of_node[near.nearest(classed)]))
+    fits = _fits(state, members, lambda rows: np.isin(order, of_node[near.nearest(rows)]))
     return [
         Group(name, own, np.sort(job.held[rows]), job.held[typical], *fit)
         for name, own, rows, typical, fit in zip(names, words, members, examples, fits, strict=True)
@@ -86,18 +84,27 @@ def groups_of(job: Job, positions: np.ndarray, near: Neighborhoods, n: int | Non
 
 
 def _fits(
-    state: LabelState, members: list[np.ndarray], has_label: np.ndarray
+    state: LabelState, members: list[np.ndarray], groups_with: Callable[[np.ndarray], np.ndarray]
 ) -> Iterator[tuple[bool, Any]]:
     """Whether each group is new, and its likeliest class.
 
-    A new one has no labeled row among it, and the model is less sure of it than of those that have,
-    or most of its rows are unlike any labeled one.
+    No labeled row lies in a new one. The model gives it a class whose labels lie elsewhere, and is
+    less sure of it than usual or finds most of its rows unlike any labeled one.
     """
+    if not len(state.classes):
+        yield from [(False, None)] * len(members)
+        return
+    # A labeled row without any tag shows no class to be there.
+    given = (state.probabilities > SURE) & state.labeled[:, None]
+    has_label, guesses = groups_with(np.flatnonzero(given.any(axis=1))), state.setup.guesses
     shares = np.array([state.probabilities[rows].mean(axis=0) for rows in members])
-    top = shares.max(axis=1, initial=0) * (len(state.classes) > 1)
+    top = shares.max(axis=1) * (len(state.classes) > 1)
     for i, rows in enumerate(members):
-        is_new = bool(has_label.any() and not has_label[i])
-        if is_new and top[i] > max(SURE, USUAL_SHARE * top[has_label].mean()):
+        is_new = bool(has_label.any() and not has_label[i] and given[:, shares[i].argmax()].any())
+        # These rows were made a class before. A column of guesses would cover any group.
+        if guesses and not guesses.is_supplied and np.mean(guesses.codes[rows] >= 0) > 0.5:
+            is_new = False
+        if is_new and top[i] > USUAL_SHARE * top[has_label].mean():
             detector, sample = state.novelty_detector, state.setup.table.rows[rows[:CHECKED_ROWS]]
             is_new = detector is not None and bool(detector.unfamiliar(sample).mean() > 0.5)
         has_class = top[i] > SURE and not is_new

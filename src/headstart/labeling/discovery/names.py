@@ -12,7 +12,7 @@ from headstart.errors import InputError
 from headstart.files.cells import MISSING, tidy
 from headstart.labeling.language_model.client import Client, LanguageModel, Unanswered
 
-NAME_WORDS, NAME_CHARACTERS = 2, 60
+NAME_WORDS, NAME_CHARACTERS = (2, 3, 4), 60
 # So many groups, each with so many rows of so many characters, suit a context of 4,096 tokens.
 GROUPS_AT_ONCE, SENT_ROWS, SENT_CHARACTERS = 6, 4, 300
 INSTRUCTION = (
@@ -34,7 +34,11 @@ class Sketch(NamedTuple):
 
 def plain_names(words: Sequence[Sequence[str]], joint: str) -> list[str]:
     """A name takes more of the group's words until no other group has it."""
-    return _distinct([[joint.join(own[:n]) for n in range(NAME_WORDS, 5)] for own in words])
+    choices = []
+    for own in words:
+        joined = (joint.join(own[:count]) for count in NAME_WORDS)
+        choices.append([*(name for name in joined if len(name) <= NAME_CHARACTERS), *own[:1]])
+    return _distinct(choices)
 
 
 def naming_notice(llm: LanguageModel, columns: Sequence[str], groups: int) -> str:

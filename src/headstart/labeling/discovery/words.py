@@ -15,6 +15,8 @@ from headstart.labeling.setup import Setup
 WORDS = 8
 # Enough rows of the table and of a group, and enough of each text, to tell the common words.
 TABLE_ROWS, GROUP_ROWS, CHARACTERS = 1500, 200, 1000
+# A word must be so many times as common in a group as in the table, which chance seldom makes it.
+LEAST_LIFT = 1.25
 # Such words say little, but the list also has "top", "bill" and "fire".
 STOP_WORD_WORTH = 0.25
 # A word that another begins with is taken for a form of it, if it has so many letters.
@@ -40,7 +42,7 @@ class Vocabulary:
         rows, scores = positions[:GROUP_ROWS], {}
         for word, count in self._counts(rows).items():
             own, usual = count / len(rows), (self._in_table[word] + 0.5) / (self._table_rows + 1)
-            if own > usual and count >= min(2, len(rows) - 1):
+            if own > LEAST_LIFT * usual and count >= min(2, len(rows) - 1):
                 worth = STOP_WORD_WORTH if word.partition("'")[0] in ENGLISH_STOP_WORDS else 1
                 scores[word] = worth * (own - usual) * math.log(own / usual) ** 0.5
         found: list[str] = []

@@ -23,16 +23,19 @@ export function discover(signal) {
   /** One thing at a time, and no edit meanwhile, since each replaces the groups. */
   async function work(title, task) {
     if (busy) return;
+    const focused = document.activeElement;
     [busy, merging] = [title, null];
     draw();
     await attempt(task);
     busy = null;
-    if (!signal.aborted) draw();
+    if (signal.aborted) return;
+    draw();
+    if (document.activeElement === document.body) focused.focus();
   }
 
-  async function search(count = null) {
+  async function search() {
     const { key, revision, classes } = state.job;
-    const { groups, places } = await send("groups", { count });
+    const { groups, places } = await send("groups", { count: Number(wanted.value) || null });
     if (!groups) return;
     const listed = groups.map((group) => entry(group, !classes.length || group.fresh));
     listed.sort((a, b) => b.fresh - a.fresh);
@@ -145,7 +148,7 @@ export function discover(signal) {
       (draft?.earlier.length && !(await ask("Start afresh?", text, "Find groups", "Keep mine")))
     )
       return;
-    work("Finding groups", () => search(Number(wanted.value) || null));
+    work("Finding groups", search);
   }
 
   function card({ id, name, words, rows, examples, kept, fresh, likeliest }) {
@@ -213,10 +216,12 @@ export function discover(signal) {
     }
     const dots = [layout, groups.map((x) => [x.name, x.kept]), Object.keys(seen.rows).length];
     redraw(map, dots, () => plot(draft, seen, (group) => cardOf(group).focus()));
-    redraw(ending, [kept, groups.length, seen.llm, seen.guessing], () => [
+    const verb = state.job.classes.length ? "Add" : "Make";
+    redraw(ending, [verb, kept, groups.length, seen.llm, seen.guessing], () => [
       el(
         "div.actions",
-        groups.length > 0 && button(`Make ${plural(kept, "class", "classes")}`, adopt, "primary"),
+        groups.length > 0 &&
+          button(`${verb} ${plural(kept, "class", "classes")}`, adopt, "primary"),
         groups.length > 0 && seen.llm && button("Ask for names", name),
         undoButton(undo),
       ),
@@ -300,6 +305,6 @@ function plot({ groups, places }, { rows }, choose) {
 
 function outcome(groups, { guessing }) {
   if (!groups.length) return "Every row has a label, so none is left to group.";
-  const guess = guessing ? ", and their rows get it as a first guess" : "";
+  const guess = guessing ? ", and its rows get it as a first guess" : "";
   return `Each name that you keep becomes a class${guess}. No row gets a label.`;
 }
