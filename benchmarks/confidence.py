@@ -26,10 +26,9 @@ def main(starts: list[str]) -> None:
             y = X.pop("class").astype(str)
             model = HeadstartClassifier(start, class_weight="balanced", cv=5, random_state=0)
             model.fit(X, y.where(y.index < LABELS))
-            chosen, probabilities = model._decide(model._encode(X[LABELS:]))
-            predicted = model.classes_[chosen]
+            answers, confidence, _ = model._decide(model._encode(X[LABELS:]))
+            predicted = np.asarray(answers)
             right, rare = predicted == y[LABELS:].to_numpy(), predicted == y.value_counts().idxmin()
-            confidence = probabilities[np.arange(len(chosen)), chosen]
             both = model.predict_proba(X[LABELS:]).max(axis=1), confidence
             cells = [f"{100 * x[rare].mean():.0f}" for x in (right, *both)]
             cells += [f"{np.square(x - right).mean():.3f}" for x in both]

@@ -11,6 +11,7 @@ pytest_plugins = [
     "tests.browsers",
     "tests.texts",
     "tests.guessing",
+    "tests.tagging",
 ]
 
 settings.register_profile(

@@ -52,7 +52,7 @@ def test_the_confidence_is_the_chance_of_being_right(start, weight, options, tmp
     assert answers["state_predicted"].tolist() == model.predict(X).tolist()
     assert abs(gap(answers)) < 0.08
     assert gap(answers.assign(state_confidence=model.predict_proba(X).max(axis=1))) > 0.25
-    probabilities = model._decide(model._encode(X))[1]
+    probabilities = model._decide(model._encode(X))[2]
     own = np.where(answers["state_predicted"] == "sick", *probabilities.T)
     np.testing.assert_allclose(answers["state_confidence"], own, atol=2e-3)
 
@@ -61,7 +61,7 @@ def test_labels_chosen_by_class_do_not_make_a_rare_class_likely():
     even = Y.groupby(Y).cumcount() < 30
     model, plain = fit("auto", "balanced", even), fit("auto", None, even).predict_proba(X)
     assert model.predict_proba(X)[:, 0].mean() > plain[:, 0].mean() + 0.1
-    np.testing.assert_allclose(model._decide(model._encode(X))[1], plain, atol=1e-4)
+    np.testing.assert_allclose(model._decide(model._encode(X))[2], plain, atol=1e-4)
 
 
 def test_label_writes_that_confidence(label):
@@ -71,7 +71,7 @@ def test_label_writes_that_confidence(label):
 
 def test_without_class_weights_nothing_is_changed():
     model = fit("logistic", "balanced", epochs=0).set_params(class_weight=None).fit(X, Y)
-    np.testing.assert_array_equal(model._decide(model._encode(X))[1], model.predict_proba(X))
+    np.testing.assert_array_equal(model._decide(model._encode(X))[2], model.predict_proba(X))
 
 
 @pytest.mark.parametrize(("start", "options"), [("auto", {}), ("logistic", {"cv": 3})])

@@ -12,14 +12,17 @@ def biased_model(rng, rows, share):
     return np.column_stack([1 - second, second]), y
 
 
+def sample_of(rng, labels, share):
+    probabilities, y = biased_model(rng, labels, share)
+    return Sample(probabilities, np.eye(2)[y], np.ones(labels))
+
+
 @pytest.mark.parametrize(("share", "labels"), [(0.3, 50), (0.03, 50), (0.1, 400)])
 def test_the_interval_covers_and_the_count_beats_the_predictions(share, labels):
     rng, runs = np.random.default_rng(0), []
     for _ in range(200):
         probabilities, y = biased_model(rng, 2000, share)
-        found = estimate_counts(
-            probabilities, Sample(*biased_model(rng, labels, share), np.ones(labels))
-        )
+        found = estimate_counts(probabilities, sample_of(rng, labels, share))
         (count, low, high), true = found[1], y.sum()
         assert found[:, 0].sum() == 2000
         predicted = probabilities.argmax(axis=1).sum()
@@ -35,7 +38,7 @@ def test_it_holds_after_the_likeliest_rows_have_been_labeled_away(share, labels)
     for _ in range(600):
         probabilities, y = biased_model(rng, 2000, share)
         left = probabilities[:, 1] < 0.3
-        sample = Sample(*biased_model(rng, labels, share), np.ones(labels))
+        sample = sample_of(rng, labels, share)
         _, low, high = estimate_counts(probabilities[left], sample)[1]
         runs.append([low <= y[left].sum() <= high, high - low])
     covers, width = np.mean(runs, axis=0)

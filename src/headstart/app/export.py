@@ -18,18 +18,27 @@ from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outpu
 from headstart.workflows.shell import shell_words
 from headstart.workflows.summary import Summary
 
+SAVED = ("out", "report", "model", "codebook")
+
 
 class Export:
     """One run, in a process of its own. `done` is given what the page shows of the saved files."""
 
     def __init__(
-        self, file: File, job: OpenJob, fitting: Fitting, done: Callable[[dict[str, Any]], None]
+        self,
+        file: File,
+        job: OpenJob,
+        fitting: Fitting,
+        tag_columns: bool,
+        done: Callable[[dict[str, Any]], None],
     ) -> None:
         self.target, self._done, self._state = job.target, done, self.state_of(job)
         outputs, rules = _free_names(job)
         names = list(dict.fromkeys(map(job.record.codebook.name_of, job.settings.classes)))
-        # They go with text or guesses, and one alone would be split at its commas.
-        is_of_use = job.table.kinds["text"] or job.has_given_guesses
+        # They go with text or guesses, and one alone would be split at its commas. A codebook and
+        # tags are read from the store.
+        is_stored = job.settings.definitions or job.table.labels.tags
+        is_of_use = (job.table.kinds["text"] or job.has_given_guesses) and not is_stored
         names = names if len(names) > 1 and is_of_use else []
         if job.rules:
             with private_as(job.file.document.path), replacing(rules) as temporary:
@@ -41,7 +50,8 @@ class Export:
         self.error: str | None = None
         values, confidence = job.guesses(np.arange(len(job.file)))
         shown = pd.DataFrame({"value": values, "confidence": confidence}, job.file.ids.ids)
-        wishes, shown = Wishes(accuracy=job.accuracy), shown.dropna(subset="value")
+        wishes = Wishes(accuracy=job.accuracy, tag_columns=tag_columns)
+        shown = shown.dropna(subset="value")
         arguments = job.file.pinned(file), job.columns, fitting, outputs, wishes
         self._worker = Worker(self._receive, _run, *arguments, None, knowledge, shown)
 
@@ -63,7 +73,7 @@ class Export:
         elif isinstance(message, Summary):
             saved = {
                 "state": self._state,
-                "files": {name: getattr(message, name) for name in ("out", "report", "model")},
+                "files": {name: getattr(message, name) for name in SAVED},
                 "command": shell_words("headstart", "label", message.out, *self._options),
                 "verdict": message.verdict[0],
                 "warnings": [*message.warnings, *self.warnings],

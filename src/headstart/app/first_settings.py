@@ -12,7 +12,9 @@ from headstart.labeling.setup import why_amounts
 from headstart.workflows.added_columns import Added
 from headstart.workflows.options import GUESS_ROLES, Columns, Knowledge
 from headstart.workflows.reading.column_names import find_column, find_columns
-from headstart.workflows.reading.knowledge import class_names, read_rules_text
+from headstart.workflows.reading.knowledge import class_names, read_codebook_option, read_rules_text
+from headstart.workflows.reading.label_lists import listed_labels, with_several
+from headstart.workflows.reading.target_column import looks_like_tags
 from headstart.workflows.store.database import Store
 
 # The least blank share of a column that is offered, and of a last one whatever it holds.
@@ -90,17 +92,19 @@ def with_flags(
     if columns.guesses or settings.guesses in retyped:
         settings = settings.changed(guesses=None, guess_confidence=None)
     classes = knowledge.classes
-    for_classes = classes or knowledge.rules or knowledge.llm or columns.guesses
+    codebook = read_codebook_option(knowledge, columns.task or settings.task)
+    for_classes = classes or codebook or knowledge.rules or knowledge.llm or columns.guesses
     named = {role: getattr(columns, role) for role in ("group", *GUESS_ROLES)}
     given = {
         "kinds": kinds,
-        "task": columns.task or ("classification" if for_classes else None),
+        "task": columns.task or ("classification" if for_classes and settings.numeric else None),
         **{
             role: name and find_column(f"--{role.replace('_', '-')}", name, list(guesses))
             for role, name in named.items()
         },
         "missing_label": list(columns.missing_label),
-        "classes": class_names(classes),
+        "classes": list(codebook) or class_names(classes),
+        "definitions": codebook,
         "rules": knowledge.rules and read_rules_text(knowledge.rules),
     }
     return settings.changed(**{name: value for name, value in given.items() if value})
@@ -109,4 +113,8 @@ def with_flags(
 def _task(file: OpenFile, target: str) -> str:
     if target in file.numbers and not is_bool_dtype(values := file.rows.frame[target]):
         return "regression" if why_amounts(values.dropna()) else "classification"
-    return "classification"
+    if target not in file.columns:
+        return "classification"
+    cells = file.rows.cells(target).dropna()
+    several = with_several(cells, listed_labels(file.rows, target))
+    return "tags" if looks_like_tags(several, cells) else "classification"

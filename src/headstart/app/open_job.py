@@ -17,6 +17,7 @@ from headstart.app.rules import usable_rules
 from headstart.app.settings import Settings, check_guessing
 from headstart.app.standing import Standing
 from headstart.app.typed_labels import read_name
+from headstart.encoding.tags import parent_of
 from headstart.errors import InputError
 from headstart.files import Notice
 from headstart.files.cells import show
@@ -68,15 +69,24 @@ class OpenJob:
         columns = keeping_ruled_columns(columns, rules, file.document) if rules else columns
         with store.transaction():
             self.opened = open_journal(
-                file.document, store, file.ids, columns, fitting.seed, whole=True
+                file.document,
+                store,
+                file.ids,
+                columns,
+                fitting.seed,
+                whole=True,
+                names=settings.classes,
             )
             self.table, self.journal = table, journal = self.opened.table, self.opened.journal
             names = [read_name(name, table) for name in settings.classes]
-            knowledge = knowledge_options(table, journal, names, rules)
+            definitions = self._definitions_by_id(settings.definitions)
+            knowledge = knowledge_options(table, journal, names, definitions, rules)
             self._plan = JobPlan.of(table, journal.ids, table_options(table, fitting) | knowledge)
             # A merged class stays named, since the merge may be undone.
             merged = [x for x in names if self.record.codebook.standing(x) != x]
-            self.settings = settings.changed(classes=[*journal.declare(names), *merged])
+            classes = [*journal.declare(names), *merged]
+            definitions = {x: text for x, text in definitions.items() if x in classes}
+            self.settings = settings.changed(classes=classes, definitions=definitions)
             store.put(self.target, settings=self.settings.model_dump())
         # The page shows a given guess beside the model's own, and hides the two together.
         self.file = file = file.with_ids(journal.ids).without(columns.guessing)
@@ -100,6 +110,11 @@ class OpenJob:
         self._learned = self.record
         self._standing: Standing | None = None
 
+    def _definitions_by_id(self, definitions: dict[str, str]) -> dict[str, str]:
+        """From those by id or by name. A merged class keeps its own, for an undo."""
+        ids, known = self.journal.ids_of(definitions), self.record.codebook.classes
+        return {x if x in known else ids[x]: text.strip() for x, text in definitions.items()}
+
     @property
     def target(self) -> str:
         return self.table.target
@@ -110,14 +125,25 @@ class OpenJob:
 
     @property
     def classes(self) -> list[str]:
-        """Their present names: numbers in their own order, and words in that in which they came."""
-        return sorted(map(self.record.codebook.name_of, self.journal.classes), key=by_number)
+        """Their present names: numbers in their own order, and words in that in which they came.
+
+        A parent's children stand together, after the classes that have no parent.
+        """
+        names = sorted(map(self.record.codebook.name_of, self.journal.classes), key=by_number)
+        parents = {x: i for i, x in enumerate(dict.fromkeys([None, *map(parent_of, names)]))}
+        return sorted(names, key=lambda name: parents[parent_of(name)])
 
     @property
     def keys(self) -> dict[str, str]:
         """By the names of the classes that have one."""
         name_of = self.record.codebook.name_of
         return {name_of(x): self._keys[x] for x in self.journal.classes if x in self._keys}
+
+    @property
+    def definitions(self) -> dict[str, str]:
+        """By the names of the classes that have one."""
+        known, name_of = self.settings.definitions, self.record.codebook.name_of
+        return {name_of(x): known[x] for x in self.journal.classes if known.get(x)}
 
     @property
     def accuracy(self) -> float | None:
@@ -242,10 +268,8 @@ class OpenJob:
     def is_set_up_for_its_classes(self) -> bool:
         """Not once a merge is undone that its rules or named classes have had from the start."""
         rules = parse(self.settings.rules) if self.rules else None
-        return (
-            knowledge_options(self.table, self.journal, self.settings.classes, rules)
-            == self._knowledge
-        )
+        named = self.settings.classes, self.settings.definitions
+        return knowledge_options(self.table, self.journal, *named, rules) == self._knowledge
 
     def aim(self, **goals: Any) -> None:
         """Change the `accuracy`, or the id of the class to `find`."""

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from headstart.app.class_keys import by_number
 from headstart.app.open_file import OpenFile
 from headstart.app.typed_labels import read_number
+from headstart.encoding.tags import indicators
 from headstart.errors import InputError
 from headstart.files.cells import contains, holds, tidy
 
@@ -44,7 +45,13 @@ class Query(BaseModel):
 
 
 def matching_rows(
-    query: Query, file: OpenFile, target: str, answers: pd.DataFrame, distances: np.ndarray | None
+    query: Query,
+    file: OpenFile,
+    target: str,
+    answers: pd.DataFrame,
+    distances: np.ndarray | None,
+    *,
+    tags: bool = False,
 ) -> np.ndarray:
     """Positions. `answers` has each row's "answer" and "confidence", and a mask for each status."""
     mask = matching_cells(query, file, target)
@@ -52,7 +59,9 @@ def matching_rows(
         mask &= answers[query.status].to_numpy()
     for name, status in ((query.label, "labeled"), (query.guess, "unlabeled")):
         if name is not None:
-            mask &= ((answers["answer"] == name) & answers[status]).to_numpy()
+            found = answers["answer"] == name
+            found |= tags and indicators(answers["answer"].to_numpy(), [name])[:, 0]
+            mask &= (found & answers[status]).to_numpy()
     if distances is not None:
         keys = pd.Series(distances)
     elif query.sort == "column":

@@ -9,6 +9,7 @@ from headstart.errors import InputError
 from headstart.workflows.options import Columns, Fitting
 
 ColumnKind = Literal["number", "date", "category", "text", "picture", "ignore"]
+Task = Literal["classification", "tags", "regression"]
 Accuracy = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -25,7 +26,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     target: str
-    task: Literal["classification", "regression"] = "classification"
+    task: Task = "classification"
     kinds: dict[str, ColumnKind] = {}
     classes: list[str] = []
     definitions: dict[str, str] = {}

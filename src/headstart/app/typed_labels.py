@@ -2,11 +2,13 @@
 
 import math
 import unicodedata
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from headstart.encoding.tags import each_tag
 from headstart.errors import InputError
 from headstart.estimators.targets import MAX_CLASSES
 from headstart.files.cells import MISSING, tidy
@@ -19,12 +21,16 @@ MAX_CHARACTERS = 200
 
 
 def read_label(typed: str, journal: Journal, table: Table) -> Any:
-    """A number, or the id of the class that is meant."""
+    """A number, or the id of the class that is meant, or those of the tags."""
     if journal.numeric:
         if (number := read_number(typed)) is None:
             raise InputError(f"{typed.strip()!r} is not a number, and these labels are numbers.")
         return number
-    name = read_name(typed, table)
+    name = (
+        each_tag(partial(read_name, table=table), typed)
+        if table.labels.tags
+        else read_name(typed, table)
+    )
     label = journal.ids_of([name])[name]
     if len({*journal.classes, label}) > MAX_CLASSES:
         raise InputError(f"The limit is {MAX_CLASSES:,} classes.")

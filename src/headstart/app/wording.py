@@ -9,6 +9,7 @@ _SUBJECTS = {
     "save-model": "The model",
     "report": "The report",
     "classes": "The names of the classes",
+    "codebook": "The codebook",
     "task regression": "That kind of label",
     "class-weight": "Weighting",
     "encoder": "The chosen encoder",
@@ -24,7 +25,7 @@ _ADVICE = {
     "decimal": "To leave no doubt, write numbers as 1234.5.",
     'missing-label ""': "If it is a class, give it another name in your file.",
     "missing-label": "If it marks unlabeled rows, empty those cells in your file.",
-    "task": "Start lets you choose between classes and numbers.",
+    "task": "Start lets you choose between classes, tags and numbers.",
     "guesses": "Mark that column below.",
     "class-weight": "Find shows you more of them.",
     **dict.fromkeys(

@@ -110,7 +110,7 @@ class Workspace:
             job.learner.stop()
             self._resume(job.target)
 
-    def save(self, fitting: Fitting) -> None:
+    def save(self, fitting: Fitting, *, tag_columns: bool = False) -> None:
         job = self.required_job()
 
         def done(saved: dict[str, Any]) -> None:
@@ -121,7 +121,7 @@ class Workspace:
                     self.store.put(job.target, settings=self.job.settings.model_dump())
 
         if not (self.export and self.export.activity):
-            self.export = Export(self.source, job, fitting, done)
+            self.export = Export(self.source, job, fitting, tag_columns, done)
             job.learner.reassess()  # so that Progress lists the slips that the saved file does
 
     def _read(self, source: File) -> tuple[tuple[int, int] | None, Document]:

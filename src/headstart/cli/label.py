@@ -12,7 +12,7 @@ from headstart.importing import loading_libraries
 from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs, Wishes
 
 if TYPE_CHECKING:
-    from headstart.workflows.summary import Summary
+    from headstart.workflows.summary import ClassLine, Summary
 
 # What a screen has room for. --json and the report list everything.
 SHOWN_CLASSES = 10
@@ -57,6 +57,7 @@ def label(
         str | None, Option(metavar="CLASS", help="Ask for the rows likeliest to be of this class.")
     ] = None,
     probabilities: o.Probabilities = False,
+    tag_columns: o.TagColumns = False,
     keep_changed: Annotated[
         bool, Option("--keep-changed", help="Keep stored labels whose rows have other cells now.")
     ] = False,
@@ -76,6 +77,7 @@ def label(
     llm_limit: o.LlmLimit = None,
     start: o.StartName = "auto",
     classes: o.Classes = None,
+    codebook: o.CodebookFile = None,
     rules: o.RulesFile = None,
     encoder: o.EncoderName = "auto",
     tuning: o.Tuning = False,
@@ -105,7 +107,7 @@ def label(
             use,
             categorical,
             group,
-            task,
+            task and task.value,
             missing_label,
             text,
             images,
@@ -123,9 +125,9 @@ def label(
             tuning,
         ),
         Outputs(out, save_model, report),
-        Wishes(suggest, accuracy, find, probabilities, keep_changed),
+        Wishes(suggest, accuracy, find, probabilities, keep_changed, tag_columns),
         scheduler,
-        Knowledge(classes or (), rules, llm, llm_url, llm_limit),
+        Knowledge(classes or (), rules, llm, llm_url, llm_limit, codebook),
         tell=notify,
     )
     show(summary, _lines(summary), quiet=quiet, as_json=as_json)
@@ -142,7 +144,10 @@ def _lines(summary: "Summary") -> Iterator[str]:
     yield from summary.verdict
     if len(summary.classes) > 1:
         yield ""
-        yield from _class_lines(summary)
+        yield from _class_lines("tag" if summary.task == "tags" else "class", summary.classes)
+    if summary.parents:
+        yield ""
+        yield from _class_lines("parent", summary.parents)
     if summary.costs and summary.action == "teach" and summary.bound is None:
         yield ""
         yield from _cost_lines(summary.costs)
@@ -156,6 +161,8 @@ def _lines(summary: "Summary") -> Iterator[str]:
         yield f"Saved the model as {summary.model}"
     if summary.report:
         yield f"Wrote the report to {summary.report}"
+    if summary.codebook:
+        yield f"Wrote the codebook, with counts and examples, to {summary.codebook}"
     yield f"Wrote {summary.out}"
     yield f"Next: {summary.next_step}"
 
@@ -189,9 +196,9 @@ def left_out_lines(left_out: dict[str, str]) -> Iterator[str]:
         yield f"Left out: {'; '.join(parts)}. {', '.join(cures)}."
 
 
-def _class_lines(summary: "Summary") -> Iterator[str]:
-    rows = [["class", "labeled", "predicted", "recall", "likely in all", "90% interval"]]
-    for line in summary.classes[:SHOWN_CLASSES]:
+def _class_lines(kind: str, classes: "list[ClassLine]") -> Iterator[str]:
+    rows = [[kind, "labeled", "predicted", "recall", "likely in all", "90% interval"]]
+    for line in classes[:SHOWN_CLASSES]:
         recall = "-" if line.recall is None else f"{line.recall:.0%}"
         count = (
             ["-"] * 2
@@ -199,13 +206,13 @@ def _class_lines(summary: "Summary") -> Iterator[str]:
             else [f"{line.count:,}", f"{line.low:,} to {line.high:,}"]
         )
         rows.append([line.label, f"{line.labeled:,}", f"{line.predicted:,}", recall, *count])
-    if rest := summary.classes[SHOWN_CLASSES:]:
+    if rest := classes[SHOWN_CLASSES:]:
         sums = [
             sum(getattr(line, name) or 0 for line in rest)
             for name in ("labeled", "predicted", "count")
         ]
         rows.append([f"({len(rest)} more)", f"{sums[0]:,}", f"{sums[1]:,}", "", f"{sums[2]:,}", ""])
-    counted = summary.classes[0].count is not None
+    counted = classes[0].count is not None
     yield from table(rows if counted else [row[:3] for row in rows])
 
 

@@ -53,6 +53,7 @@ def open_page(
     llm_limit: o.LlmLimit = None,
     start: o.StartName = "auto",
     classes: o.Classes = None,
+    codebook: o.CodebookFile = None,
     rules: o.RulesFile = None,
     encoder: o.EncoderName = "auto",
     class_weight: o.ClassWeight = None,
@@ -89,7 +90,7 @@ def open_page(
         File(file, sheet, encoding, decimal, header),
         Columns.given(target or "", *kinds),
         Fitting(start, seed, weighting, device, False, encoder),
-        Knowledge(classes or (), rules, llm, llm_url, llm_limit),
+        Knowledge(classes or (), rules, llm, llm_url, llm_limit, codebook),
     )
     with server.listen(port) as listener, closing(Workspace(*arguments)) as workspace:
         token, (host, port) = secrets.token_urlsafe(24), listener.getsockname()

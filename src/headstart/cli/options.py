@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 class TaskName(StrEnum):
     classification = "classification"
+    tags = "tags"
     regression = "regression"
 
 
@@ -35,6 +36,9 @@ Out = Annotated[
 ]
 Probabilities = Annotated[
     bool, _option("--probabilities", None, "Also add a column with each class's probability.")
+]
+TagColumns = Annotated[
+    bool, _option("--tag-columns", None, "Also add a column of ones and zeros for each tag.")
 ]
 
 Sheet = Annotated[
@@ -81,7 +85,10 @@ Group = Annotated[
 TaskKind = Annotated[
     TaskName | None,
     _option(
-        "--task", "KIND", "classification or regression. By default the labels tell.", _COLUMNS
+        "--task",
+        "KIND",
+        "classification, tags (several a row) or regression. By default the labels tell.",
+        _COLUMNS,
     ),
 ]
 MissingLabel = Annotated[
@@ -153,6 +160,10 @@ Tuning = Annotated[
 Classes = Annotated[
     list[str] | None,
     _option("--classes", "NAMES", "The classes, as a,b. Their names label text at once.", _FITTING),
+]
+CodebookFile = Annotated[
+    Path | None,
+    _option("--codebook", "FILE", "A table with each class's name and definition.", _FITTING),
 ]
 RulesFile = Annotated[
     Path | None,

@@ -20,6 +20,7 @@ def predict(
         Option(metavar="NAME", help="Names the added columns. By default the model's target."),
     ] = None,
     probabilities: o.Probabilities = False,
+    tag_columns: o.TagColumns = False,
     sheet: o.Sheet = None,
     encoding: o.Encoding = None,
     decimal: o.Decimal = None,
@@ -36,7 +37,9 @@ def predict(
         from headstart.workflows import predict as workflow
 
     source = File(file, sheet, encoding, decimal, header)
-    result = workflow.predict(model, source, out, target, scheduler, probabilities=probabilities)
+    result = workflow.predict(
+        model, source, out, target, scheduler, probabilities=probabilities, tags=tag_columns
+    )
     counts = [[label, f"{count:,}"] for label, count in result.counts.items()]
     lines = table([["class", "predicted"], *counts[:SHOWN_CLASSES]]) if counts else []
     if rest := counts[SHOWN_CLASSES:]:

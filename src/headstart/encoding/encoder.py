@@ -87,7 +87,7 @@ class Encoder:
             matrix[:, i] = column.encode(values)
             if column.phrases:
                 matrix[:, flag : (flag := flag + len(column.phrases))] = column.contains(values)
-            if column.has_vectors:
+            if column.has_vectors or column.is_optional:
                 self._fill_blocks(matrix, i, column.read(values), runtime or Runtime())
         return matrix
 

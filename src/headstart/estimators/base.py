@@ -53,9 +53,7 @@ class StartedEstimator(TableEstimator):
         check_count("n", n, 0)
         rows = self._encode(X)
         warn_of_order(X, y=y)
-        labeled, _ = read_target(
-            [None] * len(rows) if y is None else y, len(rows), self.missing_label
-        )
+        labeled, _ = self._read_target([None] * len(rows) if y is None else y, len(rows))
         table, classify = Representation(self._encoder, rows, self._seed()), self._classify
         probabilities = classify and (lambda positions: classify(rows[positions]))
         return suggest_rows(table, labeled, n, round(RANDOM_SHARE * n), probabilities)
@@ -77,13 +75,16 @@ class StartedEstimator(TableEstimator):
         """What is to be learned from the labels ``values`` of the rows at ``positions``."""
         raise NotImplementedError
 
+    def _read_target(self, y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+        return read_target(y, n_rows, self.missing_label)
+
     def _read_labels(self, y: Any, sample_weight: Any, n_rows: int) -> tuple[np.ndarray, ...]:
         """A mask of the labeled rows, their values and their weights."""
         if y is None:
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        labeled, values = read_target(y, n_rows, self.missing_label)
+        labeled, values = self._read_target(y, n_rows)
         weights = read_weights(sample_weight, n_rows)
         values = values[weights[labeled] > 0]
         labeled &= weights > 0

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from headstart.encoding import Encoder
+from headstart.encoding.vectors.items import Items
 from headstart.encoding.vectors.ngrams import NGrams
 from headstart.estimators.calibration import Calibration
 from headstart.estimators.classifier import HeadstartClassifier
@@ -87,10 +88,13 @@ def _check_combinations(combinations: Combinations, columns: int) -> None:
 def _check_blocks(encoder: Encoder) -> None:
     for block in encoder.blocks:
         vectorizer = block.vectorizer
-        require(block.column >= 0 and encoder.columns[block.column].has_vectors, "a block's column")
+        column = encoder.columns[block.column]
+        require(
+            block.column >= 0 and (column.has_vectors or column.is_optional), "a block's column"
+        )
         require(block.axes.ndim == 2 and block.center.shape == block.axes.shape[1:], "its axes")
-        if isinstance(vectorizer, NGrams):
-            require(vectorizer.vectors(["a"], Runtime()).shape[1] == len(block.axes), "its n-grams")
+        if isinstance(vectorizer, NGrams | Items):
+            require(vectorizer.vectors(["a"], Runtime()).shape[1] == len(block.axes), "its width")
         else:
             require(type(vectorizer.name) is type(vectorizer.revision) is str, "its encoder")
         limits = [x for name, x in vars(vectorizer).items() if name.endswith(LIMITS)]
@@ -112,6 +116,7 @@ def _check(model: Any) -> None:
     if isinstance(model, HeadstartClassifier):
         require(model.classes_.shape == (width,), "classes_")
         require(all(map(np.isscalar, model.classes_)), "classes_")
+        require(model._thresholds is None or _is_array(model._thresholds, (width,)), "thresholds_")
         require(isinstance(evaluation, Evaluation | None), "evaluation_")
     else:
         require(width == 1, "the network's output")

@@ -31,19 +31,20 @@ def suggest_rows(
     n: int,
     n_random: int,
     probabilities: Callable[[np.ndarray], np.ndarray] | None = None,
+    margins: np.ndarray | None = None,
 ) -> list[Suggestion]:
     """Up to ``n`` rows outside the mask ``labeled``, of which the last ``n_random`` are random.
 
     The others are unlike each other and the labeled ones, and typical. With ``probabilities``,
     which takes positions, they are typical of the rows in doubt, and rows count as alike only if
-    the classifier also sees them alike.
+    the classifier also sees them alike. ``margins`` (rows,) tell the doubt where a row has tags.
     """
     order, known = _shuffled(table, labeled)
     random, others = np.split(order, [n_random])
     drawn = [Suggestion(row, "random") for row in random.tolist()]
     if not len(others) or n == n_random:
         return drawn
-    return _varied(table, others, known, n - len(random), probabilities) + drawn
+    return _varied(table, others, known, n - len(random), probabilities, margins) + drawn
 
 
 def least_sure_rows(
@@ -52,12 +53,14 @@ def least_sure_rows(
     n: int,
     probabilities: np.ndarray,
     margins: np.ndarray,
+    tags: bool = False,
 ) -> list[Suggestion]:
     """Varied rows among those whose answers lead by the least. The arrays are for all rows."""
     order, known = _shuffled(table, labeled)
     length = max(n, min(SHORTLIST * n, n + MOST_SPARE, LONGEST_SHORTLIST))
     shortlist = order[np.argsort(margins[order], kind="stable")[:length]]
-    return _varied(table, shortlist, known, n, probabilities.__getitem__) if len(shortlist) else []
+    doubt = probabilities.__getitem__, margins if tags else None
+    return _varied(table, shortlist, known, n, *doubt) if len(shortlist) else []
 
 
 def likeliest_rows(
@@ -87,6 +90,7 @@ def _varied(
     known: np.ndarray,
     n: int,
     probabilities: Callable[[np.ndarray], np.ndarray] | None,
+    given_margins: np.ndarray | None,
 ) -> list[Suggestion]:
     seen = np.r_[candidates[:SAMPLE_ROWS], known]
     points, margins = table.geometry.scaled(seen), np.ones(len(table.rows), dtype=np.float32)
@@ -94,7 +98,7 @@ def _varied(
         found = probabilities(seen).astype(np.float32)
         roots = np.sqrt(found)
         points = np.hstack([points / spread(points), roots / spread(roots)])
-        margins[seen] = _margins(found)
+        margins[seen] = _margins(found) if given_margins is None else given_margins[seen].clip(0)
     own, others = np.split(points, [min(len(candidates), SAMPLE_ROWS)])
     doubt = 1 + LEAST_DOUBT - margins[candidates[:SAMPLE_ROWS]]
     return [
@@ -105,7 +109,7 @@ def _varied(
 
 def _margins(probabilities: np.ndarray) -> np.ndarray:
     """How far each row's two likeliest classes are apart."""
-    top = np.sort(probabilities, axis=1)
+    top = np.sort(np.pad(probabilities, ((0, 0), (0, 1))), axis=1)
     return top[:, -1] - top[:, -2]
 
 

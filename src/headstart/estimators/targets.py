@@ -9,8 +9,9 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 from sklearn.utils import column_or_1d
 
-from headstart.encoding import category_text
+from headstart.encoding import as_frame, category_text
 from headstart.encoding.columns import storable_text
+from headstart.encoding.tags import MAX_TAGS
 from headstart.errors import InputError, check_positive
 from headstart.evaluation.targets import Targets
 
@@ -53,9 +54,45 @@ def _single(value: Any) -> Any:
     """Labeling tools export a label as a list of one, and no label as an empty list."""
     if isinstance(value, list | tuple | np.ndarray):
         if len(value) > 1:
-            raise InputError(f"y holds {value!r}, but a row can have only one label")
+            raise InputError(
+                f"y holds {value!r}, but a row can have only one label. For several, "
+                "pass task='tags' to Session, or an indicator matrix to fit"
+            )
         value = value[0] if len(value) else None
     return storable_text(value) if isinstance(value, str) else value
+
+
+def read_indicators(y: Any, missing_label: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """A mask of the labeled rows, their tags (labeled rows, tags), and the tags' names.
+
+    None unless ``y`` has several columns. A row is unlabeled if all its cells are missing.
+    """
+    if not hasattr(y, "shape") and not isinstance(y, list | tuple):
+        return None
+    if len(np.shape(y) if hasattr(y, "shape") else np.array(y, dtype=object).shape) != 2:
+        return None
+    if (frame := as_frame(y)).shape[1] < 2:
+        return None
+    is_blank = frame.isna() | frame.isin([] if missing_label is None else [missing_label])
+    labeled = ~is_blank.all(axis=1).to_numpy()
+    if (wrong := ~frame.isin([0, 1]).to_numpy() & labeled[:, None]).any():
+        row, column = np.argwhere(wrong)[0]
+        raise InputError(
+            f"y has several columns, so it must hold 0 or 1 for each tag; it holds "
+            f"{frame.iat[row, column]!r} at position {row}"
+        )
+    if frame.shape[1] > MAX_TAGS:
+        raise InputError(f"y has {frame.shape[1]:,} tags; the limit is {MAX_TAGS:,}")
+    if frame.columns.has_duplicates:
+        raise InputError(f"y has the tag {frame.columns[frame.columns.duplicated()][0]!r} twice")
+    return labeled, frame[labeled].to_numpy() == 1, frame.columns.to_numpy()
+
+
+def tag_targets(
+    tags: np.ndarray, names: np.ndarray, weights: np.ndarray, groups: np.ndarray
+) -> Targets:
+    y = np.zeros(len(tags), dtype=np.int64)
+    return Targets(y=y, weights=weights, groups=groups, classes=names, tags=tags)
 
 
 def row_values(name: str, values: Any, labeled: np.ndarray) -> np.ndarray | None:

@@ -22,26 +22,31 @@ SIMULATIONS = 2000
 
 
 class Sample(NamedTuple):
-    """Randomly drawn rows: held-out ``probabilities`` (n, classes), classes ``y`` and weights."""
+    """Randomly drawn rows: held-out ``probabilities``, true ``outputs`` and ``weights``.
+
+    The first two are of shape (n, classes), and from 0 to 1.
+    """
 
     probabilities: np.ndarray
-    y: np.ndarray
+    outputs: np.ndarray
     weights: np.ndarray
 
 
-def estimate_counts(probabilities: np.ndarray, sample: Sample) -> np.ndarray:
+def estimate_counts(
+    probabilities: np.ndarray, sample: Sample, *, exclusive: bool = True
+) -> np.ndarray:
     """(classes, 3) whole numbers for the rows of ``probabilities``: count, low and high.
 
-    The counts add up to the number of rows.
+    Where the classes are ``exclusive``, the counts add up to the number of rows.
     """
     rng, rows = np.random.default_rng(0), len(probabilities)
     found = np.array(
         [
-            _one_class(own, sample.probabilities[:, i], sample.y == i, sample.weights, rng)
+            _one_class(own, sample.probabilities[:, i], sample.outputs[:, i], sample.weights, rng)
             for i, own in enumerate(probabilities.T)
         ]
     )
-    counts = apportion(found[:, 0], rows)
+    counts = apportion(found[:, 0], rows) if exclusive else found[:, 0].round()
     low, high = np.minimum(found[:, 1], counts), np.maximum(found[:, 2], counts)
     return np.column_stack([counts, low, high]).astype(np.int64)
 

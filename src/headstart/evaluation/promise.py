@@ -108,7 +108,7 @@ def size_passing(mistakes: int, rows: int, allowed: int, risk: float) -> int:
 def _boundary(
     rows: int, allowed: int, planned: int, risk: float, draws: int
 ) -> tuple[tuple[int, int], ...]:
-    if allowed >= rows:
+    if not 0 <= allowed < rows:
         return ()
     main = _main_size(rows, allowed, planned, risk)
     hits, passing, spent, found = np.ones(1), 0, 0.0, []

@@ -19,6 +19,7 @@ class Targets:
     weights : (n,) positive: the sample weights times ``class_weights`` (classes,).
     groups : (n,) rows with the same number are held out together.
     target_units : the mean and deviation that standardized a numeric target.
+    tags : (n, classes) a mask, where a row has any number of classes. ``y`` is then all 0.
     """
 
     y: np.ndarray
@@ -27,6 +28,7 @@ class Targets:
     classes: np.ndarray | None
     class_weights: np.ndarray | None = None
     target_units: tuple[float, float] = (0.0, 1.0)
+    tags: np.ndarray | None = None
 
     @property
     def regression(self) -> bool:
@@ -41,6 +43,8 @@ class Targets:
         """What a model should give, of shape (n, outputs): the values, or the classes one-hot."""
         if self.regression:
             return self.y[:, None]
+        if self.tags is not None:
+            return self.tags.astype(np.float32)
         return (self.y[:, None] == np.arange(self.n_outputs)).astype(np.float32)
 
     @cached_property

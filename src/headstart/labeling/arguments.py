@@ -1,15 +1,24 @@
 """Reading the rows and the values that a session is given."""
 
 import warnings
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_list_like, is_scalar
 
-from headstart.encoding.columns import storable_text
+from headstart.encoding.columns import category_text, storable_text
+from headstart.encoding.tags import (
+    NO_TAGS,
+    cells_with_several,
+    check_tag,
+    joined,
+    labels_of,
+    read_cells,
+)
 from headstart.errors import InputError, check_choice
-from headstart.estimators.targets import read_target
+from headstart.estimators.targets import read_indicators, read_target
 from headstart.labeling.annotation import Reason
 
 # Classes that an error has room for.
@@ -76,7 +85,53 @@ def warn_of_index(index: pd.Index, positions: list[int], rows: Any, values: Any)
             )
 
 
-def read_class_names(classes: Any) -> list[Any]:
+def read_tag_labels(values: Any, names: Collection[str], missing_label: Any) -> list[str | None]:
+    """From a list of names or a text for each row, or an indicator matrix, to a job's labels."""
+    if getattr(values, "ndim", 1) == 2 and (found := read_indicators(values, missing_label)):
+        labeled, marked, own = found
+        rows = np.full(len(labeled), None)
+        rows[labeled] = labels_of(marked, list(map(category_text, own)))
+        return rows.tolist()
+    items = list(values.to_list() if hasattr(values, "to_list") else values)
+    texts = [storable_text(x) if is_scalar(x) and not pd.isna(x) else "" for x in items]
+    blanks = ("", None if missing_label is None else category_text(missing_label))
+    cells = read_cells({x for x in texts if x.strip() not in blanks}, names)
+    found_tags = (
+        _listed(x) if is_list_like(x) else cells.get(y) for x, y in zip(items, texts, strict=True)
+    )
+    return [None if tags is None else joined(tags) for tags in found_tags]
+
+
+def _listed(names: Any) -> list[str]:
+    if not all(is_scalar(x) and not pd.isna(x) for x in names):
+        raise InputError(f"A row's tags must be names; got {names!r}")
+    tags = [text for x in names if (text := storable_text(x).strip()) not in ("", NO_TAGS)]
+    for tag in tags:
+        check_tag(tag)
+    return tags
+
+
+def warn_of_tags(labels: Iterable[Any]) -> None:
+    if several := cells_with_several({x for x in labels if isinstance(x, str)}):
+        warnings.warn(
+            f"The label {min(several)!r} looks like several tags, and counts as one class. Pass "
+            "task='tags', or task='classification' if it is one",
+            stacklevel=4,
+        )
+
+
+def read_codebook(classes: Any, task: str | None) -> tuple[list[Any], dict[Any, str]]:
+    """The classes' names, and the definitions that a dictionary gives."""
+    names = _read_class_names(classes)
+    texts = list(classes.values()) if isinstance(classes, Mapping) else [None] * len(names)
+    names = list(map(category_text, names)) if task == "tags" else names
+    pairs = zip(names, texts, strict=True)
+    return names, {
+        name: text.strip() for name, text in pairs if isinstance(text, str) and text.strip()
+    }
+
+
+def _read_class_names(classes: Any) -> list[Any]:
     if classes is None:
         return []
     if not _is_sequence(classes):

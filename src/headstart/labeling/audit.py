@@ -1,8 +1,9 @@
 """The audit: a held-out random sample, and what it shows of a ranking's answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -125,8 +126,19 @@ class Audit:
 
     @cached_property
     def wrong(self) -> np.ndarray:
-        """Over the sample, marks the rows whose label is another than the answer, or is missing."""
-        return self._differ(self.sample) | self.unread[self.sample]
+        """Over the sample, marks the rows whose label is another than the answer, or is missing.
+
+        Tags that are partly wrong count as a mistake by lot, with their loss as its chance.
+        """
+        lots = 0 if self.record.lots is None else self.record.lots[self.sample]
+        return (self.losses(self.sample) > lots) | self.unread[self.sample]
+
+    def losses(self, rows: np.ndarray) -> np.ndarray:
+        """Of these rows' answers, from 0 for the label itself to 1 for one with nothing of it."""
+        book = self.record.codebook
+        names = [self.record.name_at(row) for row in rows.tolist()]
+        pairs = zip(names, self.ranking.answers(rows, book.name_of), strict=True)
+        return np.array([_loss(name, answer, book.parts) for name, answer in pairs])
 
     @cached_property
     def bound(self) -> float | None:
@@ -158,7 +170,7 @@ class Audit:
             accuracy=accuracy,
             confidence=CONFIDENCE,
             audited=int(read.sum()),
-            mistakes=int((self.wrong & read).sum()),
+            mistakes=int(np.sum((self.losses(self.sample) > 0) & read)),
         )
 
     @property
@@ -176,7 +188,9 @@ class Audit:
         terms, earlier, found = self.record.terms, self.ranking.earlier_checks, []
         for accuracy, risk in risks(terms.accuracy if terms else goal, earlier):
             allowed = allowed_mistakes(accuracy, len(self.record))
-            planned = planned_size(len(self.record), self._drawable, allowed, risk)
+            planned = planned_size(
+                len(self.record), self._drawable, max(allowed - self.record.codebook.tags, 0), risk
+            )
             found.append(Check(allowed, planned, risk))
         if terms and self.ranking.first_round == terms.round:
             found[0] = found[0]._replace(planned=terms.planned)
@@ -192,7 +206,9 @@ class Audit:
         nearest = max((x for x in others if x.allowed <= goal), default=own)
         options, chances = [], self.chances
         for allowed, planned, risk in {own: None, nearest: None}:
-            ahead = looks(rows, allowed, planned, risk, LONGEST * max(planned, drawn))
+            ahead = looks(
+                rows, *self._tested(Check(allowed, planned, risk)), LONGEST * max(planned, drawn)
+            )
             ahead = [(size, n - self.record.lost) for size, n in ahead if size > drawn]
             spare = goal - allowed
             cost = cheapest_audit(chances, unread, found, ahead, drawn, rows, spare)
@@ -221,7 +237,9 @@ class Audit:
         """
         bulk = np.array(list(self.record.bulk), dtype=np.int64)
         passed_over = [*self.record.skipped, *self.ranking.left_out]
-        rows = pd.unique(np.r_[self.sample, bulk[self._differ(bulk)], passed_over].astype(np.int32))
+        rows = pd.unique(
+            np.r_[self.sample, bulk[self.losses(bulk) > 0], passed_over].astype(np.int32)
+        )
         return rows[self.unread[rows]]
 
     @cached_property
@@ -249,7 +267,7 @@ class Audit:
             risk = risk_ahead(self.ranking.earlier_checks, record.round - self.ranking.first_round)
             checks.append((checks[0][0]._replace(risk=risk), len(queue)))
         for check, deepest in checks:
-            cut = certified_cut(ranks, wrong, self._drawable + record.lost, *check)
+            cut = certified_cut(ranks, wrong, self._drawable + record.lost, *self._tested(check))
             below = max(len(queue) - cut, 0)
             review = in_turn[: len(first) + np.count_nonzero(later[:below])]
             found.append(Outcome(check.allowed, review, holds=below <= deepest))
@@ -257,6 +275,10 @@ class Audit:
         reaches = {x.ask.reach for x in record.audited.values()}
         shorter = [x for x in reaches if self.unread[self.sample[len(self.rows_within(x)) :]].any()]
         return found + (replace(self, reach=max(shorter))._outcomes if shorter else [])
+
+    def _tested(self, check: Check) -> Check:
+        """A test shows that the loss is below ``allowed + 1``, and that of tags is fractional."""
+        return check._replace(allowed=check.allowed - self.record.codebook.tags)
 
     @property
     def _round_end(self) -> int:
@@ -266,10 +288,13 @@ class Audit:
         asked = np.flatnonzero(~np.isin(queue[: size + len(skipped) + 1], skipped))
         return int(asked[size]) if size < len(asked) else len(queue)
 
-    def _differ(self, rows: np.ndarray) -> np.ndarray:
-        names = [self.record.name_at(row) for row in rows.tolist()]
-        answers = self.ranking.answers(rows, self.record.codebook.name_of)
-        return np.array([a != b for a, b in zip(names, answers, strict=True)], dtype=bool)
+
+def _loss(label: Any, answer: Any, parts: Callable[[Any], list[Any]]) -> float:
+    """1 less their F1 score."""
+    if label == answer or label is None or answer is None:
+        return float(label != answer)
+    one, other = set(parts(label)), set(parts(answer))
+    return len(one ^ other) / (len(one) + len(other))
 
 
 def planned_size(rows: int, untaught: int, allowed: int, risk: float) -> int:

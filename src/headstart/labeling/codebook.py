@@ -1,11 +1,12 @@
 """The classes of a job. Labels, rules and audits refer to ids, so a rename is one edit."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from headstart.encoding import category_text
+from headstart.encoding.tags import BETWEEN, each_tag, split
 
 
 class Renaming(NamedTuple):
@@ -32,14 +33,21 @@ class Codebook:
     """A class's id is its first name, and an earlier name always leads to its class.
 
     A name that the codebook has not met is the id of a new class. ``classes`` keep the order in
-    which they were met.
+    which they were met. With ``tags``, a label lists any number of ids or names, and each method
+    that takes one class takes such a list too.
     """
 
     classes: Mapping[Any, CodebookClass] = field(default_factory=dict)
+    tags: bool = False
 
     def including(self, ids: Iterable[Any]) -> "Codebook":
-        new = {x: CodebookClass((x,)) for x in ids if x not in self.classes}
-        return Codebook({**self.classes, **new}) if new else self
+        parts = (x for label in ids for x in self.parts(label))
+        new = {x: CodebookClass((x,)) for x in parts if x not in self.classes}
+        return replace(self, classes={**self.classes, **new}) if new else self
+
+    def parts(self, label: Any) -> list[Any]:
+        """The classes that a label has."""
+        return split(label) if self.tags else [label]
 
     def renamed(self, renaming: Renaming) -> "Codebook":
         book = self.including([renaming.id])
@@ -49,7 +57,7 @@ class Codebook:
             changed = CodebookClass((*book.classes[own].names, renaming.name))
         else:
             changed = CodebookClass(book.classes[own].names, other, renaming.round)
-        return Codebook({**book.classes, own: changed})
+        return replace(self, classes={**book.classes, own: changed})
 
     def retyped(self, cast: Callable[[Any], Any], ids: Iterable[Any]) -> "Codebook":
         """With only these classes, merged ones included, and ``cast`` applied to their names."""
@@ -61,20 +69,29 @@ class Codebook:
 
     def id_of(self, name: Any) -> Any:
         """Of the class that has this name, or had it."""
+        if self._is_list(name):
+            return each_tag(self.id_of, name)
         return self.standing(self.ids_by_name.get(name, name))
 
     def name_of(self, class_id: Any) -> Any:
+        if self._is_list(class_id):
+            return each_tag(self.name_of, class_id)
         found = self.classes.get(self.standing(class_id))
         return class_id if found is None else found.names[-1]
 
     def standing(self, class_id: Any, before_round: float = float("inf")) -> Any:
         """The id of the class that this one is part of, by the merges before that round."""
+        if self._is_list(class_id):
+            return each_tag(lambda tag: self.standing(tag, before_round), class_id)
         class_id = self._ids_by_text.get(class_id, class_id)
         while (found := self.classes.get(class_id)) and found.merged_into is not None:
             if found.merged_in_round >= before_round:
                 break
             class_id = found.merged_into
         return class_id
+
+    def _is_list(self, label: Any) -> bool:
+        return self.tags and isinstance(label, str) and BETWEEN in label
 
     @cached_property
     def is_edited(self) -> bool:

@@ -54,10 +54,11 @@ def _after_teaching(job: "Job", accuracy: float, taught: int) -> tuple[int, int]
     untaught = len(job.record) - len(job.record.read)
     if (rows := untaught - taught) <= allowed:
         return 0, 0
-    found = calibrated(state, state.probabilities).max(axis=1)
+    found = calibrated(state, state.probabilities)
+    found = state.chances(found, state.decide(found))
     if (unread := ~np.isin(job.held[state.positions], list(job.record.read))).any():
-        columns = pd.Index(state.classes).get_indexer(state.values[unread])
-        found[state.positions[unread]] = state.held_out[unread, columns]
+        labels = pd.Categorical(state.values[unread])
+        found[state.positions[unread]] = state.chances(state.held_out[unread], labels)
     # Of a long file, the rows in memory stand for the others.
     found = np.sort(np.delete(found, state.positions[~unread]))[::-1]
     each = np.diff(np.arange(len(found) + 1) * untaught // len(found))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from headstart.encoding.tags import parent_of
 from headstart.evaluation.held_out import MIN_HELD_OUT
 from headstart.evaluation.prevalence import Sample, apportion, estimate_counts
 from headstart.labeling.state import LabelState
@@ -12,7 +13,10 @@ WORTH = 0.6
 
 
 def unlabeled_counts(
-    state: LabelState, rows: int, checked: tuple[np.ndarray, Sample] | None = None
+    state: LabelState,
+    rows: int,
+    checked: tuple[np.ndarray, Sample] | None = None,
+    parents: bool = False,
 ) -> pd.DataFrame:
     """For so many ``rows``, of which the state's unlabeled ones are a sample.
 
@@ -23,15 +27,37 @@ def unlabeled_counts(
         calibrated(state, state.probabilities[~state.labeled]),
         random_sample(state),
     )
+    names, probabilities = gathered(state, probabilities, parents)
+    scale = rows / max(len(probabilities), 1)
     if sample is None:
-        likely = apportion(probabilities.sum(axis=0, dtype=np.float64), rows)
-        low, high = np.zeros_like(likely), np.full_like(likely, rows)
+        sizes = probabilities.sum(axis=0, dtype=np.float64)
+        low, high = np.zeros(len(names), np.int64), np.full(len(names), rows)
     else:
-        found = estimate_counts(probabilities, sample)
-        likely = apportion(found[:, 0], rows)
-        low, high = (found[:, 1:].T * rows / max(len(probabilities), 1)).round().astype(np.int64)
+        held_out, outputs = (gathered(state, x, parents)[1] for x in sample[:2])
+        sample = Sample(held_out, outputs, sample.weights)
+        found = estimate_counts(probabilities, sample, exclusive=not state.has_tags)
+        sizes, (low, high) = found[:, 0], (found[:, 1:].T * scale).round().astype(np.int64)
+    likely = (sizes * scale).round().astype(np.int64) if state.has_tags else apportion(sizes, rows)
     columns = {"count": likely, "low": np.minimum(low, likely), "high": np.maximum(high, likely)}
-    return pd.DataFrame(columns, pd.Index(state.classes, name="class"))
+    return pd.DataFrame(columns, names)
+
+
+def gathered(state: LabelState, values: np.ndarray, parents: bool) -> tuple[pd.Index, np.ndarray]:
+    """The classes and these probabilities (rows, classes), or else those of the ``parents``.
+
+    A class that has no parent stands for itself.
+    """
+    if not parents:
+        return pd.Index(state.classes, name="class"), values
+    codes, names = pd.factorize(pd.Index([parent_of(x) or x for x in state.classes.tolist()]))
+    children = [values[:, codes == i] for i in range(len(names))]
+    found = [1 - np.prod(1 - x, axis=1) if state.has_tags else x.sum(axis=1) for x in children]
+    return names.rename("class"), np.array(found).reshape(len(names), len(values)).T
+
+
+def own_confidence(state: LabelState, probabilities: np.ndarray) -> np.ndarray:
+    """Of the answers that these probabilities (rows, classes) give."""
+    return state.chances(calibrated(state, probabilities), state.decide(probabilities))
 
 
 def spread_over_classes(chosen: np.ndarray, confidence: np.ndarray, classes: int) -> np.ndarray:
@@ -69,5 +95,4 @@ def random_sample(state: LabelState) -> Sample | None:
         informedness = max(right - 1 / task.n_outputs, 0) / (1 - 1 / task.n_outputs)
         weights *= WORTH * informedness**2 * weights.sum() / (weights @ weights)
     probabilities = calibrated(state, state.by_class(held_out.predictions[counted], 0))
-    classes = pd.Index(state.classes).get_indexer(state.values[counted])
-    return Sample(np.nan_to_num(probabilities), classes, weights)
+    return Sample(np.nan_to_num(probabilities), 1.0 * state.outputs(state.values[counted]), weights)

@@ -32,15 +32,15 @@ def as_html(job: Job) -> str:
 def _facts(job: Job) -> dict[str, str]:
     state = job.state
     setup, reasons = state.setup, Counter(state.reasons.tolist()).most_common()
-    counts = Counter(dict.fromkeys(state.classes.tolist(), 0))
-    counts.update(state.values.tolist())
+    sizes = state.outputs(state.values).sum(axis=0).tolist()
+    counts = Counter(dict(zip(state.classes.tolist(), sizes, strict=True)))
     facts = {
         "rows": f"{len(setup.table.rows):,}",
         "labeled": f"{len(state.labels):,}" + f" ({_listed(reasons, '{1:,} {0}')})" * bool(reasons),
         "target": "a number" * state.numeric,
         "labels by class": "" if state.numeric else _listed(counts.most_common(), "{0!r}: {1:,}"),
         "left out": _listed(setup.left_out.items(), "{0} ({1})"),
-        "guesses": f"{np.sum(state.guess_codes >= 0):,} rows have one" if setup.guesses else "",
+        "guesses": f"{np.sum(state.guesses.codes >= 0):,} rows have one" if setup.guesses else "",
         "estimate": _estimate(job),
     }
     return {name: text for name, text in facts.items() if text}

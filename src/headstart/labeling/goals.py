@@ -99,7 +99,7 @@ class Find:
 
     def step(self, job: "Job", n: int | None = None) -> Step:
         state = job.state
-        found = np.sum(state.values == self.name)
+        found = state.outputs(state.values)[:, state.classes.tolist().index(self.name)].sum()
         if self.with_random_rows and found >= RECALL * (found + self.unfound(job)[2]):
             return Step.of("stop", bound=job.bound)
         n = LEAST_ROUND if n is None else n

@@ -21,6 +21,9 @@ from headstart.encoding.guesses import (
     meanings,
     named_classes,
 )
+from headstart.encoding.tags import indicators, joined, labels_of
+from headstart.encoding.vectors.block import Block
+from headstart.encoding.vectors.items import Items, guessed_items
 from headstart.errors import InputError
 from headstart.findings import UnusableGuesses
 from headstart.labeling.columns import take_column
@@ -54,14 +57,15 @@ class GivenGuesses:
     aliases: Mapping[Any, Any] = field(default_factory=dict)
     _meant: dict[tuple[Any, ...], Guesses] = field(default_factory=dict)
 
-    def for_classes(self, table: Representation, classes: np.ndarray) -> Guesses:
+    def for_classes(self, table: Representation, classes: np.ndarray, *, tags: bool) -> Guesses:
         places = {category_text(x): i for i, x in enumerate(classes.tolist())}
         earlier = {category_text(x): category_text(now) for x, now in self.aliases.items()}
         names = places | {x: places[now] for x, now in earlier.items() if now in places}
-        if (key := (table, len(classes), *names.items())) not in self._meant:
+        if (key := (table, repr(classes.tolist()), *names.items())) not in self._meant:
             if len(self._meant) >= KEPT_MEANINGS:
                 self._meant.pop(next(iter(self._meant)))
-            self._meant[key] = self._matched(table, len(classes), names)
+            match = self._matched_tags if tags else self._matched
+            self._meant[key] = match(table, classes.tolist(), names)
         return self._meant[key]
 
     def unusable(self, meant: np.ndarray) -> UnusableGuesses | None:
@@ -73,7 +77,7 @@ class GivenGuesses:
         examples = tuple(self.texts[i][:EXAMPLE_CHARACTERS] for i in counts.index[:EXAMPLES])
         return UnusableGuesses(missing, int(counts.sum()), examples, self.unread_confidences)
 
-    def _matched(self, table: Representation, classes: int, names: dict[str, int]) -> Guesses:
+    def _matched(self, table: Representation, classes: list[Any], names: dict[str, int]) -> Guesses:
         meant = np.array([*names.values(), NO_CLASS])[
             meanings(_counts(self.codes, self.texts), list(names))
         ]
@@ -84,8 +88,23 @@ class GivenGuesses:
             i: Column(x.name, "guess", tuple(spellings)) if x.kind == "guess" else x
             for i, x in self.columns.items()
         }
-        codes, spelled = np.append(meant, NO_CLASS)[self.codes], np.array([*spellings.values()])
-        return Guesses(table, classes, codes, self.confidence, columns, spelled)
+        codes, outputs = np.append(meant, NO_CLASS)[self.codes], np.eye(len(classes), dtype=bool)
+        return Guesses(table, classes, outputs, codes, self.confidence, columns, spellings)
+
+    def _matched_tags(
+        self, table: Representation, tags: list[Any], names: dict[str, int]
+    ) -> Guesses:
+        items, axes = Items(list(names)), np.eye(len(tags) + 1)[[*names.values(), -1]]
+        flags = items.vectors(self.texts) @ axes > 0
+        found = labels_of(flags[:, :-1], tags)
+        codes = np.append(np.where(flags[:, -1], found.codes, NO_CLASS), NO_CLASS)[self.codes]
+        labels, block = found.categories.tolist(), None
+        for position in (i for i, x in self.columns.items() if x.kind == "guess"):
+            block = Block(
+                position, items, axes.astype(np.float16), np.zeros(len(tags) + 1, np.float32)
+            )
+        outputs = indicators(labels, tags)
+        return Guesses(table, labels, outputs, codes, self.confidence, self.columns, names, block)
 
 
 def read_guesses(frame: pd.DataFrame, guesses: Any, confidence: Any) -> GivenGuesses:
@@ -112,21 +131,31 @@ def read_guesses(frame: pd.DataFrame, guesses: Any, confidence: Any) -> GivenGue
 
 def guess_cells(frame: pd.DataFrame, argument: str, given: Any) -> pd.Series:
     if isinstance(given, str):
-        return take_column(frame, argument, given)
+        return take_column(frame, argument, given).map(_as_cell)
     values = given.to_list() if hasattr(given, "to_list") else given
-    if not is_list_like(values) or isinstance(values, dict | set) or np.ndim(given) > 1:
+    if not is_list_like(values) or isinstance(values, dict | set) or getattr(given, "ndim", 1) > 1:
         raise InputError(f"{argument} must name a column of X, or have a value for each row")
     if len(values := list(values)) != len(frame):
         raise InputError(f"X has {len(frame):,} rows, but {argument} has {len(values):,}")
-    return pd.Series(values, dtype=object)
+    return pd.Series(list(map(_as_cell, values)), dtype=object)
 
 
-def guessed_classes(cells: pd.Series, named: Sequence[Any], labels: Sequence[Any]) -> list[Any]:
+def _as_cell(guess: Any) -> Any:
+    """A list of tags as a file has it."""
+    return joined(map(category_text, guess)) if is_list_like(guess) else guess
+
+
+def guessed_classes(
+    cells: pd.Series, named: Sequence[Any], labels: Sequence[Any], *, tags: bool
+) -> list[Any]:
     """The classes that need no label: the ``named`` ones if they are two, or else those of the
     guesses too. They have the spelling and the type of the ``labels`` that there are.
     """
     if len(named) > 1:
         return list(named)
+    if tags:
+        listed = guessed_items(cells.dropna().map(category_text).tolist(), [*named, *labels])
+        cells = pd.Series([tag for own in listed for tag in own], dtype=object)
     names, known = named_classes(_counts(*distinct_cells(cells))), [*named, *labels]
     kind = infer_dtype(pd.Series(known or cells.dropna(), dtype=object))
     return list(

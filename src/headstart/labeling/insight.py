@@ -1,5 +1,6 @@
 """Views into a model for front ends: a map of rows, the columns that matter, a learning curve."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -47,20 +48,16 @@ def row_map(state: LabelState) -> pd.DataFrame:
 
 def column_importance(state: LabelState, model: Model) -> pd.Series:
     """Each column's share of how far predictions move when one is shuffled, the largest first."""
-    table, X, regression, encoder = (
-        state.setup.table,
-        state.setup.frame,
-        state.numeric,
-        model._encoder,
-    )
+    table, X, encoder = state.setup.table, state.setup.frame, model._encoder
+    answers = model._classify or partial(predictions, model.network_, regression=True)
     count = np.clip(SHUFFLED_CELLS // (len(encoder.columns) * len(encoder.owners)), *SHUFFLED_ROWS)
     rows = encoder.transform(X.iloc[table.pool_positions[:count]], model._runtime())
-    before = predictions(model.network_, rows, regression=regression)
+    before = answers(rows)
     moved = pd.Series(0.0, [column.name for column in encoder.columns])
     for column in range(len(moved)):
         shuffled, own = rows.copy(), encoder.owners == column
         shuffled[:, own] = np.roll(rows[:, own], 1, axis=0)  # the rows are in random order
-        after = predictions(model.network_, shuffled, regression=regression)
+        after = answers(shuffled)
         moved.iloc[column] = np.abs(after - before).mean()
     return (moved / (moved.sum() or 1)).sort_values(ascending=False, kind="stable")
 
@@ -72,7 +69,7 @@ def learning_curve(whole: LabelState) -> list[CurvePoint]:
     order = np.random.default_rng(whole.setup.table.seed).permutation(whole.positions).tolist()
     parts = [order[: round(share * len(order))] for share in CURVE_SHARES]
     states = [
-        LabelState(whole.setup, {row: whole.labels[row] for row in rows})
+        type(whole)(whole.setup, {row: whole.labels[row] for row in rows})
         for rows in parts
         if len(rows) >= LEAST_CURVE_LABELS
     ]
@@ -96,7 +93,7 @@ def similar_rows(state: LabelState, position: int) -> np.ndarray:
 def confusion(state: LabelState) -> pd.DataFrame | None:
     """The evaluation's, with the classes that the model knows as its rows and columns."""
     task, found = state.task, state.evaluation
-    if task is None or not isinstance(found, Evaluation):
+    if task is None or not isinstance(found, Evaluation) or state.has_tags:
         return None
     return pd.DataFrame(np.array(found.confusion), task.classes, task.classes)
 

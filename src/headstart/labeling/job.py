@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from headstart.encoding import category_text
+from headstart.encoding.tags import parent_of
 from headstart.evaluation.prevalence import Sample
 from headstart.findings import Finding, PossibleSlip, UnfamiliarRows
 from headstart.labeling.annotation import Annotation
 from headstart.labeling.audit import Audit
 from headstart.labeling.counts import (
-    calibrated,
+    gathered,
+    own_confidence,
     random_sample,
     spread_over_classes,
     unlabeled_counts,
@@ -24,6 +26,7 @@ from headstart.labeling.record import Record
 from headstart.labeling.review import review
 from headstart.labeling.setup import Setup
 from headstart.labeling.state import Label, LabelState
+from headstart.labeling.tag_state import TagState
 from headstart.starts.scoring import Scorer
 
 # Enough to undo into an earlier round, or to go back on a correction.
@@ -134,10 +137,7 @@ class Job:
         record = self.record
         found = self.rankings.find(record, number)
         # A class that was only named may have been dropped since.
-        if (
-            found is None
-            or np.isin(found.codes, np.flatnonzero(self.columns_of(found.classes) < 0)).any()
-        ):
+        if found is None or np.isin(found.codes, np.flatnonzero(self.named(found).isna())).any():
             begun = record.terms is not None and record.terms.round < number
             checked = self.ranking(number - 1) if begun else None
             found = rank(record, number, self.round_state(number), self.held, self.scores, checked)
@@ -167,22 +167,27 @@ class Job:
             state, at = self.state, self.in_memory(rows)
             if state.numeric or state.task is None:
                 return state.predictions[at], np.where(state.labeled[at], 1, np.nan)
-            chosen = state.probabilities[at].argmax(axis=1)
-            confidence = calibrated(state, state.probabilities[at])[np.arange(len(at)), chosen]
-            return state.classes[chosen], confidence
+            found = state.probabilities[at]
+            return state.predictions[at], own_confidence(state, found)
         ranking = self.audit.ranking
-        chosen = self.columns_of(ranking.classes)[ranking.codes[rows]]
+        found = np.asarray(self.named(ranking)[ranking.codes[rows]], dtype=object)
         labels = pd.Index(self.held[state.positions]).get_indexer(rows)
-        chosen[labels >= 0] = pd.Index(state.classes).get_indexer(state.values)[labels[labels >= 0]]
-        return state.classes[chosen], np.where(labels >= 0, 1, ranking.confidence[rows])
+        found[labels >= 0] = state.values[labels[labels >= 0]]
+        return found.astype(state.classes.dtype), np.where(labels >= 0, 1, ranking.confidence[rows])
+
+    def named(self, ranking: Ranking) -> pd.Categorical:
+        """Its classes by their present names, and missing where one has been dropped."""
+        names = map(self.record.codebook.name_of, ranking.classes)
+        return pd.Categorical([self.unscreened.typed(name) for name in names])
 
     def probabilities(self) -> np.ndarray:
         """(held rows, classes), from the model whose answers these are."""
         if not self.is_checked:
             return self.state.probabilities
-        state, source = self.unscreened, self.round_state(self.audit.ranking.first_round)
-        own = source.probabilities
-        found = own @ np.eye(len(state.classes), dtype=own.dtype)[self.columns_of(source.classes)]
+        state, found = self.unscreened, self._checked_probabilities.copy()
+        if state.has_tags:
+            found[state.positions] = state.outputs(state.values)
+            return found
         # Two merged classes may outweigh the answer that was checked, which has to stay ahead.
         chosen = pd.Index(state.classes).get_indexer(self.answers(self.held)[0])
         found[state.positions], rows = 0, np.flatnonzero(found.argmax(axis=1) != chosen)
@@ -191,10 +196,26 @@ class Job:
         found[rows] /= found[rows].sum(axis=1, keepdims=True)
         return found
 
+    @cached_property
+    def _checked_probabilities(self) -> np.ndarray:
+        source = self.round_state(self.audit.ranking.first_round)
+        name_of = self.record.codebook.name_of
+        present = [self.unscreened.typed(name_of(x)) for x in source.classes.tolist()]
+        merging = self.unscreened.outputs(pd.Categorical(present)).astype(np.float32)
+        return (source.probabilities @ merging).clip(max=1)
+
+    def audited_probabilities(self, rows: np.ndarray) -> np.ndarray:
+        """For held rows, (rows, classes) that owe nothing to the audit. Only tags take a fit."""
+        state, ranking = self.unscreened, self.audit.ranking
+        if state.has_tags:
+            return self._checked_probabilities[self.in_memory(rows)]
+        chosen = state.outputs(self.named(ranking)).argmax(axis=1)[ranking.codes[rows]]
+        return spread_over_classes(chosen, ranking.confidence[rows], len(state.classes))
+
     def guesses(self) -> np.ndarray:
-        """For the held rows, the class of someone else's guess, or None."""
-        state = self.unscreened
-        return np.array([*state.classes.tolist(), None], dtype=object)[state.guess_codes]
+        """For the held rows, someone else's guess, or None."""
+        found = self.unscreened.guesses
+        return np.array([*found.categories.tolist(), None], dtype=object)[found.codes]
 
     @property
     def can_count(self) -> bool:
@@ -203,11 +224,23 @@ class Job:
             return False
         return bool(self.unscreened.labeled.all() or self._checked or random_sample(self.state))
 
-    def counts(self, *, unlabeled: bool = False) -> pd.DataFrame:
+    def counts(self, *, unlabeled: bool = False, parents: bool = False) -> pd.DataFrame:
         state, rows = self.unscreened, len(self.record) - len(self.record.labels)
-        found = unlabeled_counts(state if self._checked else self.state, rows, self._checked)
-        labeled = pd.Series(state.values).value_counts().reindex(found.index, fill_value=0)
-        return found if unlabeled else found.add(labeled, axis=0)
+        found = unlabeled_counts(
+            state if self._checked else self.state, rows, self._checked, parents
+        )
+        labeled = gathered(state, 1 * state.outputs(state.values), parents)[1].sum(axis=0)
+        return found if unlabeled else found.add(labeled.astype(np.int64), axis=0)
+
+    def parent_counts(self) -> dict[str, tuple[int, list[int] | None]]:
+        """By parent its labels, and its likely rows with their interval if those can be told."""
+        state = self.unscreened
+        if not (parents := dict.fromkeys(filter(None, map(parent_of, state.classes.tolist())))):
+            return {}
+        names, marked = gathered(state, 1 * state.outputs(state.values), parents=True)
+        labeled = dict(zip(names, marked.sum(axis=0).astype(int).tolist(), strict=True))
+        counts = self.counts(parents=True).T.to_dict("list") if self.can_count else {}
+        return {name: (labeled[name], counts.get(name)) for name in parents}
 
     def findings(self) -> list[Finding]:
         """No row of the audit is doubted: mending only those would let the model pass."""
@@ -227,25 +260,18 @@ class Job:
         """The unlabeled rows' probabilities and the audit's sample, once that is large enough."""
         if not self.is_checked or len(drawn := self.audit.like_the_rest) < LEAST_COUNTED:
             return None
-        state, ranking = self.unscreened, self.audit.ranking
-        rows, classes = np.r_[drawn, self.held[~state.labeled]], pd.Index(state.classes)
-        chosen = self.columns_of(ranking.classes)[ranking.codes[rows]]
-        found = spread_over_classes(chosen, ranking.confidence[rows], len(classes))
-        labels = pd.Series(state.values, self.held[state.positions])[drawn]
-        weights = np.full(len(drawn), AUDIT_WORTH)
-        sample = Sample(found[: len(drawn)], classes.get_indexer(labels), weights)
+        state = self.unscreened
+        found = self.audited_probabilities(np.r_[drawn, self.held[~state.labeled]])
+        labels = pd.Series(state.values, self.held[state.positions])[drawn].to_numpy()
+        sample = Sample(
+            found[: len(drawn)], 1.0 * state.outputs(labels), np.full(len(drawn), AUDIT_WORTH)
+        )
         return found[len(drawn) :], sample
 
     def class_of(self, class_id: Any) -> Any:
         """Its present name, in the type that the classes have."""
-        [column] = self.columns_of([class_id])
-        return self.unscreened.classes[column] if column >= 0 else class_id
-
-    def columns_of(self, class_ids: Iterable[Any]) -> np.ndarray:
-        """Where these classes are among the present ones, or -1."""
-        present = {category_text(x): i for i, x in enumerate(self.unscreened.classes.tolist())}
-        names = (self.record.codebook.name_of(x) for x in class_ids)
-        return np.array([present.get(category_text(name), -1) for name in names], dtype=np.int16)
+        found = self.unscreened.typed(self.record.codebook.name_of(class_id))
+        return class_id if found is None else found
 
     def _state(
         self, labels: Mapping[int, Annotation], name: Callable[[Any], Any], *, exact: bool
@@ -265,7 +291,8 @@ class Job:
         positions = self.in_memory(list(labels)).tolist()
         typed = [Label(names[x.label], x.ask.reason) for x in labels.values()]
         by_position = dict(zip(positions, typed, strict=True))
-        return LabelState(setup, by_position, self.latest_scorer, exact=exact)
+        kind = TagState if setup.task == "tags" else LabelState
+        return kind(setup, by_position, self.latest_scorer, exact=exact)
 
     def latest_scorer(self) -> Scorer | None:
         """The one whose members are likeliest to be of further use. Asking for it fits nothing."""

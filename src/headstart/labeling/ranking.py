@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,8 @@ NO_ANSWER = -1
 # the mistakes that the goal allows. They get little of the risk, so a small gain would not pay.
 TAKEOVER_GAIN = 1.0
 
-Scored = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""Rows, their predictions as positions in a state's ``classes``, and their probabilities."""
+Scored = tuple[np.ndarray, pd.Categorical, np.ndarray]
+"""Rows, their answers, and their probabilities for a state's ``classes``."""
 Scores = Callable[[LabelState, np.ndarray], Iterator[Scored]]
 """Of a state and the rows that it holds."""
 
@@ -30,8 +31,9 @@ class Ranking:
     ----------
     queue : the rows that are no lessons yet, in the order in which they would be asked for.
     whys : the reasons of its first rows. The others come by rising confidence.
-    codes : (all rows,) each answer's position in ``classes``, which are ids, or ``NO_ANSWER``.
-    confidence : (all rows,) the chance that this round's model gives that answer.
+    codes : (all rows,) each answer's position in ``classes``, or ``NO_ANSWER``. Those are
+        ids, or the sets of tags that occur.
+    confidence : (all rows,) the score that this round's model expects of that answer.
     exploring : whether the model has too few lessons to be worth an audit.
     first_round : whose model gave the answers. Later ones have only put the rows in order.
     earlier_checks : how many sets of answers the audit has checked before these.
@@ -56,7 +58,7 @@ class Ranking:
 def own_scores(state: LabelState, held: np.ndarray) -> Iterator[Scored]:
     """The `Scores` of a job whose rows are all in memory."""
     found = state.probabilities
-    yield held, found.argmax(axis=1), calibrated(state, found)
+    yield held, state.decide(found), calibrated(state, found)
 
 
 def rank(
@@ -106,23 +108,21 @@ def _with_answers(
     waiting: np.ndarray,
 ) -> Ranking:
     """The model's own answers, or the checked ones while these are nearly as good."""
-    codes, confidence = np.full(len(record), NO_ANSWER, np.int16), np.zeros(len(record), np.float32)
-    known = state.classes.tolist() if state.task else []
-    classes = pd.Index([record.codebook.standing(x, number) for x in known], dtype=object)
-    own = Ranking(held[:0], (), tuple(classes), codes, confidence, is_exploring(state), number)
+    codes = np.full(len(record), NO_ANSWER, np.int32 if state.has_tags else np.int16)
+    confidence, kept = np.zeros((2, len(record)), np.float32)
+    own = Ranking(held[:0], (), (), codes, confidence, is_exploring(state), number)
     if state.task is None:
         return own
-    old = [record.codebook.standing(x, number) for x in checked.classes] if checked else []
-    columns, kept = (
-        np.append(classes.get_indexer(old), NO_ANSWER),
-        np.zeros(len(record), np.float32),
-    )
-    for rows, chosen, probabilities in _with_bulk_labels(state, held, waiting, scores):
-        each = np.arange(len(rows))
-        codes[rows], confidence[rows] = chosen, probabilities[each, chosen]
+    standing = partial(record.codebook.standing, before_round=number)
+    old = pd.Categorical([state.typed(standing(x)) for x in checked.classes] if checked else [])
+    places = {x: i for i, x in enumerate([] if state.has_tags else state.classes.tolist())}
+    for rows, answers, probabilities in _with_bulk_labels(state, held, waiting, scores):
+        known = [places.setdefault(x, len(places)) for x in answers.categories.tolist()]
+        codes[rows] = np.array(known)[answers.codes]
+        confidence[rows] = state.chances(probabilities, answers)
         if checked:
-            chosen = columns[checked.codes[rows]]
-            kept[rows] = np.where(chosen == NO_ANSWER, 0, probabilities[each, chosen])
+            kept[rows] = state.chances(probabilities, old[checked.codes[rows]])
+    own = replace(own, classes=tuple(map(standing, places)))
     if checked is None or record.terms is None:
         return own
     allowed = (1 - record.terms.accuracy) * len(record)
@@ -137,5 +137,5 @@ def _with_bulk_labels(
     """A label that nobody has read is its row's answer, as sure as the model is without it."""
     yield from scores(state, held)
     if (unread := waiting[held[state.positions]]).any():
-        chosen = pd.Index(state.classes).get_indexer(state.values[unread])
+        chosen = pd.Categorical(state.values[unread])
         yield held[state.positions[unread]], chosen, calibrated(state, state.held_out[unread])

@@ -37,6 +37,7 @@ class Record:
     answers : by row, a person's latest label or skip.
     bulk : by row, the label that it got along with many others. An answer stands above it.
     lost : rows of the audit that were deleted unlabeled, or with a mistake of the model's.
+    lots : (rows,) for tags, a random number from 0 to 1 that tells nothing of the ``order``.
     """
 
     order: np.ndarray
@@ -44,6 +45,13 @@ class Record:
     answers: Mapping[int, Annotation] = field(default_factory=dict)
     bulk: Mapping[int, Annotation] = field(default_factory=dict)
     lost: int = 0
+    lots: np.ndarray | None = None
+
+    @classmethod
+    def drawn(cls, keys: np.ndarray, codebook: Codebook, lost: int = 0) -> "Record":
+        """From the rows' random keys, whose last digits are the lots."""
+        lots = keys * 2**26 % 1 if codebook.tags else None
+        return cls(np.argsort(keys).astype(np.int32), codebook, lost=lost, lots=lots)
 
     def __len__(self) -> int:
         return len(self.order)
@@ -103,7 +111,7 @@ class Record:
         """The number of labels of each class, by its present name."""
         found = Counter[Any]()
         for class_id, count in Counter(x.label for x in self.labels.values()).items():
-            found[self.codebook.name_of(class_id)] += count
+            found.update(dict.fromkeys(self.codebook.parts(self.codebook.name_of(class_id)), count))
         return found
 
     def name_at(self, row: int) -> Any:
@@ -180,7 +188,7 @@ class Record:
             if x.merged_into is not None and x.merged_in_round < number
         )
         whole = number, terms and (terms.round, terms.accuracy, terms.reorders), lessons, merges
-        return hashlib.sha256(ascii(whole).encode()).hexdigest()
+        return hashlib.sha256((ascii(whole) + "tags" * self.codebook.tags).encode()).hexdigest()
 
     @cached_property
     def _latest_round(self) -> int:

@@ -34,16 +34,16 @@ CHANCE_GAP_LABELS = 4
 def review(state: LabelState, spared: np.ndarray) -> list[Finding]:
     """``spared`` marks the rows whose labels are not to be doubted."""
     given = state.setup.guesses
-    unusable = given.unusable(state.guess_codes) if given and given.is_supplied else None
+    unusable = given.unusable(state.guesses.codes) if given and given.is_supplied else None
     if state.task is None:
         return [unusable] if unusable else []
     held_out, evaluation = state.scorer.held_out, state.evaluation
     found: list[Finding | None] = [*state.setup.leaks, state.leak, state.corrections]
     found += [state.shift, state.skew]
     found += [None if any(found) else state.block, _unfamiliar_rows(state), unusable]
-    if held_out is not None and not state.numeric:
+    if held_out is not None and not (state.numeric or state.has_tags):
         found += _possible_slips(state.task, held_out.predictions, spared[state.positions])
-    if isinstance(evaluation, Evaluation):
+    if isinstance(evaluation, Evaluation) and not state.has_tags:
         found.append(_missed_classes(state.task, state.scorer, evaluation))
     if evaluation is not None:
         baseline = evaluation.baseline if isinstance(evaluation, Evaluation) else 0

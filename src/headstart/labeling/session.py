@@ -11,6 +11,7 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from headstart.encoding import category_text
+from headstart.encoding.tags import check_tag, split
 from headstart.errors import InputError, check_accuracy, check_count
 from headstart.estimators.suggestions import Suggestion
 from headstart.evaluation.classification import Evaluation
@@ -24,9 +25,12 @@ from headstart.labeling.arguments import (
     read_new_labels,
     read_positions,
     read_reasons,
+    read_tag_labels,
     warn_of_index,
+    warn_of_tags,
 )
 from headstart.labeling.audit import Decision
+from headstart.labeling.codebook import Codebook
 from headstart.labeling.costs import ACCURACIES, costs
 from headstart.labeling.discovery import Group, discover
 from headstart.labeling.explanation import Explanation, explain_rows
@@ -57,11 +61,12 @@ class Session:
     y : (rows,) the labels so far, missing on the other rows, or the name of their column in X.
     classes : classes that you expect. Others may still be added by labeling a row. In a table
         with text, their names predict until the labels know better. A dictionary also gives
-        each a definition, which a language model is told.
+        each a definition, which is read as its name is.
     rules : the text of an expert's rules, which predict until the labels know better.
     groups : (rows,) or a column's name. Rows of one group are held out together.
-    task : ``"classification"`` or ``"regression"``. By default, labels are predicted as numbers
-        if they have fractions, or if the first that you give are more than 20 distinct numbers.
+    task : ``"classification"``, ``"tags"`` or ``"regression"``. By default, labels are predicted as
+        numbers if they have fractions, or if the first that you give are more than 20 distinct
+        numbers. With tags a label is a list of names, and an empty one is a row without any.
     use : names or positions of columns to keep although they look like IDs, names or leaks.
     guesses, guess_confidence : (rows,) or a column's name. Someone else's guesses, which predict
         until the labels know better, and how sure each is.
@@ -103,12 +108,14 @@ class Session:
             X, y, **known, rules=rules, groups=groups, task=task, use=use, options=options
         )
         keys = random_keys(setup.table.seed, len(setup.frame))
-        self._job = Job(setup, Record(np.argsort(keys)), np.arange(len(keys)))
+        self._job = Job(
+            setup, Record.drawn(keys, Codebook(tags=task == "tags")), np.arange(len(keys))
+        )
         # What has been shown, which is no part of the job until it gets an answer.
         self._asked: dict[int, Ask] = {}
         # Why rows were labeled whose label was taken back, until the user moves on to new rows.
         self._undone: dict[int, Ask] = {}
-        self._guesses_shown = False
+        self._guesses_shown, self._is_task_unsaid = False, task is None
         self._add(labels, {})
         self._consultation = Consultation(model, CachedAnswers(model)) if model else None
         if self._consultation and (text := self._consultation.announcement(self._job)):
@@ -122,8 +129,12 @@ class Session:
 
     @property
     def task(self) -> str:
-        """``"classification"`` or ``"regression"``."""
-        return "regression" if self._job.unscreened.numeric else "classification"
+        """``"classification"``, ``"tags"`` or ``"regression"``."""
+        return (
+            "regression"
+            if self._job.unscreened.numeric
+            else self._job.setup.task or "classification"
+        )
 
     @property
     def classes(self) -> np.ndarray:
@@ -134,7 +145,7 @@ class Session:
     def labels(self) -> pd.DataFrame:
         """By position: each ``label``, its ``reason``, and whether the estimate may rest on it."""
         state = self._job.state
-        columns = {"label": state.values, "reason": state.reasons}
+        columns = {"label": self._shown(state.values), "reason": state.reasons}
         index = pd.Index(state.positions, name="row", copy=True)
         return pd.DataFrame(columns | {"representative": state.representative}, index)
 
@@ -151,7 +162,7 @@ class Session:
     @property
     def guesses(self) -> np.ndarray:
         """(rows,) the class of each row's guess, given or asked for, and None without one."""
-        return self._consulted().guesses()
+        return self._shown(self._consulted().guesses())
 
     def guess_quality(self) -> GuessQuality | None:
         """The guesses' ``accuracy`` with its ``interval``, their ``confusion`` and ``shares``.
@@ -204,7 +215,14 @@ class Session:
         """
         setup = self._job.setup
         positions = read_positions(rows, len(setup.table.rows))
-        changes = read_new_labels(positions, values, setup.options.get("missing_label"))
+        missing, given = setup.options.get("missing_label"), values
+        if self.task == "tags":
+            is_one = not is_list_like(rows) or not is_list_like(values) or not len(values)
+            given = read_tag_labels([values] if is_one else values, self.classes.tolist(), missing)
+            given = given[0] if is_one else given
+        changes = read_new_labels(positions, given, missing)
+        if self._is_task_unsaid and {*changes.values()} - {*self.classes.tolist(), None}:
+            warn_of_tags([*changes.values(), *self.classes.tolist()])
         reasons = read_reasons(positions, reason)
         warn_of_index(setup.frame.index, positions, rows, values)
         self._add(changes, reasons)
@@ -215,6 +233,8 @@ class Session:
         Labels, rules and the promise follow, and the old name still leads to the class.
         """
         old, new = self._class("old", old), read_class_name("new", new)
+        if self.task == "tags":
+            check_tag(new := category_text(new))
         self._job = self._job.renamed(_typed(self._job, old), _typed(self._job, new))
 
     def predict(self) -> np.ndarray:
@@ -225,7 +245,7 @@ class Session:
         are those that it checks.
         """
         self._guesses_shown |= self._consulted().unscreened.task is not None
-        return self._job.answers(self._job.held)[0]
+        return self._shown(self._job.answers(self._job.held)[0])
 
     def predict_proba(self) -> np.ndarray:
         """Float32 probabilities (rows, classes). A labeled row has 1 for its label."""
@@ -241,18 +261,23 @@ class Session:
             raise InputError(f"explain takes the position of one row; got a {type(row).__name__}")
         job, [position] = self._consulted(), read_positions(row, len(self._job.record))
         if not job.is_checked or position in job.record.labels:
-            return explain_rows(job.state, [position])[0]
-        [found] = explain_rows(job.round_state(job.audit.ranking.first_round), [position])
-        return found.renamed(job.class_of)
+            [found] = explain_rows(job.state, [position])
+        else:
+            [found] = explain_rows(job.round_state(job.audit.ranking.first_round), [position])
+            found = found.renamed(job.class_of)
+        if self.task != "tags":
+            return found
+        return replace(found.renamed(lambda x: x and split(x)), second_choice=found.second_choice)
 
-    def counts(self, *, unlabeled: bool = False) -> pd.DataFrame:
+    def counts(self, *, unlabeled: bool = False, parents: bool = False) -> pd.DataFrame:
         """By class, its likely ``count`` of rows and a 90% interval from ``low`` to ``high``.
 
         The predictions' sums are corrected by the randomly drawn labels. With ``unlabeled``, the
         rows that have a label are not counted, which tells how many of a class are still unfound.
+        With ``parents``, classes such as "Staff > Attitude" are summed under "Staff".
         """
         self._require_classes("cannot be counted by class")
-        return self._consulted().counts(unlabeled=unlabeled)
+        return self._consulted().counts(unlabeled=unlabeled, parents=parents)
 
     def costs(self, accuracy: float | Sequence[float] = ACCURACIES) -> pd.DataFrame:
         """For each accuracy, about how many more labels it would take to promise it.
@@ -352,7 +377,8 @@ class Session:
     def _add(self, labels: dict[int, Any], reasons: dict[int, Any]) -> None:
         job, record, annotations = self._job, self._job.record, []
         if job.setup.guessed and not record.codebook.is_edited:
-            known = dict.fromkeys([*record.counts, *labels.values()]).keys() - {None}
+            book = record.codebook.including(x for x in labels.values() if x is not None)
+            known = {*record.counts, *book.classes}
             job = job.with_setup(job.setup.spelled_like(sorted(known, key=str)))
         if not record.labels:
             given = [value for value in labels.values() if value is not None]
@@ -370,6 +396,12 @@ class Session:
         self._job = job.adding(annotations)
         asks = undone | {row: record.read[row].ask for row in labels if row in record.read}
         self._undone = {row: ask for row, ask in asks.items() if row not in self._job.record.read}
+
+    def _shown(self, labels: np.ndarray) -> np.ndarray:
+        """Tags as a list for each row."""
+        if self.task != "tags":
+            return labels
+        return pd.Series([x and split(x) for x in labels], dtype=object).to_numpy(copy=True)
 
     def _class(self, argument: str, name: Any) -> Any:
         self._require_classes("have no classes")

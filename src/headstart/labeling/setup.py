@@ -12,11 +12,13 @@ from sklearn.base import clone
 from headstart.encoding import as_frame, category_text
 from headstart.encoding.encoder import is_auto
 from headstart.encoding.guesses import NO_CLASS, matching
+from headstart.encoding.vectors.items import Items
 from headstart.errors import InputError, check_choice
 from headstart.estimators import HeadstartClassifier, HeadstartRegressor
 from headstart.estimators.targets import read_target, row_values, target_name, warn_of_order
 from headstart.findings import PossibleLeak
-from headstart.labeling.arguments import read_class_names
+from headstart.labeling.arguments import read_codebook, read_tag_labels, warn_of_tags
+from headstart.labeling.codebook import Codebook
 from headstart.labeling.columns import (
     blanked,
     columns_in_use,
@@ -42,7 +44,7 @@ from headstart.starts.registry import resolve
 
 Model = HeadstartClassifier | HeadstartRegressor
 
-TASKS = ("classification", "regression")
+TASKS = ("classification", "tags", "regression")
 # Whole numbers with more distinct values than this are amounts and not classes.
 MAX_NUMBERED_CLASSES = 20
 # Folds behind the estimate of a start that has none of its own.
@@ -109,8 +111,11 @@ class Setup:
 
     def with_guesses(self, guesses: GivenGuesses) -> "Setup":
         """They make a model of the named classes, even without a label."""
-        meant = matching(guesses.texts, list(map(category_text, self.classes)))
-        is_usable = any(x != NO_CLASS for x in meant)
+        names = list(map(category_text, self.classes))
+        if self.task == "tags":
+            is_usable = bool(Items(names).vectors(guesses.texts)[:, :-1].any())
+        else:
+            is_usable = any(x != NO_CLASS for x in matching(guesses.texts, names))
         options = _learning(self.options, self.classes) if is_usable else self.options
         return replace(self, guesses=guesses, options=options)
 
@@ -178,8 +183,8 @@ def read_setup(
 
     With ``screened``, the columns that would mislead have been dropped already.
     """
-    definitions = dict(classes) if isinstance(classes, Mapping) else {}
-    options, classes = _read_options(options, rules), read_class_names(classes)
+    options, (classes, definitions) = _read_options(options, rules), read_codebook(classes, task)
+    is_unsaid = task is None
     task, frame, left_out = _read_task(task, options, classes), as_frame(X), {}
     if guesses is not None:
         task = task_for_guesses("guesses", task, options)
@@ -196,14 +201,20 @@ def read_setup(
 
     reader, written = HeadstartClassifier(**options), _written_rules(options)
     frame, count = reader._frame(frame, reset=True), len(frame)
+    target = target_name(y)
+    if task == "tags" and y is not None:
+        y = read_tag_labels(y, classes, reader.missing_label)
     labeled, values = read_target([None] * count if y is None else y, count, reader.missing_label)
+    if is_unsaid:
+        warn_of_tags(values)
     kept = columns_to_keep(frame, use, reader, written)
     finds_text = is_auto(reader._vector_options().text_features)
     given = None if guesses is None else read_guesses(frame, guesses, guess_confidence)
     named = list(classes)
     if given:
         cells = guess_cells(frame, "guesses", guesses)
-        classes = guessed_classes(cells, classes, pd.unique(values).tolist())
+        known = Codebook(tags=task == "tags").including(pd.unique(values).tolist()).classes
+        classes = guessed_classes(cells, classes, list(known), tags=task == "tags")
     if ruled := [x for x in (written.conditions if written else ()) if x.column in _named(given)]:
         raise InputError(
             f"Line {ruled[0].line} of the rules names {ruled[0].column!r}, the guesses"
@@ -215,7 +226,7 @@ def read_setup(
     table = reader._represent(blanked(frame, [*left_out, *_named(given)]))
     if written:
         deciding_rules(written, table.encoder.columns, table.rows[:1])  # checks their columns
-    if isinstance(_start(options), Auto) and can_match(classes, table.encoder):
+    if isinstance(_start(options), Auto) and can_match(classes, definitions, table.encoder):
         options = _learning(options, classes)
     setup = Setup(
         table=table,
@@ -226,8 +237,8 @@ def read_setup(
         classes=classes,
         task=task,
         options=options,
-        target_name=target_name(y),
-        definitions={name: str(text) for name, text in definitions.items() if text},
+        target_name=target,
+        definitions=definitions,
         guessed=tuple(x for x in classes if x not in named),
     )
     setup = setup.with_guesses(given) if given else setup
@@ -293,7 +304,10 @@ def _read_task(task: str | None, options: dict[str, Any], classes: list[Any]) ->
     given = [name for name, value in hints.items() if value]
     if given and task == "regression":
         raise InputError(f"{given[0]} cannot be used with task='regression'")
-    return "classification" if given else task
+    start = _start(options)
+    if task == "tags" and (not isinstance(start, Auto) or start.rules or hints["class_weight"]):
+        raise InputError("Tags go with the start 'auto', without rules or class weights")
+    return task or ("classification" if given else None)
 
 
 def _written_rules(options: dict[str, Any]) -> RuleSet | None:

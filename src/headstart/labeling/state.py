@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from headstart.encoding.guesses import NO_CLASS
+from headstart.encoding import category_text
 from headstart.errors import InputError
 from headstart.estimators.targets import read_classes, read_numbers, read_target
 from headstart.evaluation.bias import Bias
@@ -57,6 +57,8 @@ class LabelState:
         rules, guesses nor names of classes to go by.
     """
 
+    has_tags = False
+
     def __init__(
         self,
         setup: Setup,
@@ -76,8 +78,8 @@ class LabelState:
             self.values = read_numbers(self.values, self.positions)
         else:
             own = list(setup.start.own_classes())
-            self.classes = read_classes(self.values, [*own, *setup.classes])
-            self._learned_classes = read_classes(self.values, own)
+            self.classes = self._read_classes([*own, *setup.classes])
+            self._learned_classes = self._read_classes(own)
         self.task = self._task()
 
     def without_leaks(self) -> "LabelState":
@@ -87,7 +89,7 @@ class LabelState:
             return self
         if not leak.confirmed and np.sum(self.reasons == "random") >= CLEARING_ROWS:
             return self
-        state = LabelState(self.setup.without(leak), self.labels, self._previous, exact=self._exact)
+        state = type(self)(self.setup.without(leak), self.labels, self._previous, exact=self._exact)
         return state.without_leaks()
 
     @property
@@ -125,6 +127,34 @@ class LabelState:
         if self.scorer.held_out is not None:
             found = self.by_class(self.scorer.held_out.predictions, 0)
         return np.nan_to_num(found, nan=1 / len(self.classes))
+
+    def outputs(self, labels: np.ndarray | pd.Categorical) -> np.ndarray:
+        """A mask (labels, classes)."""
+        return self._columns(labels)[:, None] == np.arange(len(self.classes))
+
+    def decide(self, probabilities: np.ndarray) -> pd.Categorical:
+        """The answers for these probabilities (rows, classes)."""
+        return pd.Categorical.from_codes(probabilities.argmax(axis=1), pd.Index(self.classes))
+
+    def chances(self, probabilities: np.ndarray, answers: pd.Categorical) -> np.ndarray:
+        """The score that each answer is expected to get, which is 0 for a missing one."""
+        columns = self._columns(answers)
+        return np.where(columns < 0, 0, probabilities[np.arange(len(columns)), columns])
+
+    def scores(self, labels: np.ndarray, answers: pd.Categorical) -> np.ndarray:
+        """How right each answer is, from 0 to 1."""
+        return 1.0 * (self._columns(labels) == self._columns(answers))
+
+    def margins(self, confidence: np.ndarray) -> np.ndarray:
+        """How far each row's answer, which has this ``confidence``, leads the next best."""
+        second, first = np.sort(self.probabilities, axis=1)[:, -2:].T
+        # An answer that is not the model's own has that one as its rival.
+        rival = np.where(confidence > (first + second) / 2, second, first)
+        return confidence - np.minimum(rival, 1 - confidence)
+
+    def typed(self, label: Any) -> Any:
+        """In the type that the classes have, or None if it is not among them."""
+        return self._by_text.get(category_text(label))
 
     def by_class(self, values: np.ndarray, otherwise: float) -> np.ndarray:
         """From a last axis over the model's classes to one that also has the others."""
@@ -186,12 +216,13 @@ class LabelState:
         return OnlyCorrections() if (self._corrected & ~self.picked).any() else None
 
     @cached_property
-    def guess_codes(self) -> np.ndarray:
-        """(rows,) the position in ``classes`` of someone else's guess, or ``NO_CLASS``."""
+    def guesses(self) -> pd.Categorical:
+        """(rows,) someone else's guess, or a missing value."""
         if self.task is None or self.task.guesses is None:
-            return np.full(len(self.labeled), NO_CLASS)
-        columns = pd.Index(self.classes).get_indexer(self.task.classes)
-        return np.append(columns, NO_CLASS)[self.task.guesses.codes]
+            return pd.Categorical.from_codes(np.full(len(self.labeled), -1), pd.Index([]))
+        return pd.Categorical.from_codes(
+            self.task.guesses.codes, pd.Index(self.task.guesses.labels)
+        )
 
     @cached_property
     def bias(self) -> Bias | None:
@@ -234,8 +265,14 @@ class LabelState:
             found = np.zeros(shape, np.float32)
             columns = pd.Index(self.classes).get_indexer(self.task.classes)
             found[:, columns] = self.scorer.predictions(np.arange(shape[0]))
-        found[self.positions] = 0
-        found[self.positions, pd.Index(self.classes).get_indexer(self.values)] = 1
+        found[self.positions] = self.outputs(self.values)
+        return found
+
+    @cached_property
+    def unseen_probabilities(self) -> np.ndarray:
+        """The same as if no row had its own label."""
+        found = self.probabilities.copy()
+        found[self.positions] = self.held_out
         return found
 
     @cached_property
@@ -248,7 +285,7 @@ class LabelState:
             standardized = self.scorer.predictions(np.arange(len(self.labeled)))[:, 0]
             found = standardized.astype(np.float64) * deviation + mean
         else:
-            return self.classes[self.probabilities.argmax(axis=1)]
+            return np.asarray(self.decide(self.probabilities), dtype=self.classes.dtype)
         found[self.positions] = self.values
         return found
 
@@ -260,22 +297,45 @@ class LabelState:
         picked = self.task.subset(labels)
         return detect_shift(self.setup.table, picked.labeled, picked, picked.unlabeled)
 
+    def _columns(self, labels: np.ndarray | pd.Categorical) -> np.ndarray:
+        """Where these are among the classes, or -1."""
+        own = pd.Categorical(labels)
+        return np.append(pd.Index(self.classes).get_indexer(own.categories), -1)[own.codes]
+
+    @cached_property
+    def _by_text(self) -> dict[str, Any]:
+        return {category_text(label): label for label in self.classes.tolist()}
+
+    def _read_classes(self, named: list[Any]) -> np.ndarray:
+        return read_classes(self.values, named)
+
+    def _can_learn(self) -> bool:
+        classes = self._learned_classes
+        return len(pd.unique(self.values) if classes is None else classes) > 1
+
     def _estimator(self) -> Model:
         return self.setup.estimator(self._learned_classes)
 
     def _task(self) -> Task | None:
         model, table, groups = self._estimator(), self.setup.table, self.setup.groups
         model._start()  # refuses a start that does not suit the task
-        classes = self._learned_classes
-        if len(pd.unique(self.values) if classes is None else classes) < 2:
+        if not self._can_learn():
             return None
         at = self.positions
         groups = fold_groups(table.hashes[at], None if groups is None else groups[at])
-        targets = model._targets(self.values, at, np.ones(len(at)), groups)
-        task = replace(Task.of(table, at, targets, model._settings()), checked=True)
+        values = self.values
+        if self.has_tags:
+            model._tags = tags = np.asarray(self._learned_classes)
+            values = self.outputs(values).compress(np.isin(self.classes, tags), axis=1)
+        targets = model._targets(values, at, np.ones(len(at)), groups)
+        task = replace(
+            Task.of(table, at, targets, model._settings()),
+            checked=True,
+            definitions=self.setup.definitions,
+        )
         if self.setup.guesses is None or task.classes is None:
             return task
-        guesses = self.setup.guesses.for_classes(table, task.classes)
+        guesses = self.setup.guesses.for_classes(table, task.classes, tags=self.has_tags)
         chosen = at[np.isin(self.reasons, ["chosen", "reviewed"])].tolist()
         drawn = at[self.reasons == "random"].tolist()
         return (

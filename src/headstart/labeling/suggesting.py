@@ -13,6 +13,7 @@ from headstart.estimators.suggestions import (
     suggest_rows,
     typical_rows,
 )
+from headstart.labeling.counts import own_confidence
 from headstart.labeling.state import LabelState
 from headstart.representation.distances import nearest_distances
 
@@ -30,15 +31,21 @@ def suggestions(state: LabelState, n: int) -> list[Suggestion]:
         return typical_rows(table, state.labeled, n)
     if state.lacks_representative_labels:
         return suggest_rows(table, state.labeled, n, n)
+    if state.has_tags:
+        margins = state.margins(own_confidence(state, state.probabilities))
+        return suggest_rows(
+            table, state.labeled, n, random_rows(state, n), state.scorer.predictions, margins
+        )
     probabilities = None if state.numeric else state.scorer.predictions
     return suggest_rows(table, state.labeled, n, random_rows(state, n), probabilities)
 
 
 def likeliest(state: LabelState, n: int, label: Any, n_random: int = 0) -> list[Suggestion]:
     """Without a model that knows the class, its labeled rows' neighbors or else the usual rows."""
-    table, own = state.setup.table, state.positions[state.values == label]
+    column = state.classes.tolist().index(label)
+    table, own = state.setup.table, state.positions[state.outputs(state.values)[:, column]]
     if state.task is not None and label in np.asarray(state.task.classes).tolist():
-        scores = state.probabilities[:, list(state.classes).index(label)]
+        scores = state.probabilities[:, column]
     elif len(own):
         features = table.geometry.features
         scores = -nearest_distances(features[np.arange(len(table.rows))], features[own])
@@ -57,10 +64,10 @@ def least_sure(
     state: LabelState, taught: np.ndarray, confidence: np.ndarray, n: int
 ) -> list[Suggestion]:
     """Rows outside the mask ``taught``, by the ``confidence`` of their answers, lowest first."""
-    second, first = np.sort(state.probabilities, axis=1)[:, -2:].T
-    # An answer that is not the model's own has that one as its rival.
-    rival = np.minimum(np.where(confidence > (first + second) / 2, second, first), 1 - confidence)
-    rows = least_sure_rows(state.setup.table, taught, n, state.probabilities, confidence - rival)
+    margins = state.margins(confidence)
+    rows = least_sure_rows(
+        state.setup.table, taught, n, state.probabilities, margins, state.has_tags
+    )
     return sorted(rows, key=lambda row: confidence[row.position])
 
 

@@ -26,7 +26,7 @@ def write_report(contents: Contents, path: Path) -> None:
 
 def _render(contents: Contents) -> str:
     summary, confusion, curve = contents.summary, contents.confusion, contents.curve
-    classes = summary.task == "classification"
+    classes = summary.task != "regression"
     names = [line.label for line in summary.classes]
     marks = dict(zip(names, plots.CLASS_MARKS, strict=False))
     # A class that was only named may be unknown to the model.

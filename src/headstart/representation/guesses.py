@@ -4,11 +4,10 @@ The student is a ridge regression on the guesses of all rows. It speaks for the 
 guess, and tells where a guess differs from those of similar rows.
 """
 
-from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,14 +16,15 @@ from scipy.special import log_softmax, softmax
 
 from headstart.encoding import Column
 from headstart.encoding.guesses import NO_CLASS
+from headstart.encoding.vectors.block import Block
 from headstart.networks.containers import Chain
 from headstart.networks.dense import Activation, Dense
 from headstart.networks.inputs import Inputs
 from headstart.networks.layer import Layer, run
 from headstart.networks.scaling import fit_inputs, one_hot
+from headstart.representation.design import Design
 from headstart.representation.representation import Representation
 from headstart.representation.row_cache import RowCache
-from headstart.representation.vectors import SHARES
 
 # The student learns from at most so many distinct rows.
 STUDENT_ROWS = 10_000
@@ -48,19 +48,29 @@ class Guesses:
     """
     Attributes
     ----------
-    codes : (rows,) each guess's position among so many ``classes``, or ``NO_CLASS``.
+    labels : the guesses that occur, and ``outputs`` (labels, classes) the classes or tags of each.
+    codes : (rows,) each guess's position among those, or ``NO_CLASS``. With one class a row, they
+        are all classes in their order.
     confidence : (rows,) from 0 to 1, or NaN.
     columns : by position, those from which a saved model reads the guesses and their confidence.
         The ``table`` holds them as empty, so that nothing else learns from them.
-    meanings : the class of each category of that column of guesses.
+    spellings : the texts in that column of guesses, each with its class's position.
+    block : what reads that column instead, where it lists tags.
     """
 
     table: Representation
-    classes: int
+    labels: list[Any]
+    outputs: np.ndarray
     codes: np.ndarray
     confidence: np.ndarray
     columns: Mapping[int, Column]
-    meanings: np.ndarray
+    spellings: dict[str, int]
+    block: Block | None = None
+    _imitations: dict[float, np.ndarray] = field(default_factory=dict)
+
+    @property
+    def classes(self) -> int:
+        return self.outputs.shape[1]
 
     def __getstate__(self) -> dict[str, object]:
         """Without the student, which holds closures and is quick to fit again."""
@@ -68,20 +78,34 @@ class Guesses:
 
     def terms(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """These rows' guesses one-hot, and the same times how much surer than usual each is."""
-        guessed = (self.codes[positions, None] == np.arange(self.classes)).astype(np.float32)
+        guessed = np.pad(self.outputs, ((0, 1), (0, 0)))[self.codes[positions]].astype(np.float32)
         return guessed, guessed * run(self._ranking(), self.confidence[positions, None]).numpy()
 
-    def layers(self) -> tuple[Layer, Layer] | None:
-        """From raw rows to the guess one-hot, and to that sureness. None without such a column."""
-        cells = {column.kind: position for position, column in self.columns.items()}
-        if "guess" not in cells:
+    def layer(self) -> Layer | None:
+        """From raw rows to the guess one-hot. None without such a column."""
+        if (cell := self._cell("guess")) is None:
             return None
-        meant = Dense(np.eye(self.classes)[:, self.meanings], np.zeros(self.classes))
-        sureness = self._ranking()
-        sureness.numbers += cells.get("confidence", cells["guess"])
-        sureness.gain *= "confidence" in cells
-        sureness.shift *= "confidence" in cells
-        return Chain([one_hot(cells["guess"], len(self.meanings)), meant]), sureness
+        meant = Dense(
+            np.eye(self.classes)[:, list(self.spellings.values())], np.zeros(self.classes)
+        )
+        return Chain([one_hot(cell, len(self.spellings)), meant])
+
+    def sureness_layer(self) -> Layer:
+        """From raw rows to how much surer than usual their guess is."""
+        layer, cell = self._ranking(), self._cell("confidence")
+        layer.numbers += cell or 0
+        layer.gain *= cell is not None
+        layer.shift *= cell is not None
+        return layer
+
+    def imitation(self, penalty: float) -> np.ndarray:
+        """The student for tags: slopes on the design's points, in each tag's deviations."""
+        if penalty not in self._imitations:
+            points, tags = Design.of(self.table).points(self.sample), self.terms(self.sample)[0]
+            system = points.T @ points + penalty * np.eye(points.shape[1])
+            slopes = np.linalg.solve(system, points.T @ (tags - tags.mean(axis=0)))
+            self._imitations[penalty] = slopes / (tags.var(axis=0) + 1 / len(tags)) ** 0.5
+        return self._imitations[penalty]
 
     def agreement(self, positions: np.ndarray, probabilities: np.ndarray) -> float:
         """Cohen's kappa between the guesses and a model's answers for these rows, but at least 0.
@@ -110,44 +134,30 @@ class Guesses:
 
     @cached_property
     def student(self) -> Student:
-        table, (features, body, mapping) = self.table, _features(self.table)
-        points = (features(self.sample) @ mapping).astype(np.float64)
-        slopes, bias, left_out = _ridge(points, self.codes[self.sample], self.classes)
-        slopes, taught = mapping @ slopes, pd.Index(table.hashes[self.sample])
+        table, design = self.table, Design.of(self.table)
+        points, codes = design.points(self.sample), self.codes[self.sample]
+        slopes, bias, left_out = _ridge(points, codes, self.classes)
+        slopes, taught = design.mapping @ slopes, pd.Index(table.hashes[self.sample])
 
         def probabilities(positions: np.ndarray) -> np.ndarray:
-            logits = features(positions) @ slopes + bias
+            logits = design.features(positions) @ slopes + bias
             own = taught.get_indexer(table.hashes[positions])
             logits[own >= 0] = left_out[own[own >= 0]]
             return softmax(logits, axis=1).astype(np.float32)
 
         return Student(
             RowCache(len(self.codes), probabilities),
-            lambda: Chain([body(), Dense(slopes.T, bias), Activation("softmax")]),
+            lambda: Chain([design.layers(), Dense(slopes.T, bias), Activation("softmax")]),
         )
+
+    def _cell(self, kind: str) -> int | None:
+        return next((i for i, column in self.columns.items() if column.kind == kind), None)
 
     def _ranking(self) -> Inputs:
         """Only the order of confidences counts, since a language model's are seldom calibrated."""
         known = self.confidence[self.sample]
         known = known[~np.isnan(known)]
         return fit_inputs(known[:, None] if len(known) else np.zeros((1, 1)), [0])
-
-
-def _features(
-    table: Representation,
-) -> tuple[Callable[[np.ndarray], np.ndarray], Callable[[], Layer], np.ndarray]:
-    """Features by position and as a network, and a map that gives them a total variance of 1."""
-    geometry = table.geometry
-    if not table.encoder.blocks:
-        width = geometry.features[geometry.landmarks[:1]].shape[1]
-        return geometry.features.__getitem__, geometry.feature_layers, np.eye(width)
-    vectors, every = table.vectors(), np.eye(geometry.inputs.width, dtype=np.float32)
-    maps = [(x.kind, every[:, x.features] * x.gain) for x in vectors.groups]
-    maps = [*maps, ("smoothed", vectors.smoothing)]  # type: ignore[list-item]
-    counts = Counter(kind for kind, _ in maps)
-    total = sum(SHARES[kind] for kind in counts)
-    parts = [(SHARES[kind] / counts[kind] / total) ** 0.5 * own for kind, own in maps]
-    return geometry.scaled, table.inputs, np.hstack(parts)
 
 
 def _ridge(

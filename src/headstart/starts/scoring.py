@@ -13,9 +13,11 @@ from headstart.evaluation.held_out import HeldOut
 from headstart.evaluation.label_shift import detect_label_shift
 from headstart.evaluation.leaks import detect_leak
 from headstart.evaluation.regression import RegressionEvaluation, evaluate_numbers
+from headstart.evaluation.tags import evaluate_tags
 from headstart.findings import PossibleLeak
 from headstart.starts.auto.committee import Committee
 from headstart.starts.auto.start import Auto
+from headstart.starts.auto.tagging import Tagger
 from headstart.starts.base import Start
 from headstart.starts.fitting import Fitted, fit_start, predictions
 from headstart.starts.task import Task
@@ -43,11 +45,13 @@ class NetworkScorer:
         return self
 
 
-Scorer = Committee | NetworkScorer
+Scorer = Committee | NetworkScorer | Tagger
 
 
 def fit_scorer(start: Start, task: Task, previous: Scorer | None = None) -> Scorer:
     """``previous`` is the scorer of earlier labels on the same table, which may save work."""
+    if task.tags is not None:
+        return Tagger(task)
     # A network for numbers that is then trained no longer says what its committee does.
     if isinstance(start, Auto) and not (task.regression and task.settings.epochs):
         return start.committee(task, previous if isinstance(previous, Committee) else None)
@@ -59,6 +63,9 @@ def compile_scorer(start: Start, scorer: Scorer) -> Fitted:
     if isinstance(scorer, Committee):
         assert isinstance(start, Auto)
         return fit_start(start, scorer.task, start.compile(scorer))
+    if isinstance(scorer, Tagger):
+        network, blocks = scorer.network()
+        return Fitted(network.eval(), [], scorer.held_out, None, blocks)
     return deepcopy(scorer.fitted)
 
 
@@ -70,6 +77,9 @@ def evaluate(
     It is that of the ``compiled`` network, where that has a member which the scorer lacks.
     """
     task = scorer.task
+    if isinstance(scorer, Tagger):
+        sampled = scorer.predictions(task.unlabeled[:CONFIDENCE_ROWS])
+        return evaluate_tags(scorer.held_out, task, eligible, scorer.thresholds, sampled)
     tuned = compiled.held_out if compiled and compiled.blocks else None
     if (held_out := tuned or scorer.held_out) is None:
         return None

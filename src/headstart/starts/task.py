@@ -1,8 +1,9 @@
 """What a start is given."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -58,6 +59,7 @@ class Task(Targets):
     labeled : (n,) the positions of the labeled rows.
     unlabeled : the positions of a uniform sample of the others, in random order.
     checked : whether the labels that an estimate is to rest on are known to stand for the rest.
+    definitions : of some of the classes.
     guesses : someone else's, about any of the table's rows.
     chosen, drawn : the positions of the labeled rows that the user picked, and of the random ones.
     """
@@ -68,6 +70,7 @@ class Task(Targets):
     seed: int
     settings: Settings = field(default_factory=Settings)
     checked: bool = False
+    definitions: Mapping[Any, str] = field(default_factory=dict)
     guesses: Guesses | None = None
     chosen: Sequence[int] = ()
     drawn: Sequence[int] = ()
@@ -144,7 +147,8 @@ class Task(Targets):
     def subset(self, keep: np.ndarray) -> "Task":
         """The task with only these labeled rows."""
         names = ("labeled", "y", "weights", "groups")
-        return replace(self, **{name: getattr(self, name)[keep] for name in names})
+        tags = None if self.tags is None else self.tags[keep]
+        return replace(self, tags=tags, **{name: getattr(self, name)[keep] for name in names})
 
     def folds(self, count: int, repeat: int = 0) -> Iterator[np.ndarray]:
         """Masks of held-out rows, stratified, with groups kept whole."""

@@ -34,28 +34,42 @@ class Added:
     note: str
     audit: str
     probability_prefix: str
+    tag_prefix: str
 
     @classmethod
     def of(cls, target: str, columns: Sequence[str] = ()) -> "Added":
         """As ``columns`` spell them, where the header became such as ``Kind Label Next``."""
-        names = [f"{target}_{ending}" for ending in (*ENDINGS, "audit", "probability_")]
+        names = [f"{target}_{ending}" for ending in (*ENDINGS, "audit", "probability_", "tag_")]
         if (exact := cls(*names)).is_output(columns):
             return exact
-        prefixes = [column[: len(exact.probability_prefix)] for column in columns]
+        prefixes = [column[: len(prefix)] for prefix in names[-2:] for column in columns]
         spelled = {_plain(name): name for name in (*prefixes, *columns)}
         renamed = cls(*(spelled.get(_plain(name), name) for name in names))
         return renamed if renamed.label_next in columns else exact
 
     def probability(self, label: object) -> str:
-        """As the name is read again from a header."""
-        return self.probability_prefix + " ".join(tidy(f"_{label}").split())[1:]
+        return self.probability_prefix + _as_header(label)
+
+    def tag(self, label: object) -> str:
+        return self.tag_prefix + _as_header(label)
+
+    def extras(self, classes: Sequence[object], probabilities: bool, tags: bool) -> list[str]:
+        """The columns for each class, of the kinds that are wanted."""
+        kinds = [self.probability] * probabilities + [self.tag] * tags
+        return [name(label) for name in kinds for label in classes]
 
     def probabilities(self, columns: Sequence[str]) -> list[str]:
+        return self._earlier(columns, self.probability_prefix)
+
+    def tags(self, columns: Sequence[str]) -> list[str]:
+        return self._earlier(columns, self.tag_prefix)
+
+    def _earlier(self, columns: Sequence[str], prefix: str) -> list[str]:
         """Those of an earlier run. Left of all its other columns, such names are hers."""
         if not self.is_output(columns):
             return []
         later = columns[min(map(list(columns).index, self.among(columns))) :]
-        return [name for name in later if name.startswith(self.probability_prefix)]
+        return [name for name in later if name.startswith(prefix)]
 
     def has_audit(self, document: Document) -> bool:
         """Whether the column of that name holds an audit, or held one, and is not her own."""
@@ -80,7 +94,7 @@ class Added:
         `extras` are the optional columns that this run adds.
         """
         columns = document.columns
-        earlier = self.probabilities(columns)
+        earlier = self.probabilities(columns) + self.tags(columns)
         taken = [] if self.is_output(columns) else self.among(columns)
         taken += [name for name in extras if name in columns and name not in earlier]
         if taken:
@@ -129,7 +143,7 @@ def earlier_by_name(columns: Sequence[str]) -> list[str]:
         name
         for added in _ending_in(columns, "predicted|label.next")
         if added.is_output(columns)
-        for name in added.among(columns) + added.probabilities(columns)
+        for name in added.among(columns) + added.probabilities(columns) + added.tags(columns)
     ]
 
 
@@ -137,6 +151,11 @@ def _ending_in(columns: Sequence[str], endings: str) -> list[Added]:
     """For each target that has a column with one of these endings."""
     found = (re.fullmatch(rf"(?is)(.*)[_ ](?:{endings})", name) for name in columns)
     return [Added.of(target, columns) for target in sorted({x[1] for x in found if x})]
+
+
+def _as_header(label: object) -> str:
+    """As the end of a name is read again from a header."""
+    return " ".join(tidy(f"_{label}").split())[1:]
 
 
 def _plain(name: str) -> str:

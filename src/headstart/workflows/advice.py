@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from headstart.encoding.tags import NO_TAGS
 from headstart.evaluation.promise import CONFIDENCE
 from headstart.labeling.audit import Audit, percent
 from headstart.labeling.costs import rows_left
@@ -10,6 +11,7 @@ from headstart.labeling.goals import RECALL, Step
 from headstart.workflows.reading.table import Table
 
 NOTHING_LEFT = "Every row has a label, so nothing is left to predict, and nothing was checked."
+PARTLY_RIGHT = "a row with some tags wrong or missing counts as partly right, by its F1 score"
 
 
 def bound_text(bound: float) -> str:
@@ -22,6 +24,8 @@ def promise_lines(audit: Audit, step: Step, accuracy: float) -> list[str]:
     if step.bound is None or not audit.unread.any():
         return []
     sure, decision = f"with {CONFIDENCE:.0%} confidence", audit.decide(accuracy)
+    tags = audit.record.codebook.tags
+    sure += f", where {PARTLY_RIGHT}" * tags
     if step.action == "stop":
         lines = [f"The file is at least {percent(accuracy)} accurate, {sure}."]
     else:
@@ -35,7 +39,8 @@ def promise_lines(audit: Audit, step: Step, accuracy: float) -> list[str]:
         lines.append(f"Expect to label about {_rows(left, 'more ')} for {percent(accuracy)}.")
     if decision.audited:
         audited = _rows(decision.audited, "audited ")
-        lines.append(f"The model was wrong on {decision.mistakes:,} of {audited}.")
+        wrong = "The model's errors add up to about" if tags else "The model was wrong on"
+        lines.append(f"{wrong} {decision.mistakes:,} of {audited}.")
     if skipped := len(decision.skipped):
         lines.append(f"Audit rows that count as wrong until you label them: {skipped:,}.")
     return [lines[0], " ".join([*lines[1:], "This takes your own labels to be right."])]
@@ -65,9 +70,10 @@ def next_step(table: Table, step: Step, unlabeled: int, wanted: str | None) -> s
     purpose = {"audit": " to check the model", "review": " to finish"}.get(step.action, "")
     guessed = table.guessing.get("guesses") if any(x.checks_model for x in step.asks) else None
     hide = f" Hide the column {guessed!r} first, or it will steer you." if guessed else ""
+    how = f", with ; between tags and {NO_TAGS} for a row without any" * table.labels.tags
     return (
         f"Open that file, label the {rows} numbered in {added.label_next!r}{purpose}, and run this "
-        f"command on it. Type your labels into {target!r}.{hide}"
+        f"command on it. Type your labels into {target!r}{how}.{hide}"
     )
 
 

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from headstart.evaluation.held_out import MIN_HELD_OUT
 from headstart.findings import UnusableGuesses
 from headstart.labeling.guess_quality import guess_quality
@@ -11,6 +9,7 @@ from headstart.labeling.job import Job
 
 # As many pairs of classes, and classes, as a sentence has room for.
 NAMED_PAIRS, NAMED_SHARES = 3, 2
+FIGURES = ("accuracy", "interval", "n_labels", "guessed", "labeled", "agreeing")
 
 
 def guess_figures(job: Job) -> dict[str, Any] | None:
@@ -21,9 +20,7 @@ def guess_figures(job: Job) -> dict[str, Any] | None:
         return None
     pairs = found.confusion.stack().sort_values(ascending=False, kind="stable")
     return {
-        **{name: getattr(found, name) for name in ("accuracy", "interval", "n_labels", "guessed")},
-        "labeled": int(found.confusion.to_numpy().sum()),
-        "agreeing": int(np.trace(found.confusion)),
+        **{name: getattr(found, name) for name in FIGURES},
         "confused": [[str(x), str(y), n] for (x, y), n in pairs[pairs > 0].items() if x != y],
         "shares": found.shares.rename(index=str).to_dict("index"),
     }

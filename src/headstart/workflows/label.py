@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -22,12 +23,21 @@ from headstart.workflows.opening import (
     resolve_target,
     with_whole_file,
 )
-from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs, Wishes
+from headstart.workflows.options import (
+    NO_NUMBERS,
+    Columns,
+    File,
+    Fitting,
+    Knowledge,
+    Outputs,
+    Wishes,
+)
 from headstart.workflows.reading.column_names import find_columns, quoted, same_name
 from headstart.workflows.reading.knowledge import (
     class_names,
     keeping_ruled_columns,
     language_model,
+    read_codebook_option,
     read_rules_file,
 )
 from headstart.workflows.reading.spellings import remember_spellings
@@ -41,6 +51,7 @@ from headstart.workflows.store.location import open_store, store_path, unread_co
 from headstart.workflows.store.row_ids import RowIds, is_long
 from headstart.workflows.summary import Summary, summarize
 from headstart.workflows.writing.annotator import Annotator
+from headstart.workflows.writing.codebook import write_codebook
 from headstart.workflows.writing.copy import write_copy
 from headstart.workflows.writing.dask import runner
 
@@ -72,6 +83,7 @@ def label(
     _check_wishes(wishes)
     llm = language_model(knowledge, columns)
     columns, rules = _for_classes(columns, fitting, knowledge), read_rules_file(knowledge.rules)
+    codebook = read_codebook_option(knowledge, columns.task)
     document = open_file(file, columns)
     _check_outputs(document, outputs)
     columns = keeping_ruled_columns(columns, rules, document) if rules else columns
@@ -81,16 +93,22 @@ def label(
     ):
         # A refused run changes nothing, and two runs at once give no two rows one id.
         with store.transaction():
-            opened = _open(document, store, columns, fitting, wishes)
+            opened = _open(
+                document,
+                store,
+                columns,
+                fitting,
+                wishes,
+                [*codebook] or class_names(knowledge.classes),
+            )
             table, journal = opened.table, opened.journal
             if llm and (column := table.guessing.get("guesses")):
                 raise InputError(
                     f"{column!r} holds guesses already. With --llm, give it to --ignore."
                 )
-            names = _class_names(journal, knowledge)
-            options = table_options(table, fitting) | knowledge_options(
-                table, journal, names, rules
-            )
+            names, definitions = _named_classes(journal, knowledge, codebook)
+            options = table_options(table, fitting)
+            options |= knowledge_options(table, journal, names, definitions, rules)
             record = _typed_record(table, journal)
             goal = _goal(table, journal, record, wishes)
         notices = [*table.notices, *opened.notices, *_losses(opened)]
@@ -106,12 +124,15 @@ def label(
                 notices.append(Notice(UNUSABLE_NAMES, warn=True))
             step = _step(job, goal, wishes.suggest, journal)
             model = job.state.model() if wanted and job.state.task else None
-            annotator = Annotator.of(table, job, model, goal, step, wishes.probabilities)
+            annotator = Annotator.of(table, job, model, goal, step, wishes)
             annotator = annotator.showing(shown, journal.ids) if not job.is_checked else annotator
             written = write_copy(table, journal, job, annotator, step, outputs.table, run)
             if model is None and (outputs.model or outputs.report):
                 notices.append(Notice(NOTHING_TO_SAVE, warn=True))
         result = summarize(table, job, goal, step, annotator, written, notices)
+    if result.classes and (definitions or table.labels.tags or result.parents):
+        path = write_codebook(table, job, result, Path(result.out))
+        result = replace(result, codebook=str(path))
     if model and outputs.model:
         remember_spellings(model, table)
         with private_as(document.path):
@@ -134,6 +155,7 @@ def _open(
     columns: Columns,
     fitting: Fitting,
     wishes: Wishes,
+    names: list[str],
 ) -> Opened:
     target = resolve_target(columns.target, document, store)
     is_new = target not in store.targets()
@@ -155,6 +177,7 @@ def _open(
         accuracy=wishes.accuracy,
         text=text,
         whole=whole,
+        names=names,
     )
     if is_new and target not in document.columns:
         added = f"The file has no column {target!r}, so an empty one is added for your labels."
@@ -165,14 +188,25 @@ def _open(
     return opened
 
 
-def _class_names(journal: Journal, knowledge: Knowledge) -> list[str]:
-    """Those that a language model was given are kept, since its answers need them."""
-    names, store = class_names(knowledge.classes, journal.record.counts), journal.store
+def _named_classes(
+    journal: Journal, knowledge: Knowledge, codebook: dict[str, str]
+) -> tuple[list[str], dict[str, str]]:
+    """With the definitions by id. A codebook, tags and a language model's classes are kept."""
+    names, store = (
+        [*codebook] or class_names(knowledge.classes, journal.record.counts),
+        journal.store,
+    )
     settings = store.get(journal.target, "settings")
-    if names and knowledge.llm:
-        store.put(journal.target, settings=settings | {"classes": journal.declare(names)})
+    if codebook:
+        ids = journal.ids_of(codebook)
+        settings["definitions"] = {ids[name]: text for name, text in codebook.items()}
+    definitions = settings.get("definitions", {})
     is_asked = knowledge.llm or StoredAnswers(store, journal.target, journal.ids.ids).known
-    return names or (settings.get("classes", []) if is_asked else [])
+    if not (is_asked or definitions or journal.record.codebook.tags):
+        return names, {}
+    if names:
+        store.put(journal.target, settings=settings | {"classes": journal.declare(names)})
+    return names or settings.get("classes", []), definitions
 
 
 def _with_stored_guesses(columns: Columns, settings: dict[str, Any], document: Document) -> Columns:
@@ -210,7 +244,7 @@ def _typed_record(table: Table, journal: Journal) -> Record:
     """With classes that are numbers or truth values, if they all are."""
     record = journal.record
     names = [record.codebook.name_of(x) for x in journal.classes]
-    if cast := label_type(table.rows, table.target, names):
+    if not table.labels.tags and (cast := label_type(table.rows, table.target, names)):
         return replace(record, codebook=record.codebook.retyped(cast, journal.classes))
     return record
 
@@ -270,21 +304,26 @@ def _check_wishes_for(table: Table, wishes: Wishes, classes: list[object]) -> No
             f"{option} is for classes, and {table.target!r} is predicted as a number. "
             "If its labels are classes, give --task classification."
         )
-    if wishes.probabilities:
-        table.added.check_free(table.document, [table.added.probability(x) for x in classes])
+    if wishes.tag_columns and not table.labels.tags:
+        raise InputError(
+            f"--tag-columns is for tags. If {table.target!r} has them, give --task tags."
+        )
+    extras = table.added.extras(classes, wishes.probabilities, wishes.tag_columns)
+    table.added.check_free(table.document, extras)
 
 
 def _for_classes(columns: Columns, fitting: Fitting, knowledge: Knowledge) -> Columns:
-    """Rules, guesses and names of classes settle that labels are classes."""
+    """Rules, guesses and names of classes settle that labels are no numbers."""
     given = {"--rules": knowledge.rules, "--guesses": columns.guesses, "--llm": knowledge.llm}
-    if not (option := next(filter(given.get, given), "--classes" if knowledge.classes else None)):
+    named = "--codebook" if knowledge.codebook else "--classes" if knowledge.classes else None
+    if not (option := next(filter(given.get, given), named)):
         return columns
     if columns.task == "regression":
         raise InputError(f"{option} gives classes, so it does not go with --task regression.")
     if option in given and fitting.start != "auto":
         alone = " 'headstart rules' tunes rules alone." if knowledge.rules else ""
         raise InputError(f"{option} goes with --start auto.{alone}")
-    return replace(columns, task="classification")
+    return replace(columns, task=columns.task or NO_NUMBERS)
 
 
 def _moved_from_pictures(table: Table, outputs: Outputs) -> list[Notice]:

@@ -1,6 +1,6 @@
 """A file and its store as one job, in the same way for `label` and for the page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -18,7 +18,7 @@ from headstart.labeling.record import Record
 from headstart.labeling.setup import read_setup, why_amounts
 from headstart.labeling.state import LabelState
 from headstart.rules.syntax import RuleSet
-from headstart.workflows.options import GUESS_ROLES, Columns
+from headstart.workflows.options import GUESS_ROLES, NO_NUMBERS, Columns
 from headstart.workflows.reading.column_names import quoted, same_name
 from headstart.workflows.reading.missing_labels import declare_missing
 from headstart.workflows.reading.table import Table, find_target, prepare_table
@@ -26,8 +26,13 @@ from headstart.workflows.store.answers import StoredAnswers
 from headstart.workflows.store.copies import Typed, read_typed
 from headstart.workflows.store.database import FROM_FILE, Store, StoredAnnotation
 from headstart.workflows.store.earlier_formats import adopt_audit, corrections_by_check_digits
-from headstart.workflows.store.intake import cells_before, following_cells, take_in
-from headstart.workflows.store.journal import Journal
+from headstart.workflows.store.intake import (
+    cells_before,
+    following_cells,
+    part_combinations,
+    take_in,
+)
+from headstart.workflows.store.journal import Journal, read_codebook
 from headstart.workflows.store.matching import UNMATCHED
 from headstart.workflows.store.row_ids import RowIds, is_long
 from headstart.workflows.writing.predictions import encoded_parts
@@ -107,25 +112,28 @@ def open_journal(
     accuracy: float | None = None,
     text: bool = True,
     whole: bool = False,
+    names: Sequence[str] = (),
 ) -> Opened:
     """Reads the table, and takes what is new in its labels into the store.
 
-    `columns.target` is spelled as the file or the store has it. After an error the store is as
-    it was.
+    `columns.target` is spelled as the file or the store has it. `names` are those of the classes
+    that are to be declared. After an error the store is as it was.
     """
     target = columns.target
     labeled = ids.positions([x.row for x in store.annotations(target)])
     labeled = labeled[labeled != UNMATCHED]
-    kept_task = (
-        store.get(target, "settings").get("task") if len(labeled) and not columns.task else None
-    )
-    columns = replace(columns, task=columns.task or kept_task)
+    settings = store.get(target, "settings") or {"target": target}
+    was, kept_task = settings.get("task"), _kept_task(columns.task, settings, len(labeled))
+    columns = replace(columns, task=kept_task or columns.task)
+    known = [*names, *(read_codebook(store, target).ids_by_name if was == "tags" else ())]
     declared = declare_missing(document, target, columns.missing_label)
     typed = read_typed(store, target, declared, ids, numeric=columns.task == "regression")
     if not typed.source:
         typed = replace(typed, corrections=corrections_by_check_digits(declared, target))
     also = [*labeled.tolist(), *typed.corrections, *StoredAnswers(store, target, ids.ids).known]
-    table = prepare_table(document, columns, seed, exact=True, text=text, whole=whole, also=also)
+    table = prepare_table(
+        document, columns, seed, exact=True, text=text, whole=whole, also=also, tags=known
+    )
     table.added.check_free(table.document)
     notices = _copy_notices(table, typed, store, warn=bool(accuracy))
     blank = target not in document.columns or not document.survey.evidence[target].tally["filled"]
@@ -134,17 +142,21 @@ def open_journal(
     with store.transaction():
         ids.save(store)
         ids = ids.without_hashes() if is_long(document) else ids
-        settings = store.get(target, "settings") or {"target": target}
         if store.get(target, "order") is None:  # from the seed that a `Session` derives too
             store.put(target, order={"seed": HeadstartClassifier(random_state=seed)._seed()})
         journal = Journal(store, target, table.document, ids)
-        notices += take_in(journal, table, typed, before, blank=blank)
+        if table.labels.tags != (was == "tags"):
+            store.put(target, settings=(settings := settings | {"task": table.labels.task}))
+            if table.labels.tags:
+                part_combinations(journal, journal.record, names, FROM_FILE)
+            journal.load()
+        notices += take_in(journal, table, typed, before, names, blank=blank)
         if table.labels.numeric:
             journal.as_numbers()
-        else:
+        elif not table.labels.tags:
             notices += adopt_audit(journal, table, settings.get("accuracy") or accuracy)
         if journal.record.labels:
-            settings["task"] = "regression" if table.labels.numeric else "classification"
+            settings["task"] = table.labels.task
         roles = {role: table.guessing.get(role) for role in GUESS_ROLES}
         store.put(target, settings=settings | roles)
     values = table.labels.values
@@ -152,6 +164,12 @@ def open_journal(
         said = f"{target!r} now has {why}, which are still classes. Or give --task regression."
         notices.append(Notice(said))
     return Opened(table, journal, notices + _other_targets(journal))
+
+
+def _kept_task(given: str | None, settings: dict[str, Any], labels: int) -> str | None:
+    """The stored one, unless another is `given`. Only that of tags holds without a label."""
+    stored = settings.get("task") if labels or settings.get("task") == "tags" else None
+    return stored if not given or (given == NO_NUMBERS and stored != "regression") else None
 
 
 def _copy_notices(table: Table, typed: Typed, store: Store, *, warn: bool) -> list[Notice]:
@@ -186,14 +204,21 @@ def _other_targets(journal: Journal) -> list[Notice]:
 
 
 def knowledge_options(
-    table: Table, journal: Journal, names: Sequence[str], rules: RuleSet | None
+    table: Table,
+    journal: Journal,
+    names: Sequence[str],
+    definitions: Mapping[str, str],
+    rules: RuleSet | None,
 ) -> dict[str, Any]:
-    """Declares the classes of the names, the guesses and the rules, and gives them by their ids."""
+    """Declares the classes of the names, the guesses and the rules, and gives them by their ids.
+
+    `definitions` are by id too.
+    """
     if column := table.guessing.get("guesses"):
         book = journal.record.codebook
         known = [x for x, own in book.ids_by_name.items() if journal.is_class(own)]
-        names = guessed_classes(table.X[column], names, known)
-    classes = journal.declare(names)
+        names = guessed_classes(table.X[column], names, known, tags=book.tags)
+    classes = {x: definitions.get(x) for x in journal.declare(names)}
     if rules:
         texts = [category_text(rule.label) for rule in rules.rules]
         journal.declare(texts)
@@ -238,8 +263,7 @@ def with_whole_file(job: Job, table: Table) -> Job:
 def _file_scores(table: Table, state: LabelState, held: np.ndarray) -> Iterator[Scored]:
     model = state.model()
     assert isinstance(model, HeadstartClassifier)
-    columns = np.searchsorted(state.classes, model.classes_)
     for rows in filter(len, table.document.in_blocks()):
         for part, encoded in encoded_parts(model, rows.frame[list(table.X)], table.document.path):
-            chosen, probabilities = model._decide(encoded)
-            yield part.index.to_numpy(), columns[chosen], state.by_class(probabilities, 0)
+            answers, _, probabilities = model._decide(encoded)
+            yield part.index.to_numpy(), answers, state.by_class(probabilities, 0)

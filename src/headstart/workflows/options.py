@@ -7,6 +7,8 @@ from typing import Any
 
 # The fields of `Columns` that name someone else's guesses, which a job's settings have too.
 GUESS_ROLES = ("guesses", "guess_confidence")
+# As a task: classes or tags, whichever the store or the labels tell.
+NO_NUMBERS = "no numbers"
 
 
 @dataclass(frozen=True)
@@ -50,24 +52,26 @@ class Columns:
 
 @dataclass(frozen=True)
 class Knowledge:
-    """What the user knows besides labels: the names of classes, rules, and whom to ask."""
+    """What the user knows besides labels: the classes, rules, and whom to ask."""
 
     classes: Sequence[str] = ()
     rules: Path | None = None
     llm: str | None = None
     llm_url: str | None = None
     llm_limit: int | None = None
+    codebook: Path | None = None
 
 
 @dataclass(frozen=True)
 class Wishes:
-    """What is wanted of a round: rows to label, an accuracy or a class, and the probabilities."""
+    """What is wanted of a round: rows to label, an accuracy or a class, and further columns."""
 
     suggest: int | None = None
     accuracy: float | None = None
     find: str | None = None
     probabilities: bool = False
     keep_changed: bool = False
+    tag_columns: bool = False
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,12 @@ from headstart.workflows.reading.column_names import nearest_names, quoted, same
 from headstart.workflows.reading.spellings import recall_spellings
 from headstart.workflows.reading.table import open_file
 from headstart.workflows.writing.dask import runner
-from headstart.workflows.writing.predictions import encoded_parts, predicted_columns
+from headstart.workflows.writing.predictions import (
+    class_counts,
+    encoded_parts,
+    predicted_columns,
+    tag_columns,
+)
 from headstart.workflows.writing.unfamiliar import NOTE, Screen
 
 # Any other kind of column is read as text.
@@ -66,18 +71,28 @@ class Predictor:
     path: Path
     screen: Screen | None
     probabilities: bool
+    tags: bool
+    """Whether each tag gets a column."""
     noting: bool = False
     outdated: tuple[str, ...] = ()
     """Columns of an earlier run, which are emptied unless this one fills them."""
 
     @classmethod
     def of(
-        cls, model: Model, columns: dict[str, Column], added: Added, path: Path, probabilities: bool
+        cls,
+        model: Model,
+        columns: dict[str, Column],
+        added: Added,
+        path: Path,
+        probabilities: bool,
+        tags: bool,
     ) -> "Predictor":
         if probabilities and not isinstance(model, HeadstartClassifier):
             raise InputError("Probabilities are for classes, and this model predicts a number.")
+        if tags and not _has_tags(model):
+            raise InputError("A column for each tag takes a model of tags, and this is none.")
         screen = Screen(model._profile, model._encoder, list(columns)) if model._profile else None
-        return cls(model, columns, added, path, screen, probabilities)
+        return cls(model, columns, added, path, screen, probabilities, tags)
 
     def __call__(self, rows: Rows) -> pd.DataFrame:
         X, frames, counts = rows.frame.reindex(columns=list(self.columns)), [], Counter[Any]()
@@ -96,6 +111,9 @@ class Predictor:
                 notes[texts.index] = texts
                 counts.update(found)
         frame, earlier = pd.concat(frames), self._earlier_notes(rows)
+        if self.tags:
+            tags = list(map(str, vars(self.model)["classes_"]))
+            frame = frame.join(tag_columns(frame[self.added.predicted], tags, self.added))
         kept = earlier.str.replace(NOTE, "", regex=True)
         counts["rows", "noted before"] = int((kept != earlier).sum())
         if self.noting:
@@ -138,8 +156,8 @@ class Predictor:
         """
         counts: Counter = Counter(frame.attrs["counts"])
         if isinstance(self.model, HeadstartClassifier):
-            for label, count in frame[self.added.predicted].value_counts().items():
-                counts["class", str(label)] = count
+            found = class_counts(frame[self.added.predicted], tags=_has_tags(self.model))
+            counts.update({("class", label): count for label, count in found.items()})
         for name, column in self.columns.items():
             if column.kind == "category" and column.complete:
                 cells = rows.frame[name].dropna()
@@ -155,6 +173,7 @@ def predict(
     scheduler: str | None = None,
     *,
     probabilities: bool = False,
+    tags: bool = False,
 ) -> Predictions:
     """`target` names the added columns; by default it is the one that the model was fitted to."""
     model = _load_predictor(model_path)
@@ -162,14 +181,16 @@ def predict(
     planned = document.output(out, "predicted")
     check_writable(planned, model_path, folder=planned.is_dir())
     added = Added.of(target or model.target_name_ or "label", document.columns)
-    named = map(added.probability, getattr(model, "classes_", np.zeros(0)).tolist())
-    added.check_free(document, list(named) * probabilities)
-    # Probabilities from an earlier run would be those of another model.
-    earlier = added.probabilities(document.columns)
+    classes = getattr(model, "classes_", np.zeros(0)).tolist()
+    added.check_free(document, added.extras(classes, probabilities, tags))
+    # Such columns from an earlier run would be those of another model.
+    earlier, each_tag = added.probabilities(document.columns), added.tags(document.columns)
     probabilities |= bool(earlier) and isinstance(model, HeadstartClassifier)
+    if each_tag and _has_tags(model):
+        earlier, tags = earlier + each_tag, True
     document, columns = read_for(model, document)
     with runner(scheduler) as run:
-        predictor = Predictor.of(model, columns, added, document.path, probabilities)
+        predictor = Predictor.of(model, columns, added, document.path, probabilities, tags)
         predictor = replace(predictor, outdated=tuple(earlier))
         predictor = predictor.previewing(next(filter(len, document.in_blocks())))
         run = partial(_run_until_settled, run, predictor, len(document))
@@ -231,6 +252,10 @@ def _run_until_settled(
         counts.update({key: n for key, n in tally.items() if not isinstance(key, Notice)})
     settled = predictor.settled(counts, rows)
     return tallies if settled is predictor else list(run(replace(writer, add=settled), jobs))
+
+
+def _has_tags(model: Model) -> bool:
+    return hasattr(model, "thresholds_")
 
 
 def _load_predictor(path: Path) -> Model:

@@ -21,6 +21,7 @@ def predict_file(
     decimal: str | None = None,
     header: bool | None = None,
     probabilities: bool = False,
+    tag_columns: bool = False,
 ) -> pd.DataFrame:
     """Predict every row of a file, as ``headstart predict`` does.
 
@@ -35,6 +36,8 @@ def predict_file(
         As for :func:`read_table`.
     probabilities : bool
         Also give ``<target>_probability_<class>`` for each class.
+    tag_columns : bool
+        For a model of tags, also give ``<target>_tag_<tag>``, a 1 or a 0, for each.
 
     Returns
     -------
@@ -54,7 +57,8 @@ def predict_file(
     document = open_table(path, sheet=sheet, encoding=encoding, decimal=decimal, header=header)
     document, columns = read_for(model, document)
     added, rows = Added.of(model.target_name_ or "label"), document.read()
-    predictor = Predictor.of(model, columns, added, document.path, probabilities).previewing(rows)
+    predictor = Predictor.of(model, columns, added, document.path, probabilities, tag_columns)
+    predictor = predictor.previewing(rows)
     answers = predictor(rows)
     if (settled := predictor.settled(predictor.tally(rows, answers), len(rows))) is not predictor:
         answers = settled(rows)

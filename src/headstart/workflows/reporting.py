@@ -3,6 +3,7 @@
 import pandas as pd
 
 from headstart.encoding.markup import holds_html, visible_text
+from headstart.encoding.tags import NO_TAGS, split
 from headstart.labeling import insight
 from headstart.labeling.job import Job
 from headstart.labeling.setup import Model
@@ -27,13 +28,17 @@ def gather(
     importance, points = insight.column_importance(state, model), insight.row_map(state)
     points = points.set_axis(job.held[points.index]).drop(annotator.hidden, errors="ignore")
     points = points.assign(value=frame[added.predicted], labeled=points.index.isin(labeled))
+    if state.has_tags:  # a point has one color, which is that of its rarest tag
+        sizes = {line.label: line.labeled + line.predicted for line in summary.classes}
+        tags = points["value"].map(split, na_action="ignore").dropna()
+        points["value"] = tags.map(lambda own: min(own, key=sizes.__getitem__, default=NO_TAGS))
     spread = (
         frame[added.predicted if annotator.numeric else added.confidence].drop(labeled).dropna()
     )
     confusion, held_out = insight.confusion(state), None
     if confusion is not None:
         confusion = confusion.rename(index=str, columns=str)
-    elif found is not None:
+    elif found is not None and state.numeric:
         held_out = pd.DataFrame({"given": state.values, "predicted": found.held_out}).dropna()
     return Contents(
         file=table.document.path.name,

@@ -48,8 +48,7 @@ def table_options(table: Table, fitting: Fitting) -> dict[str, Any]:
         raise InputError(
             f"--class-weight is for classes, and {table.target!r} is predicted as a number."
         )
-    task = "regression" if table.labels.numeric else "classification"
-    own = {"groups": table.groups, "task": task, "use": table.used} | table.guessing
+    own = {"groups": table.groups, "task": table.labels.task, "use": table.used} | table.guessing
     return own | session_options(fitting) | _column_options(table, fitting.encoder)
 
 

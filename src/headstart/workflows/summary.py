@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from headstart.encoding import Encoder
+from headstart.encoding.tags import PARENT_MARK
 from headstart.encoding.vectors.pretrained import is_installed
 from headstart.evaluation.classification import Evaluation
 from headstart.evaluation.regression import RegressionEvaluation
@@ -52,6 +53,8 @@ class Summary:
     estimate: dict[str, Any] | None
     verdict: list[str]
     classes: list[ClassLine]
+    parents: list[ClassLine]
+    """Those of the classes that are named as "Parent > Child"."""
     unfamiliar: int
     label_next: list[int]
     doubted: list[int]
@@ -68,6 +71,7 @@ class Summary:
     out: str
     model: str | None
     report: str | None
+    codebook: str | None
 
 
 def estimate_of(evaluation: Evaluation | RegressionEvaluation | None) -> dict[str, Any] | None:
@@ -134,7 +138,7 @@ def summarize(
         )
     return Summary(
         target=table.target,
-        task="regression" if state.numeric else "classification",
+        task=table.labels.task,
         rows=len(document),
         labeled=len(job.record.labels),
         unlabeled=unlabeled,
@@ -144,6 +148,7 @@ def summarize(
         estimate=estimate_of(state.evaluation),
         verdict=verdict,
         classes=_class_lines(job, written),
+        parents=_parent_lines(job, written),
         unfamiliar=written[None],
         label_next=[document.line(row) for row in notes.asked],
         doubted=[document.line(row) for row in notes.doubted],
@@ -159,6 +164,7 @@ def summarize(
         out=str(written.path),
         model=None,
         report=None,
+        codebook=None,
     )
 
 
@@ -174,6 +180,14 @@ def _class_lines(job: Job, predicted: Counter) -> list[ClassLine]:
         for label, count in zip(state.classes.tolist(), counts, strict=True)
     ]
     return sorted(lines, key=lambda line: -line.labeled)
+
+
+def _parent_lines(job: Job, predicted: Counter) -> list[ClassLine]:
+    unknown: list[Any] = [None] * 3
+    return [
+        ClassLine(name, labeled, predicted[name + PARENT_MARK], None, *(count or unknown))
+        for name, (labeled, count) in job.parent_counts().items()
+    ]
 
 
 def _costs(job: Job, goal: Goal, step: Step) -> list[dict[str, float]]:

@@ -13,6 +13,7 @@ from headstart.findings import (
     UnfamiliarRows,
 )
 from headstart.labeling.state import LabelState
+from headstart.workflows.advice import PARTLY_RIGHT
 from headstart.workflows.reading.column_names import quoted
 
 # Enough for one row in a million.
@@ -42,10 +43,10 @@ def verdict_of(state: LabelState, findings: list[Finding]) -> list[str]:
         ]
     if found is None:
         return ["No estimate yet: it takes more labels, on rows not picked for being hard."]
-    low, high = found.interval
+    (low, high), scored = found.interval, f", where {PARTLY_RIGHT}" * state.has_tags
     if isinstance(found, Evaluation):
         lines = [
-            f"Expected accuracy: {_percent(low)} to {high:.0%} (90% interval).",
+            f"Expected accuracy: {_percent(low)} to {high:.0%} (90% interval){scored}.",
             f"Always answering the most common label would give {_percent(found.baseline)}.",
         ]
     else:

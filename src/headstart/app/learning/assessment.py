@@ -39,6 +39,7 @@ def assess(job: Job, serial: int) -> Assessment:
     return Assessment(
         serial=serial,
         counts=counts,
+        parents=job.parent_counts(),
         recall=getattr(job.state.evaluation, "recall", {}),
         confused=confused,
         slips={x.row: x.likelier for x in findings if isinstance(x, PossibleSlip)},

@@ -18,7 +18,7 @@ from headstart.encoding.vectors.sentences import SentenceEncoder, postponing
 from headstart.labeling.job import Job, Rankings, RankingsInMemory
 from headstart.labeling.record import Record
 from headstart.networks.runtime import progress_listener
-from headstart.starts.auto.members.class_names import spoken
+from headstart.starts.auto.members.class_names import described
 
 # The pieces of a column in the first instalment, which are enough for its principal axes. Each
 # further one is so many times larger, since a job takes seconds to set up.
@@ -66,7 +66,7 @@ class Backlog:
         first piece comes before any second one.
         """
         state, firsts, others = job.unscreened, {}, {}
-        names = [spoken(name) for name in state.classes if isinstance(name, str)]
+        names = described(state.classes.tolist(), state.setup.definitions)
         texts = _texts(job, urgent)
         for encoder, unread in self._unread.items():
             cells = dict.fromkeys([*(cell for cell in texts if cell in unread), *unread])

@@ -113,7 +113,7 @@ class Learner:
             # A row whose label is taken back must not get that label as its guess.
             values = pd.Series(found).mask(job.record.mask(job.record.labels))
             if not job.state.numeric:
-                ids = {x: job.record.codebook.id_of(x) for x in job.state.classes.tolist()}
+                ids = {x: job.record.codebook.id_of(x) for x in values.dropna().unique()}
                 values = values.map(ids).astype("category")
         estimate, count = estimate_of(job.state.evaluation), len(job.record.labels)
         given = None

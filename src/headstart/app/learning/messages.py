@@ -127,6 +127,7 @@ class Assessment:
     Attributes
     ----------
     counts : by class, the likely rows and the ends of the interval. Empty without random labels.
+    parents : by parent its labels, and such counts or None.
     confused : her label, the model's other answer, and how often; the commonest first.
     slips : rows, each with the class that her other labels point to.
     given : the "quality" of someone else's guesses, and what is said of the "unusable" ones.
@@ -134,6 +135,7 @@ class Assessment:
 
     serial: int = 0
     counts: dict[str, list[int]] = field(default_factory=dict)
+    parents: dict[str, tuple[int, list[int] | None]] = field(default_factory=dict)
     recall: dict[str, float] = field(default_factory=dict)
     confused: list[tuple[str, str, int]] = field(default_factory=list)
     slips: dict[int, str] = field(default_factory=dict)

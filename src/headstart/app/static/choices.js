@@ -4,6 +4,7 @@ import { button, el, key, redraw } from "./dom.js";
 import { count } from "./format.js";
 import { clickOf } from "./gestures.js";
 import { attempt, call, state } from "./server.js";
+import { family, namesIn, noun } from "./tags.js";
 
 // More classes than this are reached by searching.
 const LISTED = 40;
@@ -39,8 +40,8 @@ export function keyed(text) {
   return { name, wait: mayGoOn ? TYPING_MILLISECONDS : 0 };
 }
 
-/** `give` is given a name and the click, and `tell` a hint. */
-export function choiceList({ signal, input, give, tell }) {
+/** `give` is given a name and the click, and `tell` a hint. `ticked` is the row's set of tags. */
+export function choiceList({ signal, input, give, tell, ticked }) {
   const node = el("div.classes", { role: "group", "aria-label": "Classes" });
   const spoken = el("span.unseen", { "aria-live": "polite" });
   const typed = () => input.value.trim();
@@ -48,8 +49,14 @@ export function choiceList({ signal, input, give, tell }) {
   let active = -1;
   let marks = {};
 
+  const buttons = () => node.querySelectorAll("button");
+
   function options() {
-    if (!found) return state.job.classes.slice(0, LISTED).map((name) => ({ name }));
+    if (!found) {
+      const first = state.job.classes.slice(0, LISTED);
+      const others = [...ticked].filter((name) => !first.includes(name));
+      return [...others, ...first].map((name) => ({ name }));
+    }
     const listed = [...found.meant, ...found.alike].slice(0, LISTED).map((name) => ({ name }));
     return found.new ? [...listed, { name: found.text, fresh: true }] : listed;
   }
@@ -95,34 +102,53 @@ export function choiceList({ signal, input, give, tell }) {
     if (!length) return;
     active = active < 0 && by < 0 ? length - 1 : (active + by + length) % length;
     draw();
-    node.children[active].scrollIntoView({ block: "nearest" });
+    buttons()[active].scrollIntoView({ block: "nearest" });
   }
 
-  function option({ name, fresh }) {
-    const content = [key(""), el("span.name", fresh && "New class: ", el("bdi", name))];
-    const attributes = { "aria-keyshortcuts": !fresh && keyOf(name) };
+  /** In the whole list, a parent's name stands once, above its children. */
+  function option({ name, fresh }, i, all) {
+    const { definitions } = state.job;
+    const { parent, child } = found ? { parent: "", child: name } : family(name);
+    const definition = !fresh && Object.hasOwn(definitions, name) && definitions[name];
+    const text = el(
+      "span.name",
+      fresh && `New ${noun()}: `,
+      el("bdi", child),
+      definition && el("span.aside.definition", { dir: "auto" }, definition),
+    );
+    const attributes = {
+      "aria-keyshortcuts": !fresh && keyOf(name),
+      "aria-label": Boolean(parent || definition) && name,
+      title: definition,
+    };
     const onclick = (event) => give(name, clickOf(event));
-    return button(content, onclick, fresh ? "class.fresh" : "class", attributes);
+    const begins = !found && parent !== family(all[i - 1]?.name ?? "").parent;
+    return [
+      begins && el("h3.parent", { dir: "auto" }, parent),
+      button([key(""), text], onclick, fresh ? "class.fresh" : "class", attributes),
+    ];
   }
 
   /** The buttons stay while only their marks change, so that no click on one is lost. */
   function draw(newMarks = marks) {
     marks = newMarks;
     const [all, others] = [options(), found ? 0 : state.job.classes.length - LISTED];
-    redraw(node, [all, others, state.job.keys], () => [
+    redraw(node, [all, others, !found, state.job.keys, state.job.definitions], () => [
       all.map(option),
       others > 0 && el("p.aside", `Type to find the other ${count(others)}.`),
     ]);
+    const [shown, guessed] = [buttons(), namesIn(marks.guess)];
     all.forEach(({ name, fresh }, i) => {
-      const own = node.children[i];
+      const own = shown[i];
       own.classList.toggle("active", i === active);
-      own.classList.toggle("guessed", !fresh && name === marks.guess);
-      own.setAttribute("aria-current", !fresh && name === marks.label);
+      own.classList.toggle("guessed", !fresh && guessed.includes(name));
+      if (state.job.tags) own.setAttribute("aria-pressed", ticked.has(name));
+      else own.setAttribute("aria-current", !fresh && name === marks.label);
       const shortcut = fresh ? "⇧↵" : keyOf(name);
       const text = i === active ? "↵" : shortcut;
       if (own.firstChild.textContent !== text) own.firstChild.textContent = text;
     });
-    const chosen = node.children[active]?.lastChild.textContent ?? "";
+    const chosen = shown[active]?.lastChild.textContent ?? "";
     if (spoken.textContent !== chosen) spoken.textContent = chosen;
   }
 

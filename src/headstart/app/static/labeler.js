@@ -9,6 +9,7 @@ import { attention, clickOf, isComposing, isShortcut, isTyping } from "./gesture
 import { picker } from "./picker.js";
 import { renameButton } from "./renaming.js";
 import { attempt, call, follow, state, subscribe, within } from "./server.js";
+import { namesIn } from "./tags.js";
 
 const WHY = {
   random: "Drawn at random",
@@ -87,6 +88,7 @@ export function labeler({ signal, finding = false, only = null, done = null, res
     row.dataset.line = card.line;
     row.setAttribute("aria-label", `Row ${card.line}`);
     remove.hidden = card.label === null;
+    choices.tick(card.label ?? card.guess);
     draw();
     focus();
     if (!single) window.scrollTo(0, 0);
@@ -132,7 +134,7 @@ export function labeler({ signal, finding = false, only = null, done = null, res
       ];
       const onclick = (event) => accept(clickOf(event));
       return [
-        state.job.numeric
+        state.job.numeric || state.job.tags
           ? el("p.line", line)
           : button([line, key("↵")], onclick, "line", { "aria-keyshortcuts": "Enter" }),
         el("p.reason"),
@@ -212,6 +214,7 @@ export function labeler({ signal, finding = false, only = null, done = null, res
     if (!before) return show(found.card, found.ahead);
     const { guess: value, confidence, given } = found.card;
     card = { ...before, guess: value, confidence, given };
+    choices.tick(value, true);
     draw();
     explain();
   }
@@ -219,8 +222,8 @@ export function labeler({ signal, finding = false, only = null, done = null, res
   /** After a rename, the row on the screen has to show the new name. */
   async function followNames() {
     const before = card;
-    const isKnown = (name) =>
-      name === null || state.job.numeric || state.job.classes.includes(name);
+    const isKnown = (label) =>
+      state.job.numeric || namesIn(label).every((name) => state.job.classes.includes(name));
     if (!before || [before.guess, before.label].every(isKnown)) return;
     const found = await call("card", { row: before.row, why: before.why }, signal);
     if (card === before) show(found, [], true);

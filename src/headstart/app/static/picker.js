@@ -1,17 +1,19 @@
 // Where a label is given. All that is typed goes into one box, so no letter is ever a command.
 
-import { choiceList, keyed } from "./choices.js";
-import { el, key } from "./dom.js";
+import { choiceList, folded, keyed } from "./choices.js";
+import { button, el, key } from "./dom.js";
 import { amount } from "./format.js";
-import { character, isComposing, isTyping } from "./gestures.js";
+import { character, clickOf, isComposing, isTyping } from "./gestures.js";
 import { state } from "./server.js";
+import { labelOf, namesIn, NO_TAGS, noun } from "./tags.js";
 
 /**
  * `choose` is given a label as text and the gesture, and tells whether it was saved. `accept` is
  * given an Enter in the empty box. Without `keys`, a key only finds its class, and takes Enter.
+ * A tag is only ticked or unticked, and Enter in the empty box chooses those that are ticked.
  */
 export function picker({ signal, choose, accept = null, keys = true }) {
-  const { numeric } = state.job;
+  const { numeric, tags } = state.job;
   const input = el("input", {
     type: "text",
     dir: "auto",
@@ -22,10 +24,46 @@ export function picker({ signal, choose, accept = null, keys = true }) {
   });
   const hint = el("p.aside.prompt", { "aria-live": "polite" });
   const tell = (text) => (hint.textContent = text);
-  const list = numeric ? null : choiceList({ signal, input, give, tell });
-  const node = numeric ? numberForm() : el("div.picker", input, hint, list.node);
+  const ticked = new Set();
+  const list = numeric ? null : choiceList({ signal, input, give, tell, ticked });
+  const summary = el("bdi");
+  const onSave = (event) => choose(labelOf(ticked), clickOf(event));
+  const saveTags = tags && button([summary, key("↵")], onSave, "primary.save-tags");
+  const node = numeric ? numberForm() : el("div.picker", input, hint, list.node, saveTags);
   let began = null;
   let pause = null;
+  // Until the tags are "changed", a late guess may tick some. "blank" ones are not yet an answer.
+  let ticks = "blank";
+
+  /** The tags to begin a row with. A `late` guess gives way to what the user has done. */
+  function tick(label, late = false) {
+    if (!tags || (late && ticks === "changed")) return;
+    ticked.clear();
+    for (const name of namesIn(label)) ticked.add(name);
+    ticks = label === null ? "blank" : "given";
+    draw();
+  }
+
+  function toggle(text) {
+    for (const typed of text.split(/[;|]/).filter((part) => part.trim())) {
+      const known = [...state.job.classes, ...ticked];
+      const name = known.find((own) => folded(own) === folded(typed)) ?? typed.trim();
+      if (folded(name) === NO_TAGS) ticked.clear();
+      else if (!ticked.delete(name)) ticked.add(name);
+    }
+    ticks = "changed";
+    clear();
+    draw();
+    // On the button that was clicked, Enter would untick it again.
+    if (!matchMedia("(pointer: coarse)").matches) input.focus({ preventScroll: true });
+  }
+
+  /** Enter may be meant for a guess, so a row that shows none is not saved empty at once. */
+  function enterTags(gesture) {
+    if (ticks !== "blank") return choose(labelOf(ticked), gesture);
+    ticks = "changed";
+    tell("No tag is ticked. Press Enter again to save it so.");
+  }
 
   function numberForm() {
     const { range } = state.job;
@@ -37,6 +75,7 @@ export function picker({ signal, choose, accept = null, keys = true }) {
 
   /** Text that was typed is put back if it is not saved, and then needs only another Enter. */
   async function give(label, gesture) {
+    if (tags) return toggle(label);
     const typed = input.value;
     const own = gesture ?? { kind: keyed(typed) ? "key" : "text", began };
     clear();
@@ -50,12 +89,13 @@ export function picker({ signal, choose, accept = null, keys = true }) {
     clearTimeout(pause);
     began ??= event.timeStamp;
     if (numeric) return typed.trim() && give(typed);
+    if (tags && folded(typed) === NO_TAGS) return toggle(typed);
     const label = await list.entered(event.shiftKey);
     if (input.value !== typed) return;
     if (label !== null) return give(label);
     if (typed.trim()) return;
     began = null;
-    accept?.({ kind: "enter", began: event.timeStamp });
+    (tags ? enterTags : accept)?.({ kind: "enter", began: event.timeStamp });
   }
 
   /** With `mayBeKey`, the text has just grown by a character. */
@@ -78,9 +118,9 @@ export function picker({ signal, choose, accept = null, keys = true }) {
 
   function useKeys(wanted) {
     input.classList.toggle("keys", wanted);
-    let prompt = wanted ? "Press a key, or type a class" : "Type a class, then press Enter";
+    let prompt = wanted ? `Press a key, or type a ${noun()}` : `Type a ${noun()}, then press Enter`;
     if (numeric) prompt = "Type a number";
-    else if (!state.job.classes.length) prompt = "Type the first class, then press Enter";
+    else if (!state.job.classes.length) prompt = `Type the first ${noun()}, then press Enter`;
     input.placeholder = prompt;
     input.setAttribute("aria-label", prompt);
   }
@@ -124,11 +164,14 @@ export function picker({ signal, choose, accept = null, keys = true }) {
   document.addEventListener("keydown", onKey, { signal });
   signal.addEventListener("abort", () => clearTimeout(pause));
   clear();
+  tick(null);
 
   function draw(marks) {
     useKeys(input.classList.contains("keys"));
     list?.draw(marks);
+    const text = ticked.size ? `Save ${labelOf(ticked)}` : "Save with no tag";
+    if (summary.textContent !== text) summary.textContent = text;
   }
 
-  return { node, input, type, clear, tell, draw };
+  return { node, input, type, clear, tell, tick, draw };
 }

@@ -28,6 +28,7 @@ class Saving(BaseModel):
     """The trial of tuning the text encoder takes minutes, and changes no audited answer."""
 
     tuning: bool = False
+    tag_columns: bool = False
 
 
 def costs(workspace: Workspace, body: Goal) -> dict[str, Any]:
@@ -56,12 +57,12 @@ def choose(workspace: Workspace, body: Goal) -> dict[str, Any]:
 
 def save(workspace: Workspace, body: Saving) -> dict[str, Any]:
     with workspace.lock:
-        workspace.save(replace(workspace.fitting, tuning=body.tuning))
+        workspace.save(replace(workspace.fitting, tuning=body.tuning), tag_columns=body.tag_columns)
         return state(workspace)
 
 
 def saved_file(request: Request) -> Response:
-    """One of the three that the last save wrote."""
+    """One of those that the last save wrote."""
     workspace, name = request.app.state.workspace, request.path_params["name"]
     with workspace.lock:
         saved = workspace.job and workspace.store.get(workspace.job.target, "saved")

@@ -38,6 +38,10 @@ def progress(workspace: Workspace) -> dict[str, Any]:
                 }
                 for name in job.classes
             ],
+            "parents": [
+                {"name": name, "labeled": labeled, "count": count}
+                for name, (labeled, count) in found.parents.items()
+            ],
             "given": found.given,
             "confused": found.confused,
             "slips": [

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from headstart.app.class_keys import by_number
 from headstart.app.column_kinds import guess_columns
-from headstart.app.settings import ColumnKind, Settings, check_guessing
+from headstart.app.settings import ColumnKind, Settings, Task, check_guessing
 from headstart.app.views.routing import route
 from headstart.app.views.state import state
 from headstart.app.wording import in_page_words
@@ -20,7 +20,8 @@ from headstart.labeling.guesses import guessed_classes
 from headstart.labeling.language_model.client import LanguageModel
 from headstart.workflows.options import GUESS_ROLES
 from headstart.workflows.reading.column_names import same_name
-from headstart.workflows.reading.target_column import class_key
+from headstart.workflows.reading.label_lists import listed_labels
+from headstart.workflows.reading.target_column import class_key, tags_by_row
 from headstart.workflows.store.journal import Journal, read_codebook
 
 # Enough to see what a column holds.
@@ -54,13 +55,14 @@ class Consent(BaseModel):
 
 
 class Choice(BaseModel):
-    """`classes` are those that need no label, and `renamed` has new names by the present ones."""
+    """`classes` are those that need no label. `renamed` and `definitions` are by present names."""
 
     target: str
-    task: Literal["classification", "regression"]
+    task: Task
     kinds: dict[str, ColumnKind | Role]
     classes: list[str]
     renamed: dict[str, str] = {}
+    definitions: dict[str, str] | None = None
     llm: NamedModel = NamedModel()
     new: bool = False
     tab: str = ""
@@ -127,18 +129,36 @@ def _classes(workspace: Workspace, settings: Settings) -> list[dict[str, Any]]:
         return []
     if store.get(target, "order"):
         counts = Journal(store, target, file.document, file.ids).record.counts
-    elif target in file.columns and file.rows.cells(target).nunique() <= LISTED_CLASSES:
-        spellings: dict[str, str] = {}
-        for text, count in file.rows.cells(target).value_counts().items():
+    elif target in file.columns:
+        cells, spellings = file.rows.cells(target).dropna(), dict[str, str]()
+        if settings.task == "tags":
+            cells = tags_by_row(cells, listed_labels(file.rows, target), settings.classes)
+        for text, count in (
+            cells.value_counts().items() if cells.nunique() <= LISTED_CLASSES else ()
+        ):
             counts[spellings.setdefault(class_key(text), text)] += count
     named, keys = list(map(codebook.name_of, settings.classes)), store.get(target, "keys") or {}
     if settings.guesses:
         known = [x for x, own in codebook.ids_by_name.items() if counts[codebook.name_of(own)]]
-        guessed = guessed_classes(file.rows.cells(settings.guesses), named, known or list(counts))
+        guessed = guessed_classes(
+            file.rows.cells(settings.guesses),
+            named,
+            known or list(counts),
+            tags=settings.task == "tags",
+        )
         named = [codebook.name_of(codebook.id_of(x)) for x in guessed]
     names = dict.fromkeys([*map(codebook.name_of, codebook.classes), *named, *counts])
+    # A merged class's definition gives way to that of the class that it is part of.
+    defined = sorted(settings.definitions.items(), key=lambda x: codebook.standing(x[0]) == x[0])
+    definitions = {codebook.name_of(x): text for x, text in defined}
     return [
-        {"name": x, "key": keys.get(codebook.id_of(x)), "labeled": counts[x], "named": x in named}
+        {
+            "name": x,
+            "key": keys.get(codebook.id_of(x)),
+            "labeled": counts[x],
+            "named": x in named,
+            "definition": definitions.get(x, ""),
+        }
         for x in sorted(names, key=by_number)
         if counts[x] or x in named
     ]
@@ -160,6 +180,17 @@ def _check_names(workspace: Workspace, settings: Settings, body: Choice) -> None
 
 def _own_names(workspace: Workspace, settings: Settings) -> set[str]:
     return set(map(read_codebook(workspace.store, settings.target).name_of, settings.classes))
+
+
+def _with_definitions(workspace: Workspace, settings: Settings, texts: dict[str, str]) -> Settings:
+    """A class that has a definition needs no label."""
+    id_of = read_codebook(workspace.store, settings.target).id_of
+    new = {id_of(name): text.strip() for name, text in texts.items()}
+    new = {x: text for x, text in new.items() if text or x in settings.definitions}
+    named = [x for x in new if x not in map(id_of, settings.classes)]
+    return settings.changed(
+        classes=[*settings.classes, *named], definitions=settings.definitions | new
+    )
 
 
 def _roles(kinds: dict[str, Any]) -> dict[str, str | None]:
@@ -207,7 +238,9 @@ def start(workspace: Workspace, body: Choice) -> dict[str, Any]:
         kinds = {name: kind for name, kind in kinds.items() if kind not in GUESS_ROLES}
         settings = settings.changed(task=body.task, kinds=kinds, **roles)
         if body.task == "regression":
-            settings = settings.changed(classes=[], rules="", accuracy=None, find=None)
+            settings = settings.changed(
+                classes=[], definitions={}, rules="", accuracy=None, find=None
+            )
         else:
             _check_names(workspace, settings, body)
             names = [name for name in body.classes if name.strip() and name not in stale]
@@ -215,6 +248,8 @@ def start(workspace: Workspace, body: Choice) -> dict[str, Any]:
                 raise InputError("Guesses need two classes or more. Add one, or keep the other.")
             if set(names) != listed - stale:
                 settings = settings.changed(classes=names)
+            if body.definitions is not None:
+                settings = _with_definitions(workspace, settings, body.definitions)
         llm = None
         # Emptying the name alone is enough to stop asking.
         if (body.llm.name.strip() or not workspace.llm) and not settings.numeric:

@@ -37,7 +37,9 @@ def _job(job: OpenJob, fitting: Fitting) -> dict[str, Any]:
         "key": job.key,
         "target": job.target,
         "numeric": settings.numeric,
+        "tags": settings.task == "tags",
         "classes": job.classes,
+        "definitions": job.definitions,
         "keys": job.keys,
         "named": bool(settings.classes or settings.guesses),
         "tunable": _is_tunable(job, fitting),
@@ -69,7 +71,7 @@ def _job(job: OpenJob, fitting: Fitting) -> dict[str, Any]:
 def _is_tunable(job: OpenJob, fitting: Fitting) -> bool:
     """Only the default start tunes a pretrained text encoder, and only for classes."""
     pretrained = job.table.kinds["text"] and fitting.encoder != "ngrams" and is_installed("text")
-    return bool(pretrained) and fitting.start == "auto" and not job.settings.numeric
+    return bool(pretrained) and fitting.start == "auto" and job.settings.task == "classification"
 
 
 def _step(job: OpenJob) -> dict[str, Any]:

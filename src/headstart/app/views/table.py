@@ -45,7 +45,9 @@ def order(workspace: Workspace, body: Query) -> dict[str, Any]:
             future = job.learner.ask(Question("distances", tuple(job.file.positions([body.like]))))
         answers, revision = _answers(job), job.journal.revision
     distances = answer_of(future) if future else None
-    positions = matching_rows(body, job.file, job.target, answers, distances)
+    positions = matching_rows(
+        body, job.file, job.target, answers, distances, tags=job.table.labels.tags
+    )
     return {
         "rows": job.file.ids.ids[positions].tolist(),
         "revision": revision,

@@ -9,13 +9,14 @@ from scipy import sparse
 from scipy.linalg import qr
 
 from headstart.encoding.vectors.images import ImageEncoder
+from headstart.encoding.vectors.items import Items
 from headstart.encoding.vectors.ngrams import NGrams
 from headstart.encoding.vectors.pieces import in_batches
 from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.networks.runtime import Runtime
 
-Vectorizer = NGrams | SentenceEncoder | ImageEncoder
-VECTORIZERS = {kind.__name__: kind for kind in (NGrams, SentenceEncoder, ImageEncoder)}
+Vectorizer = NGrams | SentenceEncoder | ImageEncoder | Items
+VECTORIZERS = {kind.__name__: kind for kind in (NGrams, SentenceEncoder, ImageEncoder, Items)}
 
 # Characters of the cells whose raw vectors are held at once, and what a cell adds to its own.
 CHARACTERS_AT_ONCE, CELL_CHARACTERS = 6_000_000, 500

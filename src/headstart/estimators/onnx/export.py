@@ -84,6 +84,15 @@ def _outputs(
     if not is_classifier(model):
         return [output("features", result, np.float32, len(model.get_feature_names_out()))]
     classes = model.classes_
+    if (thresholds := model._thresholds) is not None:
+        probabilities = graph.op("Sigmoid", result)
+        tags = graph.cast(
+            graph.op("Greater", probabilities, thresholds.astype(np.float32)), np.int64
+        )
+        return [
+            output("label", tags, np.int64, len(classes)),
+            output("probabilities", probabilities, np.float32, len(classes)),
+        ]
     if classes.dtype.kind not in "biuf":
         classes = np.array([category_text(label) for label in classes], dtype=object)
     probabilities = graph.op("Softmax", result)

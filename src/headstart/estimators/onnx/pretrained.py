@@ -6,6 +6,7 @@ import numpy as np
 
 from headstart.encoding.vectors.block import Block
 from headstart.encoding.vectors.images import ImageEncoder
+from headstart.encoding.vectors.items import Items
 from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.estimators.onnx.graph import Graph
 
@@ -23,6 +24,8 @@ def project(block: Block, graph: Graph, vectors: str) -> str:
 def describe(block: Block, column: str) -> str:
     """As JSON, what it takes to make the block's vectors from the input named ``column``."""
     encoder = block.vectorizer
+    if isinstance(encoder, Items):
+        return json.dumps({"column": column, "kind": "tags", "names": encoder.names})
     assert isinstance(encoder, SentenceEncoder | ImageEncoder)
     described: dict[str, object] = {
         "column": column,

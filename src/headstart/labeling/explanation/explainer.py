@@ -6,6 +6,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from headstart.encoding.tags import indicators, joined
+from headstart.evaluation.tags import expected_scores
 from headstart.labeling.arguments import read_positions
 from headstart.labeling.explanation.causes import main_causes
 from headstart.labeling.explanation.columns import Score, column_effects
@@ -14,6 +16,7 @@ from headstart.labeling.explanation.surrogate import surrogate
 from headstart.labeling.explanation.words import TextColumn
 from headstart.labeling.state import LabelState
 from headstart.representation import Representation
+from headstart.starts.auto.tagging import Tagger
 
 # As many as fit on a line.
 NEIGHBORS = 5
@@ -21,6 +24,9 @@ NEIGHBORS = 5
 REFERENCES, SAMPLE_ROWS = 16, 2000
 # Text columns of a row whose words are measured: those with the largest effects.
 TEXT_COLUMNS = 3
+
+Choice = tuple[Any, float | None]
+"""A class, tags or a number, with its confidence."""
 
 _explainers: WeakKeyDictionary[LabelState, "_Explainer"] = WeakKeyDictionary()
 _text_columns: WeakKeyDictionary[Representation, dict[int, TextColumn]] = WeakKeyDictionary()
@@ -62,27 +68,21 @@ class _Explainer:
 
     def explain(self, position: int, label: Any, quickly: bool) -> Explanation:
         task, row = self._task, self._table.rows[position]
-        outputs = self._scorer.predictions(np.array([position]))[0].tolist()
-        ranked = np.argsort(np.negative(outputs), kind="stable")
-        if label is not None and task.classes is not None:
-            ranked = ranked[np.argsort(task.classes[ranked] != label, kind="stable")]
+        outputs = self._scorer.predictions(np.array([position]))[0]
+        first, second, explained = self._choices(outputs, label)
 
         def score(rows: np.ndarray) -> np.ndarray:
-            return self._predict(rows)[:, ranked[0]]
+            return self._predict(rows) @ explained
 
-        references = self._table.rows[self._references(ranked[0], outputs[ranked[0]])]
+        references = self._table.rows[self._references(explained, outputs @ explained)]
         measured, effects = column_effects(score, self._table.encoder, row, references)
         columns = dict(zip(measured.tolist(), effects.mean(axis=1).tolist(), strict=True))
         words = self._word_effects(score, row, columns, quickly)
-        mean, deviation = task.target_units
-        if task.classes is None:
-            first, second = (outputs[0] * deviation + mean, None), (None, None)
-        else:
-            first, second = ((task.classes.tolist()[i], outputs[i]) for i in ranked[:2])
+        deviation = task.target_units[1]
         causes = main_causes(
             self._setup, row, columns, words, deviation if task.regression else None
         )
-        if task.guesses and task.guesses.codes[position] == ranked[0]:
+        if task.guesses and [*task.guesses.labels, None][task.guesses.codes[position]] == first[0]:
             causes = ("the given guess", *causes)
         return Explanation(
             position,
@@ -94,16 +94,41 @@ class _Explainer:
             causes,
         )
 
-    def _references(self, output: int, value: float) -> np.ndarray:
+    def _choices(self, outputs: np.ndarray, label: Any) -> tuple[Choice, Choice, np.ndarray]:
+        """The answer, the second choice, and the outputs' weights in what is explained."""
+        task, values = self._task, outputs.tolist()
+        if task.classes is None:
+            mean, deviation = task.target_units
+            return (values[0] * deviation + mean, None), (None, None), np.ones(1)
+        ranked, classes = np.argsort(-outputs, kind="stable"), task.classes.tolist()
+        if not isinstance(self._scorer, Tagger):
+            if label is not None:
+                ranked = ranked[np.argsort(task.classes[ranked] != label, kind="stable")]
+            first, second = ((classes[i], values[i]) for i in ranked[:2])
+            return first, second, 1.0 * (np.arange(len(classes)) == ranked[0])
+        given = (
+            outputs > self._scorer.thresholds if label is None else indicators([label], classes)[0]
+        )
+        first = joined(task.classes[given]), expected_scores(outputs[None], given[None]).item()
+        second = next(((classes[i], values[i]) for i in ranked if not given[i]), (None, None))
+        # No tag at all is explained by what speaks against the likeliest.
+        explained = (
+            given / given.sum() if given.any() else -1.0 * (np.arange(len(classes)) == ranked[0])
+        )
+        return first, second, explained
+
+    def _references(self, explained: np.ndarray, value: float) -> np.ndarray:
         """Rows that get another class, and then those that get this one least surely.
 
         Against rows of its own class, the cell that puts a row there would change nothing.
         For numbers they are rows on the other side of the median prediction.
         """
-        own = self._predicted[:, output]
+        own, output = self._predicted @ explained, explained.argmax()
         if self._task.regression:
             median = np.median(own)
             keys = own >= median if value >= median else own <= median
+        elif isinstance(self._scorer, Tagger):
+            keys = own >= np.median(own)
         else:
             keys = np.where(self._predicted.argmax(axis=1) == output, own, -1)
         return self._sample[np.argsort(keys, kind="stable")[:REFERENCES]]

@@ -6,6 +6,7 @@ from heapq import nlargest
 from typing import Any, NamedTuple
 
 from headstart.encoding import category_text
+from headstart.encoding.tags import joined
 
 # What a spreadsheet's cell shows at a glance.
 REASON_LENGTH = 120
@@ -76,8 +77,9 @@ class Explanation:
 
     def __str__(self) -> str:
         head, facts = f"Row {self.row}: {self._spelled(self.prediction)}", {}
-        if self.confidence is not None and self.second_confidence is not None:
+        if self.confidence is not None:
             head += f" ({_percent(self.confidence)})"
+        if self.second_confidence is not None:
             second = self._spelled(self.second_choice)
             facts["second choice"] = f"{second} ({_percent(self.second_confidence)})"
         for name, effects in (("columns", self.columns), ("words", self.words)):
@@ -90,6 +92,7 @@ class Explanation:
         return "\n".join([head, *(f"  {name}: {text}" for name, text in facts.items() if text)])
 
     def _spelled(self, label: Any) -> str:
+        label = joined(label) if isinstance(label, list) else label
         return number_text(label, 4) if self.confidence is None else category_text(label)
 
     def _signed(self, effect: float) -> str:

@@ -9,8 +9,9 @@ from headstart.networks.layer import Layer, run
 from headstart.networks.supervised import train_on
 from headstart.starts.auto.committee import Committee
 from headstart.starts.auto.compilation import compile_committee
+from headstart.starts.auto.tagging import Tagger
 from headstart.starts.fitting import predictions
-from headstart.starts.scoring import Scorer
+from headstart.starts.scoring import NetworkScorer, Scorer
 
 Predict = Callable[[np.ndarray], np.ndarray]
 """From encoded rows to probabilities (rows, classes), or to values (rows, 1) in her units."""
@@ -21,6 +22,9 @@ def surrogate(scorer: Scorer) -> Predict:
 
     Those are distilled into a student network. No member is fitted again, and no encoder is tuned.
     """
+    if isinstance(scorer, Tagger):
+        tagging = scorer.network(guessing=False)[0]
+        return lambda rows: run(tagging, rows).sigmoid().numpy()
     if scorer.task.regression:
         return _values(scorer)
     network = _compiled(scorer) if isinstance(scorer, Committee) else scorer.fitted.network
@@ -35,7 +39,7 @@ def _compiled(committee: Committee) -> Layer:
     return plan.network
 
 
-def _values(scorer: Scorer) -> Predict:
+def _values(scorer: Committee | NetworkScorer) -> Predict:
     if isinstance(scorer, Committee):
         fits = [scorer.fits[scorer.members[i].name] for i in scorer.counted]
         weights = scorer.stack.weights[scorer.counted]

@@ -71,8 +71,12 @@ def still_valid(
         for x, own in codebook.ids_by_name.items()
         if category_text(codebook.name_of(own)) in present
     )
-    valid = {None, *present, *map(category_text, earlier)}
-    return {row: answer for row, answer in answers.items() if answer.label in valid}
+    valid = {*present, *map(category_text, earlier)}
+    return {
+        row: answer
+        for row, answer in answers.items()
+        if not answer.label or valid.issuperset(codebook.parts(answer.label))
+    }
 
 
 def with_answers(job: Job, answers: Mapping[int, Answer]) -> Job:

@@ -161,7 +161,7 @@ def _answer(prompt: Prompt, choice: Any) -> Answer:
     is_cut = choice.finish_reason == "length"
     if is_cut or (label := prompt.class_in(choice.message.content or "")) is None:
         return Answer(None)
-    tokens = getattr(choice.logprobs, "content", None) or []
+    tokens = [] if prompt.tags else getattr(choice.logprobs, "content", None) or []
     start, end, total = "".join(x.token for x in tokens).rfind(label), 0, 0.0
     for token in tokens:
         end += len(token.token)

@@ -14,6 +14,7 @@ import pandas as pd
 
 from headstart.errors import InputError
 from headstart.estimators.suggestions import least_sure_rows, typical_rows
+from headstart.labeling.counts import own_confidence
 from headstart.labeling.guesses import GivenGuesses
 from headstart.labeling.job import Job
 from headstart.labeling.language_model.answers import Answers, still_valid, with_answers
@@ -117,10 +118,12 @@ class Consultation:
         if varied > 0 or state.task is None:
             picks = typical_rows(table, taken, size)
         else:
-            probabilities = state.probabilities.copy()
-            probabilities[state.positions] = state.held_out
-            second, first = np.sort(probabilities, axis=1)[:, -2:].T
-            picks = least_sure_rows(table, taken, size, probabilities, first - second)
+            found = state.unseen_probabilities
+            second, first = np.sort(np.pad(found, ((0, 0), (0, 1))), axis=1)[:, -2:].T
+            margins = (
+                state.margins(own_confidence(state, found)) if state.has_tags else first - second
+            )
+            picks = least_sure_rows(table, taken, size, found, margins, state.has_tags)
         positions = np.array([pick.position for pick in picks], dtype=np.int64)
         rows = dict(
             zip(job.held[positions].tolist(), row_texts(state.setup, positions), strict=True)
@@ -160,7 +163,7 @@ def _knows_classes(state: LabelState) -> bool:
     """By Good and Turing's estimate, where the user has not named them."""
     if state.numeric or len(state.classes) < 2:
         return False
-    singles = int((pd.Series(state.values).value_counts() == 1).sum())
+    singles = int(np.sum(state.outputs(state.values).sum(axis=0) == 1))
     return len(state.setup.classes) > 1 or singles + 1 <= UNSEEN_SHARE * len(state.values)
 
 

@@ -123,8 +123,8 @@ class Mending:
         classes, student = self._task.n_outputs, self._guesses.student.network
         floored = [scaled(classes, 1, FLOOR / classes), Activation("log")]
         unweighted = [scaled(classes, 1, -np.log(self._factors)), Activation("softmax")]
-        if layers := self._guesses.layers():
-            guess: list[Layer] = [layers[0], Product(layers)]
+        if layer := self._guesses.layer():
+            guess: list[Layer] = [layer, Product([layer, self._guesses.sureness_layer()])]
         else:
             guess = [Chain([student(), Dense.zeros(classes, 2 * classes)])]
         logs = [Chain([student(), *floored]), Chain([network, *unweighted, *floored])]

@@ -12,6 +12,7 @@ from headstart.files.text import TextFile
 from headstart.labeling.language_model.client import LanguageModel
 from headstart.rules.parsing import parse
 from headstart.rules.syntax import RuleSet
+from headstart.workflows.codebook_file import read_codebook_file
 from headstart.workflows.options import Columns, Knowledge
 from headstart.workflows.reading.table import Table
 from headstart.workflows.reading.target_column import class_key
@@ -50,6 +51,12 @@ def rules_as_spelled(rules: RuleSet, table: Table) -> RuleSet:
     """Classes that differ from her labels only in case or spacing are those labels."""
     known = {class_key(category_text(x)): x for x in table.labels.values.unique().tolist()}
     return rules.renamed(lambda label: known.get(class_key(category_text(label)), label))
+
+
+def read_codebook_option(knowledge: Knowledge, task: str | None) -> dict[str, str]:
+    if knowledge.codebook and knowledge.classes:
+        raise InputError("--classes and --codebook both name the classes. Give one of them.")
+    return read_codebook_file(knowledge.codebook, tags=task == "tags") if knowledge.codebook else {}
 
 
 def class_names(options: Sequence[str], labels: Iterable[Any] = ()) -> list[str]:

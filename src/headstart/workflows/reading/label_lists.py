@@ -5,7 +5,8 @@ from contextlib import suppress
 import pandas as pd
 import pyarrow as pa
 
-from headstart.files import Notice, Rows
+from headstart.encoding.tags import BETWEEN, cells_with_several
+from headstart.files import Rows
 from headstart.files.cells import list_items, trimmed
 
 
@@ -17,21 +18,23 @@ def listed_labels(rows: Rows, target: str) -> pd.Series:
     return cells[cells.str.startswith("[", na=False)].astype(object).map(list_items).dropna()
 
 
-def with_combinations(cells: pd.Series, lists: pd.Series) -> tuple[pd.Series, list[Notice]]:
+def with_combinations(cells: pd.Series, lists: pd.Series) -> pd.Series:
     """The labels, with the same class for the same items in any order."""
     several = lists[lists.map(len) > 1].map(_combination)
-    if several.empty:
-        return cells, []
-    text = (
-        f"{len(several):,} rows have several labels in {cells.name!r}, such as "
-        f"{several.iloc[0]!r}. Each combination counts as a class of its own."
-    )
-    return cells.mask(cells.index.isin(several.index), several), [Notice(text, warn=True)]
+    return cells.mask(cells.index.isin(several.index), several)
 
 
-def as_lists(labels: pd.Series, lists: pd.Series, stored: pa.DataType) -> pd.Series:
+def with_several(cells: pd.Series, lists: pd.Series) -> pd.Series:
+    """Those of the labels that look like several tags."""
+    is_listed = cells.index.isin(lists.index)
+    texts = cells.isin(cells_with_several(cells[~is_listed].unique().tolist())) & ~is_listed
+    return cells[texts | cells.index.isin(lists.index[lists.map(len) > 1])]
+
+
+def as_lists(labels: pd.Series, lists: pd.Series, stored: pa.DataType, *, tags: bool) -> pd.Series:
     """New cells that are like the `lists` of a column whose type is `stored`."""
     known = {_combination(items): items for items in lists if len(items) > 1}
+    known = {x: x.split(BETWEEN) for x in labels.dropna()} if tags else known
     cells = pa.array([[] if pd.isna(x) else known.get(x, [x]) for x in labels.tolist()])
     if pa.types.is_nested(stored):
         with suppress(pa.ArrowException):  # such as for a word among numbers

@@ -1,6 +1,6 @@
 """Her file as rows to fit on: the columns worth using, and the labels."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -84,6 +84,11 @@ class Table:
 
     def require_labels(self) -> None:
         """For the commands that have nothing to offer without two different labels."""
+        if self.labels.tags:
+            raise InputError(
+                f"Column {self.target!r} holds tags, and this takes one class a row. "
+                "--task classification makes a class of each combination."
+            )
         if self.labels.values.nunique() < 2:
             raise InputError(
                 f"Column {self.target!r} needs at least two different labels. "
@@ -133,10 +138,12 @@ def prepare_table(
     whole: bool = False,
     exact: bool = False,
     also: Sequence[int] = (),
+    tags: Collection[str] = (),
 ) -> Table:
     """Without `text`, columns of free text are left out unless she names them. A long file is
     sampled unless it is wanted `whole`, and the sample has the rows at `also`. With `exact`, the
-    target's name is known to be no misspelling, and may be that of no column.
+    target's name is known to be no misspelling, and may be that of no column. `tags` are the
+    names that are known to be one tag each, whatever commas they have.
     """
     columns, earlier = document.columns, earlier_output(document)
     own = [name for name in columns if name not in earlier]
@@ -156,7 +163,7 @@ def prepare_table(
     left_out = dict.fromkeys(ignore, "--ignore")
     if group and group not in use:
         left_out[group] = "--group"
-    as_text = [*earlier, *typed, *guessed, *[target] * (choice.task == "classification")]
+    as_text = [*earlier, *typed, *guessed, *[target] * (choice.task not in (None, "regression"))]
     kinds: dict[str, Kind] = dict.fromkeys(as_text, "text")
     kinds |= dict.fromkeys(numeric, "number")
     document = declare_missing(document, target, choice.missing_label)
@@ -168,7 +175,7 @@ def prepare_table(
         blocks = filter(len, document.in_blocks())
         also = sorted(set(also).difference(*(x.cells(target).dropna().index for x in blocks)))
     rows = document.read() if whole else document.sample(size, rng, keep=[target], also=also)
-    labels = read_labels(document, rows, target, choice.task)
+    labels = read_labels(document, rows, target, choice.task, tags)
     check_finite(document, labels.values.to_frame())
     for name in numeric:
         if not is_numeric_dtype(rows.frame[name]) or rows.frame[name].isna().all():

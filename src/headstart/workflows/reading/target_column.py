@@ -1,7 +1,8 @@
-"""The user's labels: classes or numbers, however they were typed."""
+"""The user's labels: classes, tags or numbers, however they were typed."""
 
+import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,13 +12,15 @@ import pyarrow as pa
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from headstart.encoding.spelling import folded, without_outer_marks
+from headstart.encoding.tags import check_tag, joined, read_cells
 from headstart.errors import InputError
 from headstart.estimators.targets import MAX_CLASSES
 from headstart.files import Document, Notice, Rows
 from headstart.files.source import listing
 from headstart.labeling.setup import why_amounts
+from headstart.workflows.options import NO_NUMBERS
 from headstart.workflows.reading.column_names import quoted
-from headstart.workflows.reading.label_lists import listed_labels, with_combinations
+from headstart.workflows.reading.label_lists import listed_labels, with_combinations, with_several
 from headstart.workflows.reading.missing_labels import doubted_markers, doubted_placeholders
 
 # A label is taken for a typo only of one that is so many times as common.
@@ -26,6 +29,8 @@ TYPO_RATIO = 3
 MAX_PROOFREAD_CLASSES = 300
 # Among TRUE and FALSE, these are typed for them.
 BITS = {"1": "true", "0": "false"}
+# Where a smaller share of the labels looks like several tags, those are rather slips.
+LEAST_WITH_SEVERAL = 0.05
 
 
 @dataclass(frozen=True)
@@ -33,14 +38,24 @@ class Labels:
     """The labels of the rows that have one, indexed by position in the file."""
 
     values: pd.Series
-    numeric: bool
+    task: str
     typos: dict[str, str]
     """Rare labels, each with the common one that was probably meant."""
     notices: list[Notice]
 
+    @property
+    def numeric(self) -> bool:
+        return self.task == "regression"
 
-def read_labels(document: Document, rows: Rows, target: str, task: str | None) -> Labels:
-    """`task` is "classification", "regression", or None to tell by the labels."""
+    @property
+    def tags(self) -> bool:
+        return self.task == "tags"
+
+
+def read_labels(
+    document: Document, rows: Rows, target: str, task: str | None, names: Collection[str] = ()
+) -> Labels:
+    """Without a `task`, the labels tell it. `names` are those of tags that are known already."""
     typed = cells = pd.Series(index=rows.index[:0], dtype=str, name=target)
     if target in rows.types:
         typed, cells = rows.frame[target].dropna(), rows.cells(target).dropna()
@@ -56,29 +71,81 @@ def read_labels(document: Document, rows: Rows, target: str, task: str | None) -
         said = f"{target!r} has {why}, so it is predicted as a number. For classes give "
         notices = [Notice(said + "--task classification.")] if why else []
         values = typed.astype("float64")
-        return Labels(values, True, {}, notices + doubts)
+        return Labels(values, "regression", {}, notices + doubts)
     cells = cells.map({cell: without_outer_marks(cell) for cell in cells.unique()}).astype(str)
     cells = cells[~cells.isin(rows.types[target].missing)] if len(cells) else cells
-    cells, several = with_combinations(cells, listed_labels(rows, target))
+    lists = listed_labels(rows, target)
+    several = with_several(cells, lists)
+    if task == "tags" or (task in (None, NO_NUMBERS) and looks_like_tags(several, cells)):
+        values, typos, notices = _read_tags(document, cells, lists, names)
+        if task != "tags":
+            said = f"{target!r} has labels such as {several.iloc[0]!r}, so it is read as tags. "
+            notices.append(Notice(said + "For one class a row, give --task classification."))
+        return Labels(values, "tags", typos, notices + doubts)
+    cells = with_combinations(cells, lists)
     if cells.str.fullmatch(r"-?\d+([.,]0)?").all():  # as pandas writes whole numbers beside blanks
         cells = cells.str.replace(r"[.,]0$", "", regex=True)
     values, notices = _merge_spellings(cells)
-    notices += several + doubts
+    if len(several):
+        text = (
+            f"{len(several):,} rows have several labels in {target!r}, such as "
+            f"{cells[several.index[0]]!r}. Each combination counts as a class of its own. "
+            "For any number of classes a row, give --task tags."
+        )
+        notices.append(Notice(text, warn=True))
+    notices += doubts
     notices += doubted_markers(document, target) if len(cells) and not numbers else []
     if values.nunique() > MAX_CLASSES:
         raise InputError(
             f"Column {target!r} has {values.nunique():,} different labels; "
             f"the limit is {MAX_CLASSES:,} classes.{advice}"
         )
-    typos = _likely_typos(values.value_counts())
-    for typo, meant in typos.items():
-        positions = values.index[values == typo]
-        places = listing([document.place(row, target) for row in positions[:2]], len(positions))
-        text = f"{typo!r} ({places}) may be a typo for {meant!r}. It counts as a class of its own."
-        notices.append(Notice(text, warn=True))
+    typos, warnings = _proofread(document, values)
     if cast := label_type(rows, target, values.unique().tolist()):
         values = values.map(cast).astype(np.int64 if cast is int else bool)
-    return Labels(values, False, typos, notices)
+    return Labels(values, "classification", typos, notices + warnings)
+
+
+def looks_like_tags(several: pd.Series, cells: pd.Series) -> bool:
+    return len(several) > LEAST_WITH_SEVERAL * len(cells)
+
+
+def tags_by_row(cells: pd.Series, lists: pd.Series, names: Collection[str]) -> pd.Series:
+    """An entry for each tag of each of these cells, by the row's position."""
+    texts = lists.map(json.dumps).reindex(cells.index).fillna(cells)
+    found = texts.map(read_cells(texts.unique().tolist(), names).__getitem__).explode().dropna()
+    return found.map(without_outer_marks).astype(str).rename(cells.name)
+
+
+def _read_tags(
+    document: Document, cells: pd.Series, lists: pd.Series, names: Collection[str]
+) -> tuple[pd.Series, dict[str, str], list[Notice]]:
+    """With the likely typos. An empty list is a row without tags, unless no cell is blank."""
+    target, empty = str(cells.name), lists.index[lists.map(len) == 0]
+    tags, notices = _merge_spellings(tags_by_row(cells, lists, names))
+    for count, (row, tag) in enumerate(tags.drop_duplicates().items(), 1):
+        check_tag(tag, f"{document.place(row, target)}: ", count)
+    typos, warnings = _proofread(document, tags)
+    rows = cells.index.union(empty)
+    if len(empty) and len(rows) == len(document):
+        rows = cells.index
+        text = f'[] in {target!r} counts as not labeled. For a row without tags, write ["none"].'
+        notices.append(Notice(text))
+    values = tags.groupby(level=0).agg(joined).reindex(rows, fill_value=joined([])).astype(str)
+    return values, typos, notices + warnings
+
+
+def _proofread(document: Document, values: pd.Series) -> tuple[dict[str, str], list[Notice]]:
+    typos, notices = _likely_typos(values.value_counts()), []
+    for typo, meant in typos.items():
+        positions = values.index[values == typo]
+        places = [document.place(row, str(values.name)) for row in positions[:2]]
+        text = (
+            f"{typo!r} ({listing(places, len(positions))}) may be a typo for {meant!r}. "
+            "It counts as a class of its own."
+        )
+        notices.append(Notice(text, warn=True))
+    return typos, notices
 
 
 def label_type(rows: Rows, target: str, names: Sequence[str]) -> Callable[[str], Any] | None:

@@ -5,10 +5,12 @@ from collections.abc import Collection
 from itertools import count
 
 from headstart.encoding import category_text
+from headstart.encoding.tags import joined, read_cells
 from headstart.files import Notice
 from headstart.files.cells import show
 from headstart.files.source import rows_listing
 from headstart.labeling.annotation import Annotation, Ask, why_for
+from headstart.labeling.record import Record
 from headstart.workflows.reading.table import Table
 from headstart.workflows.reading.target_column import class_key
 from headstart.workflows.store.copies import Typed
@@ -50,9 +52,18 @@ def following_cells(
 
 
 def take_in(
-    journal: Journal, table: Table, typed: Typed, before: dict[int, str] | None, *, blank: bool
+    journal: Journal,
+    table: Table,
+    typed: Typed,
+    before: dict[int, str] | None,
+    names: Collection[str],
+    *,
+    blank: bool,
 ) -> list[Notice]:
-    """A `blank` column, as in a fresh export, says nothing about the labels and takes none back."""
+    """A `blank` column, as in a fresh export, says nothing about the labels and takes none back.
+
+    `names` are those of the classes that are about to be declared.
+    """
     ids, name = journal.ids.ids, table.document.path.resolve().name
     tab, now, notices = FROM_FILE + name, own_cells(table), []
     # What was typed into the column of labels goes before what was typed over the prediction.
@@ -61,6 +72,10 @@ def take_in(
         for row, text in typed.corrections.items()
         if row not in now or not typed.source or _same(now[row], typed.written.get(ids[row]))
     }
+    if table.labels.tags:
+        known = [*journal.record.codebook.ids_by_name, *names]
+        tags = read_cells(list(corrections.values()), known)
+        corrections = {row: joined(tags[text]) for row, text in corrections.items()}
     if corrections:
         now |= corrections
         where = _where(table, corrections)
@@ -75,9 +90,10 @@ def take_in(
         then = {row: text for row, text in then.items() if row in now}
     changed = [row for row in sorted({*then, *now}) if not _same(now.get(row), then.get(row))]
     labels = {now[row]: now[row] for row in changed if row in now}
-    if not table.labels.numeric:
+    if table.labels.task == "classification":
         notices += _take_renamings(journal, then, now, tab)
         _revive_names(journal, labels, then, tab)
+    if not table.labels.numeric:
         labels = journal.ids_of(sorted(labels))
         journal.register(
             [*sorted({x.label for x in journal.record.labels.values()}), *labels.values()]
@@ -100,6 +116,18 @@ def take_in(
     cells = absent | {int(ids[row]): text for row, text in now.items()}
     journal.store.put(journal.target, **{_seen_key(typed, name): cells})
     return notices
+
+
+def part_combinations(journal: Journal, before: Record, names: Collection[str], tab: str) -> None:
+    """The labels that a job had `before` it was one of tags become tags: "a, b" two of them."""
+    old = {row: before.name_at(row) for row in before.labels}
+    tags = read_cells(set(old.values()), names)
+    whole = [x for x in before.codebook.classes if tags.get(x, [x]) == [x]]
+    journal.store.put(journal.target, classes=whole)
+    journal.load()
+    parted = {row: joined(tags[x]) for row, x in old.items() if tags[x] != [x]}
+    ids = journal.ids_of(sorted(set(parted.values())))
+    journal.append([before.labels[row]._replace(label=ids[x]) for row, x in parted.items()], tab)
 
 
 def _seen_key(typed: Typed, name: str = "") -> str:

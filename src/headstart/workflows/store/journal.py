@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 
+from headstart.encoding.tags import check_tag, each_tag
 from headstart.errors import InputError
 from headstart.files import Document
 from headstart.files.cells import show
@@ -55,7 +56,7 @@ class Journal:
         order = store.get(self.target, "order")
         gone = {row: x.label for row, x in absent.items() if read_ask(x.ask).role == "audit"}
         lost = order.get("lost", 0) + self.rankings.count_wrong(gone, codebook)
-        self.record = Record(self._order(order), codebook, lost=lost).adding(present)
+        self.record = Record.drawn(self._keys(order), codebook, lost).adding(present)
         if self.numeric:
             self.as_numbers()
 
@@ -74,8 +75,8 @@ class Journal:
 
     def is_class(self, class_id: str) -> bool:
         book = self.record.codebook
-        name = book.name_of(class_id)
-        return name in self.record.counts or name in map(book.name_of, self.declared)
+        names = book.parts(book.name_of(class_id))
+        return all(x in self.record.counts or x in map(book.name_of, self.declared) for x in names)
 
     @property
     def classes(self) -> list[str]:
@@ -92,14 +93,17 @@ class Journal:
             if book.standing(own) in present
         }
         known |= {class_key(book.name_of(own)): own for own in present}
-        found = {}
-        for name in names:
+
+        def id_of(name: str) -> str:
             key = class_key(name)
-            found[name] = known.get(BITS.get(key, "")) or known.setdefault(key, book.id_of(name))
-        return found
+            return known.get(BITS.get(key, "")) or known.setdefault(key, book.id_of(name))
+
+        return {name: each_tag(id_of, name) if book.tags else id_of(name) for name in names}
 
     def declare(self, names: Iterable[str]) -> list[str]:
         """Make these classes that need no label, and give their ids."""
+        names = list(names)
+        self._check_tags(names)
         ids = list(dict.fromkeys(self.ids_of(names).values()))
         self.register(ids)
         self.declared += ids
@@ -129,6 +133,7 @@ class Journal:
     def rename(self, class_id: str, name: str, tab: str) -> None:
         """The name of another present class, in any spelling, merges the two."""
         book = self.record.codebook
+        self._check_tags([name])
         others = {class_key(x): x for x in map(book.name_of, set(self.classes) - {class_id})}
         renaming = self.record.renaming(class_id, others.get(class_key(name), name))
         self.revision = self.store.append(self.target, tab, renamings=[renaming])
@@ -156,23 +161,29 @@ class Journal:
     def register(self, ids: list[str]) -> None:
         """Their order is stored, so that a class keeps its key on the page."""
         if (book := self.record.codebook.including(ids)) is not self.record.codebook:
+            self._check_tags([*self.classes, *(x for own in ids for x in book.parts(own))])
             stored = self.store.get(self.target, "classes") or []
             self.store.put(self.target, classes=list(dict.fromkeys([*stored, *book.classes])))
             self.record = replace(self.record, codebook=book)
 
-    def _order(self, stored: dict) -> np.ndarray:
-        """By the rows' ids, so that it outlasts a sort. Some rows may have keys of their own."""
+    def _check_tags(self, names: list[str]) -> None:
+        for number, name in enumerate(dict.fromkeys(names) if self.record.codebook.tags else (), 1):
+            check_tag(name, number=number)
+
+    def _keys(self, stored: dict) -> np.ndarray:
+        """The audit's, by the rows' ids, so that they outlast a sort. Some may have their own."""
         ids, own = self.ids.ids, {int(row): key for row, key in stored.get("keys", {}).items()}
         keys = random_keys(stored["seed"], max([int(ids.max()), *own]) + 1)
         if own:
             below, largest = stored["below"], max(own.values())
             keys[:below] = largest + (1 - largest) * keys[:below]
             keys[list(own)] = list(own.values())
-        return np.argsort(keys[ids]).astype(np.int32)
+        return keys[ids]
 
 
 def read_codebook(store: Store, target: str) -> Codebook:
-    codebook = Codebook().including(store.get(target, "classes") or [])
+    tags = (store.get(target, "settings") or {}).get("task") == "tags"
+    codebook = Codebook(tags=tags).including(store.get(target, "classes") or [])
     for _, *renaming in store.renamings(target):
         codebook = codebook.renamed(Renaming._make(renaming))
     return codebook

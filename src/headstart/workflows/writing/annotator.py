@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from headstart.encoding.tags import indicators
 from headstart.evaluation.shift import NoveltyDetector
 from headstart.files import Rows
 from headstart.labeling.counts import calibrated
@@ -15,6 +16,7 @@ from headstart.labeling.goals import Accuracy, Goal, Step
 from headstart.labeling.job import Job
 from headstart.labeling.setup import Model
 from headstart.workflows.added_columns import Added
+from headstart.workflows.options import Wishes
 from headstart.workflows.reading.table import Table
 from headstart.workflows.store.copies import Results
 from headstart.workflows.store.row_ids import RowIds
@@ -22,10 +24,12 @@ from headstart.workflows.writing.notes import UNFAMILIAR, UNREAD, GuessNotes, No
 from headstart.workflows.writing.predictions import (
     DECIMALS,
     class_columns,
+    class_counts,
     encoded_parts,
     number_columns,
     predicted_columns,
     rounded,
+    tag_columns,
 )
 
 # The key of a tally's rows whose label is not their given guess. No class is a tuple.
@@ -49,7 +53,8 @@ class Annotator:
     answers : the job's own, by position. A `model` and its `novelty` detector stand in for the
         job where the file is too long for it.
     hidden : the rows whose predictions are left out, since their labels are to check them.
-    probabilities : the classes that get a column of their own.
+    probabilities : the classes that get a column for their probability.
+    tags : those that get a column of ones and zeros. None unless the labels are tags.
     margin : of a number's interval.
     """
 
@@ -66,6 +71,7 @@ class Annotator:
     notes: Notes
     guesses: GuessNotes | None
     probabilities: np.ndarray
+    tags: list[str] | None
     margin: float
 
     @classmethod
@@ -76,11 +82,12 @@ class Annotator:
         model: Model | None,
         goal: Goal,
         step: Step,
-        probabilities: bool,
+        wishes: Wishes,
     ) -> "Annotator":
         state, added = job.state, table.added
-        # Probabilities from an earlier run are kept up to date.
-        each = probabilities or added.probabilities(table.document.columns)
+        # Such columns from an earlier run are kept up to date.
+        each = wishes.probabilities or added.probabilities(table.document.columns)
+        each_tag = wishes.tag_columns or bool(added.tags(table.document.columns))
         classes = state.classes if each else state.classes[:0]
         margin, answers = getattr(state.evaluation, "margin", np.nan), pd.DataFrame()
         if state.task and table.is_whole:
@@ -106,8 +113,9 @@ class Annotator:
             novelty=None if table.is_whole else state.novelty_detector,
             hidden=pd.Index(hidden, dtype=np.int64),
             notes=Notes.of(table, job, step, None if table.is_whole or job.is_checked else model),
-            guesses=GuessNotes.of(job),
+            guesses=GuessNotes.of(table, job),
             probabilities=classes,
+            tags=state.classes.tolist() * each_tag if state.has_tags else None,
             margin=margin,
         )
 
@@ -140,21 +148,27 @@ class Annotator:
             frame.attrs["differing"] = len(differing)
         for name in self._probability_columns:
             frame[name] = frame.pop(name)
+        if self.tags:
+            frame[list(map(added.tag, self.tags))] = tag_columns(
+                frame[added.predicted], self.tags, added
+            )
         if added.is_output(columns):
             # A run with other classes, or the other kind of target, left columns that do not hold.
             earlier = [*added.among(columns), *added.probabilities(columns), *self.notes.outdated]
+            earlier += [] if self.tags is None else added.tags(columns)
             frame[[name for name in earlier if name not in frame]] = np.nan
         frame.attrs["unfamiliar"] = len(unfamiliar)
         return frame
 
     def tally(self, rows: Rows, frame: pd.DataFrame) -> Counter:
         """Counts over unlabeled rows: of each predicted class, and under None of the unfamiliar."""
-        counts = Counter(
+        counts = Counter[object](
             {None: frame.attrs["unfamiliar"], DIFFERING: frame.attrs.get("differing", 0)}
         )
         predicted = frame[self.added.predicted]
         if not self.numeric:
-            counts.update(predicted[~frame.index.isin(self.labels.index)].value_counts().to_dict())
+            guessed = predicted[~frame.index.isin(self.labels.index)]
+            counts.update(class_counts(guessed, tags=self.tags is not None, parents=True))
         written = predicted.to_numpy(np.float64) if self.numeric else pd.Categorical(predicted)
         results = Results(written, frame[self._beside[0]].to_numpy(np.float32))
         return counts + Counter({BlockResults(int(rows.index[0]), results): 1})
@@ -202,8 +216,14 @@ class Annotator:
         frame.loc[given.index, self.added.predicted] = given if self.numeric else given.astype(str)
         for name in self._beside:
             frame.loc[given.index, name] = given if self.numeric else 1.0
-        for label in self.probabilities.tolist():
-            frame.loc[given.index, self.added.probability(label)] = (given == label).astype(float)
+        if classes := self.probabilities.tolist():
+            values = given.to_numpy()
+            is_of = (
+                values[:, None] == self.probabilities
+                if self.tags is None
+                else indicators(values, classes)
+            )
+            frame.loc[given.index, self._probability_columns] = 1.0 * is_of
         return frame
 
     def _notes(self, index: pd.Index, unfamiliar: pd.Index, unread: list[int]) -> pd.Series:

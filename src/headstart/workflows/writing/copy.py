@@ -36,17 +36,19 @@ def write_copy(
     text = show if table.labels.numeric else category_text
     labels, own = annotator.labels, own_cells(table)
     cells = dict(zip(labels.index.tolist(), map(text, labels.tolist()), strict=True))
+    lists, tags = listed_labels(table.rows, table.target), table.labels.tags
+    # An empty list is a label only while some cell is blank, so it is spelled out.
+    own |= dict.fromkeys(own.keys() & lists.index[lists.map(len) == 0], "")
     rows = sorted(row for row in {*cells, *own} if cells.get(row) != own.get(row))
-    like, edits = {table.added.predicted: table.target}, {}
-    lists = listed_labels(table.rows, table.target)
+    like, edits = {} if tags else {table.added.predicted: table.target}, {}
     if rows and 2 * len(lists) > len(own):
         stored = table.rows.raw[table.target].type
-        like, edits[table.target] = (
-            {},
-            as_lists(labels.convert_dtypes().reindex(rows), lists, stored),
-        )
+        changed = labels.convert_dtypes().reindex(rows)
+        like, edits[table.target] = {}, as_lists(changed, lists, stored, tags=tags)
     elif rows:
-        edits[table.target] = _stored_like(table, labels, rows, job.unscreened.classes.tolist())
+        edits[table.target] = _stored_like(
+            table, labels, rows, labels.tolist() if tags else job.unscreened.classes.tolist()
+        )
     elif table.labels.values.dtype.kind == "i" and labels.dtype.kind != "i":
         like = {}  # a named class would not fit among the stored numbers
     document, ids = table.document, journal.ids.ids

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from headstart.encoding import Column
+from headstart.encoding.columns import distinct_cells
+from headstart.encoding.guesses import matching
+from headstart.encoding.tags import joined
+from headstart.encoding.vectors.items import Items
 from headstart.estimators import HeadstartClassifier
 from headstart.files import Rows
 from headstart.findings import Finding, PossibleSlip, UnfamiliarRows
@@ -61,7 +64,7 @@ class Notes:
         unread = setup.table.encoder.unread_pictures(setup.frame, setup.table.rows).values()
         slips = {x.row: x.likelier for x in findings if isinstance(x, PossibleSlip)}
         names = pd.Series(state.values, job.held[state.positions]).astype(str)
-        typos = names.map(table.labels.typos).dropna()
+        typos = names.map(job.record.codebook.parts).explode().map(table.labels.typos).dropna()
         return cls(
             asked=_asked(step, predicted=state.task is not None),
             doubted={
@@ -79,29 +82,42 @@ class Notes:
 
 @dataclass(frozen=True)
 class GuessNotes:
-    """`names` are the guessed classes: by the codes of their `column`, or else by position."""
+    """`guesses` are by position, unless they can be read from a `column` of the file."""
 
-    column: Column | None
-    names: pd.Series
+    guesses: pd.Series
+    column: str | None
+    classes: list[str]
+    spellings: dict[str, int]
+    tags: bool
 
     @classmethod
-    def of(cls, job: Job) -> "GuessNotes | None":
-        if (task := job.state.task) is None or task.guesses is None or task.classes is None:
+    def of(cls, table: Table, job: Job) -> "GuessNotes | None":
+        state = job.state
+        if state.task is None or (guesses := state.task.guesses) is None:
             return None
-        for column in task.guesses.columns.values():
-            if column.kind == "guess":
-                return cls(column, pd.Series(task.classes[task.guesses.meanings]).astype(str))
-        return cls(None, pd.Series(job.guesses(), job.held).dropna().astype(str))
+        known = pd.Series(state.guesses, job.held).dropna().astype(str)
+        column = None if table.is_whole else table.guessing.get("guesses")
+        classes = [str(x) for x in np.asarray(state.task.classes).tolist()]
+        return cls(known, column, classes, guesses.spellings, state.has_tags)
 
     def differing(self, rows: Rows, labels: pd.Series) -> pd.Series:
         """A note for each row whose label is another. A row without one gives nothing away."""
-        keys = self.column.encode(rows.frame[self.column.name]) if self.column else rows.index
-        guesses = self.names.reindex(keys).set_axis(rows.index)
-        return (
-            "Differs from the guess "
-            + guesses[guesses.notna() & labels.notna() & (guesses != labels)]
-            + "."
-        )
+        guesses = self._read(rows.frame[self.column]) if self.column else self.guesses
+        guesses = guesses.reindex(rows.index)
+        differs = guesses.notna() & labels.notna() & (guesses != labels)
+        return "Differs from the guess " + guesses[differs] + "."
+
+    def _read(self, cells: pd.Series) -> pd.Series:
+        (codes, texts), names = distinct_cells(cells), list(self.spellings)
+        meant = np.array([*self.spellings.values()])
+        if self.tags:
+            flags = Items(names).vectors(texts) > 0
+            found = [
+                joined(self.classes[i] for i in meant[x[:-1]]) if x[-1] else None for x in flags
+            ]
+        else:
+            found = [None if i < 0 else self.classes[meant[i]] for i in matching(texts, names)]
+        return pd.Series(np.array([*found, None], dtype=object)[codes], cells.index, dtype=str)
 
 
 def _asked(step: Step, *, predicted: bool) -> dict[int, str]:
@@ -130,7 +146,8 @@ def _reasons(job: Job, step: Step, slips: dict[int, object], model: Model | None
     if not state.numeric:
         classes = job.answers(rows)[0].tolist()
         if isinstance(model, HeadstartClassifier) and len(rows):
-            classes = model.predict(state.setup.frame.iloc[job.in_memory(rows)]).tolist()
+            encoded = model._encode(state.setup.frame.iloc[job.in_memory(rows)])
+            classes = model._decide(encoded)[0].tolist()
         rows, classes = np.array([*rows, *slips], np.int64), [*classes, *slips.values()]
     found = explain_rows(state, job.in_memory(rows).tolist(), classes, quickly=True)
     return {int(job.held[item.row]): item.reason() for item in found}

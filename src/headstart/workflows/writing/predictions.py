@@ -1,13 +1,15 @@
 """A model's predictions as the columns that are added to a file."""
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from headstart.encoding.tags import PARENT_MARK, indicators, parent_of, split
 from headstart.estimators import HeadstartClassifier
 from headstart.labeling.setup import Model
 from headstart.workflows.added_columns import Added
@@ -40,9 +42,8 @@ def predicted_columns(
     if not isinstance(model, HeadstartClassifier):
         margin = np.nan if model.evaluation_ is None else model.evaluation_.margin
         return number_columns(model._values(rows), margin, index, added)
-    chosen, found = model._decide(rows)
-    confidence = found[np.arange(len(chosen)), chosen]
-    frame = class_columns(model.classes_[chosen], confidence, index, added)
+    answers, confidence, found = model._decide(rows)
+    frame = class_columns(np.asarray(answers), confidence, index, added)
     if probabilities:
         names = [added.probability(label) for label in model.classes_.tolist()]
         frame = frame.join(pd.DataFrame(found.astype(np.float64).round(DECIMALS), index, names))
@@ -53,6 +54,22 @@ def class_columns(
     classes: Any, confidence: np.ndarray, index: pd.Index, added: Added
 ) -> pd.DataFrame:
     return pd.DataFrame({added.predicted: classes, added.confidence: rounded(confidence)}, index)
+
+
+def tag_columns(labels: pd.Series, tags: Sequence[str], added: Added) -> pd.DataFrame:
+    """A 1 or a 0 for each tag, and blanks where there is no label."""
+    found = pd.DataFrame(indicators(labels.to_numpy(), tags), labels.index, map(added.tag, tags))
+    return found.astype("Int64").mask(labels.isna(), axis=0)
+
+
+def class_counts(labels: pd.Series, *, tags: bool, parents: bool = False) -> Counter[str]:
+    """The rows of each class, or with each tag. A parent's key ends in its mark."""
+    counts = Counter[str]()
+    for label, count in labels.value_counts().items():
+        own = split(label) if tags else [str(label)]
+        own += [parent + PARENT_MARK for x in own if parents and (parent := parent_of(x))]
+        counts.update(dict.fromkeys(own, count))
+    return counts
 
 
 def rounded(confidence: np.ndarray) -> np.ndarray:

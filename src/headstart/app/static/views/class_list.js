@@ -1,4 +1,4 @@
-// The classes of one column in the Start view, each in a field of its own.
+// The classes of one column in the Start view, each with its name and its definition.
 
 import { folded } from "../choices.js";
 import { ask, button, el, field, fill, key } from "../dom.js";
@@ -6,7 +6,14 @@ import { plural } from "../format.js";
 import { isComposing } from "../gestures.js";
 
 /** What has been changed and is not yet applied. `typed` is a name that is not yet added. */
-export const noEdits = () => ({ added: [], removed: new Set(), renamed: new Map(), typed: "" });
+export const noEdits = () => ({
+  added: [],
+  removed: new Set(),
+  renamed: new Map(),
+  defined: new Map(),
+  defining: false,
+  typed: "",
+});
 
 /** `known` are the server's classes, and `edits` is changed in place. */
 export function classList(known, edits) {
@@ -21,11 +28,19 @@ export function classList(known, edits) {
   });
   const kept = () => known.filter(({ name }) => !edits.removed.has(name));
   const nameOf = ({ name }) => edits.renamed.get(name) ?? name;
+  const definitionOf = (own) => edits.defined.get(own.name) ?? own.definition;
+  const added = () => edits.added.map((own) => own.name);
+  const define = button("Add definitions", () => {
+    edits.defining = true;
+    draw();
+    (list.querySelector("textarea") ?? input).focus();
+  });
+  edits.defining ||= known.some((own) => own.definition);
 
   function add(names) {
     for (const name of names.map((text) => text.trim()).filter(Boolean)) {
-      const present = [...kept().map(nameOf), ...edits.added];
-      if (!present.map(folded).includes(folded(name))) edits.added.push(name);
+      const present = [...kept().map(nameOf), ...added()];
+      if (!present.map(folded).includes(folded(name))) edits.added.push({ name, definition: "" });
     }
     input.value = edits.typed = "";
     draw();
@@ -54,7 +69,7 @@ export function classList(known, edits) {
     add(names);
   }
 
-  function item(name, own, rename, remove) {
+  function item({ name, definition }, own, { rename, redefine, remove }) {
     const oninput = (event) => rename(event.target.value);
     const attributes = { type: "text", dir: "auto", maxlength: 200, value: name, oninput };
     const drop = () => {
@@ -69,24 +84,35 @@ export function classList(known, edits) {
       own.labeled
         ? el("span.aside", plural(own.labeled, "label"))
         : button("✕", drop, "quiet", { "aria-label": `Remove ${name}` }),
+      edits.defining &&
+        el(
+          "textarea",
+          {
+            dir: "auto",
+            rows: 2,
+            placeholder: "What belongs here? The model reads this too.",
+            "aria-label": `Definition of ${name}`,
+            oninput: (event) => redefine(event.target.value),
+          },
+          definition,
+        ),
     );
   }
 
   function draw() {
     const ofKnown = (own) =>
-      item(
-        nameOf(own),
-        own,
-        (name) => edits.renamed.set(own.name, name),
-        () => edits.removed.add(own.name),
-      );
-    const ofAdded = (name, i) =>
-      item(
-        name,
-        {},
-        (text) => (edits.added[i] = text),
-        () => edits.added.splice(i, 1),
-      );
+      item({ name: nameOf(own), definition: definitionOf(own) }, own, {
+        rename: (name) => edits.renamed.set(own.name, name),
+        redefine: (text) => edits.defined.set(own.name, text),
+        remove: () => edits.removed.add(own.name),
+      });
+    const ofAdded = (own, i) =>
+      item(own, own, {
+        rename: (name) => (own.name = name),
+        redefine: (text) => (own.definition = text),
+        remove: () => edits.added.splice(i, 1),
+      });
+    define.hidden = edits.defining;
     fill(list, kept().map(ofKnown), edits.added.map(ofAdded));
   }
 
@@ -105,14 +131,18 @@ export function classList(known, edits) {
         ...kept()
           .filter((own) => own.named)
           .map((own) => own.name),
-        ...edits.added,
+        ...added(),
       ],
+      definitions: Object.fromEntries([
+        ...kept().map((own) => [own.name, definitionOf(own)]),
+        ...edits.added.map((own) => [own.name, own.definition]),
+      ]),
       renamed: Object.fromEntries(renamed.map((own) => [own.name, nameOf(own)])),
     };
   }
 
   draw();
   const title = el("h3", "Classes ", el("span.aside", "(optional: you can add them as you go)"));
-  const adding = el("div.row", field("Add a class", input), button("Add", addTyped));
+  const adding = el("div.row", field("Add a class", input), button("Add", addTyped), define);
   return { node: el("div", { onkeydown }, title, list, adding), addTyped, choice };
 }

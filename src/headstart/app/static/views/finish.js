@@ -13,7 +13,7 @@ export function finish(signal) {
   const [offers, promise, saving] = [el("div"), el("div"), el("div")];
   const other = el("input", { type: "number", min: 1, max: 100, step: "any", required: true });
   const step = nextStep("finish", signal);
-  const tuning = el("input", { type: "checkbox" });
+  const [tuning, tagColumns] = [0, 1].map(() => el("input", { type: "checkbox" }));
   let found = null;
   let promised = [];
   let writing = false;
@@ -43,7 +43,7 @@ export function finish(signal) {
     );
     redraw(promise, [job.accuracy, promised], () => promiseSoFar(job.accuracy, promised));
     redraw(saving, [state.export, job.step.action, job.accuracy], () =>
-      savePanel(job, state.export, tuning),
+      savePanel(job, state.export, tuning, tagColumns),
     );
     if (writing && !state.export.activity && !state.export.error && state.export.files) {
       say(`Saved ${state.export.files.out}`, "saved");
@@ -118,8 +118,9 @@ function promiseSoFar(accuracy, [main, ...rest]) {
   );
 }
 
-function savePanel({ step, target, numeric, tunable }, run, tuning) {
-  const save = () => attempt(() => call("save", { tuning: tuning.checked }));
+function savePanel({ step, target, numeric, tags, tunable }, run, tuning, tagColumns) {
+  const save = () =>
+    attempt(() => call("save", { tuning: tuning.checked, tag_columns: tagColumns.checked }));
   const kept = step.action === "stop";
   const meaning =
     `You get a copy of ${state.file} with your labels in ${target} ` +
@@ -148,6 +149,7 @@ function savePanel({ step, target, numeric, tunable }, run, tuning) {
             kept || numeric ? "primary" : "plain",
           ),
           offer,
+          tags && el("label.aside.check", tagColumns, "Also add a column for each tag"),
         ),
     run?.error && el("div", { role: "alert" }, warning(`The file was not saved. ${run.error}`)),
     ready && savedFiles(run),
@@ -178,6 +180,7 @@ function savedFiles({ files, verdict, warnings, behind, command }) {
     el(
       "ul.slips",
       line("out", "Your file", "Download", { download: true }),
+      line("codebook", "The codebook, with counts and examples", "Download", { download: true }),
       line("report", "The report", "Open", { target: "_blank", rel: "noopener" }),
       line("model", "The model", "Download", { download: true }),
     ),

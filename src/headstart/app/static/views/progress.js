@@ -34,7 +34,7 @@ export function progress(signal) {
     redraw(warnings, found.warnings, (texts) => texts.map((text) => warning(text)));
     given.hidden = !found.given;
     if (found.given) redraw(given, found.given, givenGuesses);
-    redraw(counts, found.classes, countTable);
+    redraw(counts, [found.classes, found.parents], countTable);
     redraw(confused, [found.confused, Boolean(estimate)], confusedPairs);
     redraw(slips, found.slips, (rows) => slipList(rows, signal));
   }
@@ -57,7 +57,7 @@ export function progress(signal) {
   window.addEventListener("resize", draw, { signal });
   const panels = state.job.numeric
     ? quality
-    : el("div.panels", quality, given, counts, confused, slips);
+    : el("div.panels", quality, given, counts, !state.job.tags && [confused, slips]);
   return [nextStep("progress", signal), warnings, panels];
 }
 
@@ -76,7 +76,8 @@ function classEstimate(estimate) {
     el("p.figure", el("strong", accuracyRange(estimate)), el("span.aside", "a 90% interval")),
     el(
       "p.aside",
-      `Always answering the most common class would give ${percent(estimate.baseline)}. ` +
+      state.job.tags && "A row with some tags wrong or missing counts as partly right. ",
+      `Always answering the most common label would give ${percent(estimate.baseline)}. ` +
         `${basis(estimate.n_labels)}`,
     ),
   ];
@@ -101,7 +102,10 @@ function numberEstimate(estimate) {
   ];
 }
 
-function countTable(classes) {
+const likelyRows = (likely) =>
+  likely ? [count(likely[0]), el("div.aside", `${count(likely[1])} to ${count(likely[2])}`)] : "–";
+
+function countTable([classes, parents]) {
   const most = Math.max(1, ...classes.map((line) => line.count?.[0] ?? 0));
   const sorted = classes.toSorted(
     (a, b) => (b.count?.[0] ?? b.labeled) - (a.count?.[0] ?? a.labeled),
@@ -112,20 +116,21 @@ function countTable(classes) {
       likely && el("div.bar", { style: { width: `${(100 * likely[0]) / most}%` } }),
     ],
     count(labeled),
-    likely
-      ? [count(likely[0]), el("div.aside", `${count(likely[1])} to ${count(likely[2])}`)]
-      : "–",
+    likelyRows(likely),
     recall === null ? "–" : percent(recall),
   ]);
+  const sums = parents.map((own) => [own.name, count(own.labeled), likelyRows(own.count)]);
+  const [heading, each] = state.job.tags ? ["Tags", "Tag"] : ["Classes", "Class"];
   return [
-    el("h2", "Classes"),
+    el("h2", heading),
     el(
       "p.aside",
       "Likely rows are for the whole file, with a 90% interval. " +
         "Recall is the share of a class's rows that the model finds, " +
         "among those that it did not pick.",
     ),
-    rows.length > 0 && table(["Class", "Labeled", "Likely rows", "Recall"], rows),
+    rows.length > 0 && table([each, "Labeled", "Likely rows", "Recall"], rows),
+    sums.length > 0 && table(["Parent", "Labeled", "Likely rows"], sums),
     rows.length > 0 && el("div.actions", renameButton()),
   ];
 }

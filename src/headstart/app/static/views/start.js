@@ -63,6 +63,7 @@ export function start(signal) {
     const targets = [[NEW, "A new column"], ...file.targets.map(targetOption)];
     const kinds = [
       ["classification", "Classes"],
+      ["tags", "Tags: any number a row"],
       ["regression", "Numbers"],
     ];
     const chooseTask = (value) => {

@@ -123,13 +123,14 @@ export function tableView(signal, parameters) {
       give(label, one);
       return true;
     };
-    const choices = picker({ signal: own.signal, choose, keys: Boolean(one) });
+    const choices = picker({ signal: own.signal, choose, keys: Boolean(one) || state.job.tags });
     const title = one ? `Label row ${one.line}` : `Label ${plural(rows.selected.size, "row")}`;
     const dialog = openDialog(title, [
       rows.selected.size > 1 && el("p.aside", IN_BULK),
       choices.node,
     ]);
     dialog.addEventListener("close", () => own.abort());
+    if (one) choices.tick(one.label ?? one.guess);
     choices.input.focus();
     return choices;
   }
@@ -239,7 +240,7 @@ export function tableView(signal, parameters) {
     else if (!one || rows.selected.size || !(own || /\d/.test(typed))) return search.focus();
     else if (busy || !attending.counts({ kind: "key", began })) {
       say("That key came too soon after the last one, and was left out.", "failed");
-    } else if (own?.wait === 0) give(own.name, one);
+    } else if (own?.wait === 0 && !state.job.tags) give(own.name, one);
     else chooseLabel(one).type(typed, began);
     event.preventDefault();
   }
@@ -264,7 +265,7 @@ export function tableView(signal, parameters) {
       select(statuses, query.status, (status) => load({ status }), { "aria-label": "Which rows" }),
       classes,
       button("Add a filter", () => order && addFilter()),
-      !state.job.numeric && button("Rules", () => openRules(query)),
+      !state.job.numeric && !state.job.tags && button("Rules", () => openRules(query)),
     ),
     chips,
     bar,

@@ -1,6 +1,7 @@
 """A member that needs no labels: it matches the rows' text with the names of the classes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -18,18 +19,25 @@ MOST_MISSED = 0.25
 
 
 def spoken_names(task: Task) -> list[str] | None:
-    """``lost card`` for ``lost_card``, and so on. None unless they can be matched with the text."""
-    if task.classes is None or not can_match(task.classes, task.representation.encoder):
+    """What the text is matched with for each class. None unless it can be."""
+    encoder, definitions = task.representation.encoder, task.definitions
+    if task.classes is None or not can_match(task.classes, definitions, encoder):
         return None
-    return [spoken(label) for label in task.classes]
+    return described(task.classes, definitions)
 
 
-def can_match(classes: Collection[object], encoder: Encoder) -> bool:
-    """Whether all classes are strings, and one of them is a word that the table's blocks know."""
-    names = [spoken(label) for label in classes if isinstance(label, str) and encoder.blocks]
+def can_match(classes: Collection[Any], definitions: Mapping[Any, str], encoder: Encoder) -> bool:
+    """Whether all classes are strings or defined, and the table's blocks know a word of one."""
+    names = described(classes, definitions) if encoder.blocks else []
     return len(names) == len(classes) and any(
         block.understands(name) for name in names if word_count(name) for block in encoder.blocks
     )
+
+
+def described(classes: Iterable[Any], definitions: Mapping[Any, str]) -> list[str]:
+    """``lost card`` for ``lost_card``, and then its definition. A number has only that."""
+    found = ((spoken(x) if isinstance(x, str) else None, definitions.get(x)) for x in classes)
+    return [": ".join(filter(None, pair)) for pair in found if pair != (None, None)]
 
 
 def spoken(label: str) -> str:

@@ -1,0 +1,1 @@
+"""Tables in which a row has any number of tags."""
