@@ -92,3 +92,16 @@ def test_the_audit_shows_no_row_and_takes_no_guess(tab):
     assert hidden.any() and set(shown["rows"]).isdisjoint(ids[hidden].tolist()) and shown["rows"]
     adopt(tab, other=groups_of(tab, count=3)["network"])
     assert "other" in tab.job.classes and not stored(tab).known
+
+
+def test_groups_become_tags(open_tab):
+    cells = TABLE["topic"].where((TABLE.index < 30) & (TABLE["topic"] != "outage"))
+    TABLE.assign(topic=cells.mask(TABLE.index == 0, "billing; login")).to_csv("t.csv", index=False)
+    tab = open_tab("t.csv", "topic", learn=True, start="auto", task="tags")
+    found = groups_of(tab, count=3)
+    assert [word for word, group in found.items() if group["fresh"]] == ["network"]
+    assert found["invoice"]["likeliest"] == "billing"
+    with pytest.raises(InputError, match="cannot be a tag"):
+        adopt(tab, **{"a; b": found["network"]})
+    adopt(tab, outage=found["network"])
+    assert tab.job.classes == ["billing", "login", "outage"] and len(tab.labels) == 20

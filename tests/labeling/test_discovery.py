@@ -72,6 +72,12 @@ def test_the_rows_tell_how_many_groups_there_are():
     assert adjusted_rand_score(kind, numbers_of(groups, 200)) > 0.95
 
 
+def test_there_is_room_for_a_group_beside_the_classes():
+    X = pd.DataFrame({"x": np.random.default_rng(0).normal(np.arange(200) % 2 * 50)})
+    assert len(Session(X, **QUICK).discover()) == 2
+    assert len(Session(X, ["a", "b", "c"] + [None] * 197, **QUICK).discover()) > 3
+
+
 def test_rows_beyond_the_sample_join_the_nearest_group(monkeypatch):
     monkeypatch.setattr(grouping, "NODES", 60)
     monkeypatch.setattr(grouping, "BLOCK_CELLS", 500)
@@ -110,7 +116,7 @@ def test_tiny_tables_and_copies(cells, n):
 
 def test_labels_that_are_numbers_make_no_group_new():
     X = houses()[0]
-    groups = Session(X, X["price"].where(X.index < 20), **QUICK).discover(3)
+    groups = Session(X, X["price"].where(X.index < 20), **QUICK | {"start": "he"}).discover(3)
     assert [(group.is_new, group.likeliest) for group in groups] == [(False, None)] * 3
 
 
@@ -132,7 +138,7 @@ def test_a_group_that_no_class_fits_is_told_apart():
 
 
 def test_names_are_distinct_and_can_be_classes():
-    words = [["a", "b", "c"], ["b", "a", "d"], ["x;y", "p>q|r,s"], [], ["null"], ["group", "4"]]
+    words = [["a", "b", "c"], ["b", "a", "d"], ["x;y", "p>q|r,s"], [], ["null"], ["group 4"]]
     assert plain_names([["a" * 40, "b" * 40]], " and ") == ["a" * 40]
     assert plain_names(words, " ") == [
         "a b",

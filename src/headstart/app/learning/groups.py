@@ -9,6 +9,9 @@ from headstart.labeling.discovery.groups import Group, groups_of
 from headstart.labeling.job import Job
 from headstart.labeling.language_model.client import LanguageModel
 
+# Fewer groups say too little to begin a codebook with, and more are tedious to edit one by one.
+USUAL_COUNTS = (8, 20)
+
 
 class Grouped(NamedTuple):
     """`places` are x and y on the map, by row."""
@@ -31,4 +34,4 @@ def find_groups(
     near = Neighborhoods(job.state.setup.table, positions)
     places = near.map().round(3).tolist() if rows is None else []
     mapped = zip(job.held[near.nodes].tolist(), places, strict=False)
-    return Grouped(groups_of(job, positions, near, n), dict(mapped))
+    return Grouped(groups_of(job, positions, near, n, USUAL_COUNTS), dict(mapped))

@@ -1,4 +1,4 @@
-"""k-means on rows that are smoothed over their neighbors, with the number chosen by modularity."""
+"""k-means on rows that are smoothed over their neighbors, into the clearest number of groups."""
 
 from functools import cached_property
 
@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.manifold import TSNE
-from sklearn.metrics import pairwise_distances_argmin
+from sklearn.metrics import pairwise_distances_argmin, silhouette_score
 from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import normalize
 
@@ -26,7 +26,10 @@ WHITENING = 0.2
 AXES = 64
 # The numbers of groups that are tried. Nobody reads through more.
 COUNTS = (2, 3, 4, 5, 6, 8, 10, 12, 15, 19, 24, 30, 38, 48)
-RESTARTS = 5
+# A small table gets at most so many for the root of its distinct rows.
+COUNT_PER_ROOT = 1.5
+# Starts of k-means, and the nodes whose silhouette is taken, which is quadratic in them.
+RESTARTS, TRIAL_RESTARTS, JUDGED_NODES = 10, 3, 2000
 # More points hide each other, and the map's cost grows faster than their number.
 MAP_NODES = 500
 BLOCK_CELLS = 4_000_000
@@ -48,14 +51,21 @@ class Neighborhoods:
             self._keys = pd.util.hash_pandas_object(cells, index=False).to_numpy()
         self.nodes = shuffled[~pd.Index(self._keys[shuffled]).duplicated()][:NODES]
         self._points = self._coordinates(self.nodes)
+        copies = pd.Series(self._keys[positions]).value_counts()
+        self._copies = copies.loc[self._keys[self.nodes]].to_numpy()
 
-    def groups(self, count: int | None) -> np.ndarray:
-        """Each node's group, from 0. There are fewer than ``count`` if few nodes differ."""
-        most = len(np.unique(self._smoothed.round(4), axis=0))
-        if count is None:
-            tried = [n for n in COUNTS if n <= min(most, len(self.nodes) ** 0.5 + 1)]
-            count = max(tried, key=lambda n: self._modularity(self._k_means(n, 1)), default=1)
-        return np.unique(self._k_means(min(count, most), RESTARTS), return_inverse=True)[1]
+    def groups(self, count: int | None, usual: tuple[int, int]) -> np.ndarray:
+        """Each node's group, from 0: ``count`` groups, or the clearest number among the ``usual``.
+
+        There are fewer if few nodes differ.
+        """
+        distinct = len(np.unique(self._smoothed.round(4), axis=0))
+        least, most = (min(n, int(COUNT_PER_ROOT * distinct**0.5)) for n in usual)
+        tried = [n for n in COUNTS if least <= n <= most] or [least]
+        tried = [min(count, distinct)] if count else tried
+        if len(tried) > 1:
+            tried.sort(key=lambda n: -self._clarity(self._k_means(n, TRIAL_RESTARTS)))
+        return np.unique(self._k_means(tried[0], RESTARTS), return_inverse=True)[1]
 
     def nearest(self, positions: np.ndarray) -> np.ndarray:
         """For any rows of the table, the node that each is a copy of, or else the nearest."""
@@ -112,11 +122,12 @@ class Neighborhoods:
 
     def _k_means(self, count: int, restarts: int) -> np.ndarray:
         model = KMeans(count, n_init=restarts, random_state=self._table.seed)
-        return model.fit_predict(self._smoothed)
+        return model.fit_predict(self._smoothed, sample_weight=self._copies)
 
-    def _modularity(self, groups: np.ndarray) -> float:
-        """Newman's: the share of the edges that lie inside a group, less that by chance."""
-        edges = self._edges.tocoo()
-        shares = edges.data / edges.data.sum()
-        inside = shares[groups[edges.row] == groups[edges.col]].sum()
-        return float(inside - (np.bincount(groups[edges.row], shares) ** 2).sum())
+    def _clarity(self, groups: np.ndarray) -> float:
+        """The silhouette, which favors small groups, times the share of edges inside a group."""
+        edges, judged = self._edges.tocoo(), groups[:JUDGED_NODES]
+        if not 1 < len(np.unique(judged)) < len(judged):
+            return -1
+        inside = np.average(groups[edges.row] == groups[edges.col], weights=edges.data)
+        return float(inside * silhouette_score(self._smoothed[:JUDGED_NODES], judged))

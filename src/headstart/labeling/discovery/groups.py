@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from headstart.labeling.discovery.grouping import Neighborhoods
+from headstart.labeling.discovery.grouping import COUNTS, Neighborhoods
 from headstart.labeling.discovery.names import Sketch, naming_notice, plain_names, written_names
 from headstart.labeling.discovery.words import Vocabulary
 from headstart.labeling.job import Job
@@ -66,9 +66,20 @@ def discover(job: Job, n: int | None = None, llm: LanguageModel | None = None) -
     return [replace(group, name=name) for group, name in zip(groups, names, strict=True)]
 
 
-def groups_of(job: Job, positions: np.ndarray, near: Neighborhoods, n: int | None) -> list[Group]:
-    """Of the held rows at ``positions``, whose neighborhoods are ``near``."""
-    state, of_node = job.state, near.groups(n)
+def groups_of(
+    job: Job,
+    positions: np.ndarray,
+    near: Neighborhoods,
+    n: int | None,
+    usual: tuple[int, int] = (COUNTS[0], COUNTS[-1]),
+) -> list[Group]:
+    """Of the held rows at ``positions``, whose neighborhoods are ``near``.
+
+    Without ``n`` their number is in the ``usual`` range, but above that of the classes, so that
+    a group can be new.
+    """
+    state = job.state
+    of_node = near.groups(n, (max(len(state.classes) + 1, usual[0]), usual[1]))
     rng, vocabulary = np.random.default_rng(state.setup.table.seed), Vocabulary(state.setup)
     of_row = of_node[near.nearest(positions)]
     order = np.argsort(-np.bincount(of_row), kind="stable")
