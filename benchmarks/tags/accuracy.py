@@ -1,7 +1,7 @@
 """F1 after a few random labels, beside a logistic regression for each tag and SetFit."""
 
 import tempfile
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
@@ -25,9 +25,14 @@ def headstart(name: str, labeled: np.ndarray, *, named: bool = True) -> np.ndarr
     return matrix(name, ours.predict())
 
 
+@cache
+def _vectors(name: str) -> np.ndarray:
+    texts = list(table(name)["text"])
+    return centered_and_normalized(embed_texts(texts, MINILM), len(texts))
+
+
 def regression(name: str, labeled: np.ndarray) -> np.ndarray:
-    true = matrix(name)
-    vectors = centered_and_normalized(embed_texts(list(table(name)["text"]), MINILM), len(true))
+    true, vectors = matrix(name), _vectors(name)
     found = np.zeros_like(true)
     for tag in np.flatnonzero(true[labeled].any(axis=0)):
         peer = LogisticRegression(C=10, class_weight="balanced", max_iter=1000)

@@ -9,6 +9,7 @@ from sklearn.metrics import f1_score
 from headstart import HeadstartClassifier, InputError, Session, load
 from headstart.encoding.tags import joined
 from headstart.labeling.record import Record, random_keys
+from headstart.starts.auto.members.blocks import weighted_blocks
 from tests.tagging import TAGS, as_list, as_matrix, mean_f1, tagged_table
 
 OPTIONS = {"text_encoder": "ngrams", "text_features": ["message"], "random_state": 0}
@@ -87,6 +88,20 @@ def test_parents_count_a_row_once(tagged):
     true = as_matrix(tagged["topic"])
     expected = {"Money": true[:, 0].sum(), "Tech": true[:, 1:].any(axis=1).sum()}
     assert session.counts(parents=True)["count"].to_dict() == expected
+
+
+def test_a_childs_labels_count_for_its_siblings(tickets):
+    def spare_on_outages(mark):
+        names = {"billing": f"a{mark}x", "login": f"a{mark}y", "outage": f"b{mark}x"}
+        y = tickets["topic"].map(names)[:30].reindex(tickets.index)
+        session = Session(
+            tickets[["message"]], y, classes=[*names.values(), f"b{mark}z thank"], **OPTIONS
+        )
+        scores = weighted_blocks(session._job.state.task).of(np.arange(len(tickets)))[:, -1]
+        is_outage = tickets["topic"] == "outage"
+        return scores[is_outage].mean() - scores[~is_outage].mean()
+
+    assert spare_on_outages(" > ") > spare_on_outages(" ") + 0.2
 
 
 def test_labels_that_look_like_tags_are_not_silently_classes(tagged):

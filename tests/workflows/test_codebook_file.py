@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from headstart.errors import InputError
-from headstart.workflows.codebook_file import read_codebook_file, write_codebook_file
+from headstart.workflows.reading.codebook_file import read_codebook_file, write_codebook_file
 
 AWKWARD = {
     "Staff > Attitude": 'rude, "cold" or kind; also\nover two lines',

@@ -117,6 +117,13 @@ def parent_of(name: object) -> str | None:
     return parent if mark and parent and child else None
 
 
+def siblings(names: Iterable[object]) -> np.ndarray:
+    """The map (names, names) to the sum of each one's siblings, over the root of their number."""
+    parents = pd.factorize(pd.Series(map(parent_of, names), dtype=object))[0]
+    same = (parents[:, None] == parents) & (parents >= 0) & ~np.eye(len(parents), dtype=bool)
+    return same / np.sqrt(same.sum(axis=0).clip(1))
+
+
 def _rejoined(pieces: list[str], whole: set[str]) -> list[str]:
     """With each run of pieces that is one of the ``whole`` names put together again."""
     found, start = [], 0

@@ -13,8 +13,8 @@ from headstart.files import Notice, numbered_names
 from headstart.files.cells import trimmed
 from headstart.files.inference.layout import unique_names
 from headstart.labeling.discovery.names import Sketch, naming_notice, written_names
-from headstart.workflows.codebook_file import check_codebook_path, write_codebook_file
 from headstart.workflows.options import Columns, File, Fitting, Knowledge
+from headstart.workflows.reading.codebook_file import check_codebook_path, write_codebook_file
 from headstart.workflows.reading.knowledge import language_model
 from headstart.workflows.reading.table import Table, open_file, prepare_table
 from headstart.workflows.sessions import check_fitting, collecting_warnings, open_session

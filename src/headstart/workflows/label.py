@@ -43,6 +43,7 @@ from headstart.workflows.reading.knowledge import (
 from headstart.workflows.reading.spellings import remember_spellings
 from headstart.workflows.reading.table import Table, open_file
 from headstart.workflows.reading.target_column import label_type
+from headstart.workflows.saved_codebook import write_codebook
 from headstart.workflows.sessions import check_fitting, collecting_warnings, table_options
 from headstart.workflows.store.answers import StoredAnswers
 from headstart.workflows.store.database import Store
@@ -51,7 +52,6 @@ from headstart.workflows.store.location import open_store, store_path, unread_co
 from headstart.workflows.store.row_ids import RowIds, is_long
 from headstart.workflows.summary import Summary, summarize
 from headstart.workflows.writing.annotator import Annotator
-from headstart.workflows.writing.codebook import write_codebook
 from headstart.workflows.writing.copy import write_copy
 from headstart.workflows.writing.dask import runner
 

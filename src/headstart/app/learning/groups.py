@@ -7,10 +7,9 @@ import numpy as np
 from headstart.labeling.discovery.grouping import Neighborhoods
 from headstart.labeling.discovery.groups import Group, groups_of
 from headstart.labeling.job import Job
-from headstart.labeling.language_model.client import LanguageModel
 
-# Fewer groups say too little to begin a codebook with, and more are tedious to edit one by one.
-USUAL_COUNTS = (8, 20)
+# More groups are tedious to edit one by one.
+MOST_UNASKED = 20
 
 
 class Grouped(NamedTuple):
@@ -20,13 +19,10 @@ class Grouped(NamedTuple):
     places: dict[int, list[float]]
 
 
-def find_groups(
-    job: Job, llm: LanguageModel | None, rows: tuple[int, ...] | None, n: int | None, serial: int
-) -> Grouped:
+def find_groups(job: Job, rows: tuple[int, ...] | None, n: int | None, serial: int) -> Grouped:
     """Of these `rows`, or of all unlabeled ones, which also get a map.
 
-    `serial` only keeps the question apart from an earlier one. The server asks for names, once
-    the user has agreed, so `llm` is sent nothing from here.
+    `serial` only keeps the question apart from an earlier one.
     """
     positions = np.flatnonzero(~job.state.labeled) if rows is None else job.in_memory(list(rows))
     if not len(positions):
@@ -34,4 +30,4 @@ def find_groups(
     near = Neighborhoods(job.state.setup.table, positions)
     places = near.map().round(3).tolist() if rows is None else []
     mapped = zip(job.held[near.nodes].tolist(), places, strict=False)
-    return Grouped(groups_of(job, positions, near, n, USUAL_COUNTS), dict(mapped))
+    return Grouped(groups_of(job, positions, near, n, MOST_UNASKED), dict(mapped))

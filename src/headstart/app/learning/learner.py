@@ -148,7 +148,7 @@ class Learner:
         return costs(self.job, accuracies).reset_index().to_dict("records")
 
     def groups(self, *arguments: Any) -> Any:
-        return find_groups(self.job, self._asking.model, *arguments)
+        return find_groups(self.job, *arguments)
 
     def curve(self) -> list[insight.CurvePoint]:
         return insight.learning_curve(self.job.state)

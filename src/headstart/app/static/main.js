@@ -89,13 +89,13 @@ function draw() {
   window.scrollTo(0, 0);
 }
 
-function summary({ labeled, estimate, numeric, bound }) {
+function summary({ labeled, estimate, numeric, bound, given }) {
   // Once there is a promise, a second figure for the model would only be taken for the file's.
   const expected =
     estimate &&
     (numeric
       ? ["error about ", el("b", amount(estimate.error))]
-      : ["guesses ", el("b", accuracyRange(estimate)), " right"]);
+      : [given ? "model " : "guesses ", el("b", accuracyRange(estimate)), " right"]);
   // Early in the audit the bound is hardly more than the share of rows that have a label.
   const quality =
     parseFloat(bound) >= 50
@@ -140,7 +140,8 @@ function banners() {
       banner(
         "warn",
         job.unasked,
-        button("Try again", command("restart", "The language model is asked again.")),
+        job.ask_again &&
+          button("Try again", command("restart", "The language model is asked again.")),
         stopAsking,
       ),
     job?.changes.length > 0 &&

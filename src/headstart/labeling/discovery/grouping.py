@@ -26,6 +26,8 @@ WHITENING = 0.2
 AXES = 64
 # The numbers of groups that are tried. Nobody reads through more.
 COUNTS = (2, 3, 4, 5, 6, 8, 10, 12, 15, 19, 24, 30, 38, 48)
+# Fewer groups say little, so they are given only if this share of the neighbors is in one group.
+FEW, WELL_PARTED = 8, 0.9
 # A small table gets at most so many for the root of its distinct rows.
 COUNT_PER_ROOT = 1.5
 # Starts of k-means, and the nodes whose silhouette is taken, which is quadratic in them.
@@ -54,17 +56,17 @@ class Neighborhoods:
         copies = pd.Series(self._keys[positions]).value_counts()
         self._copies = copies.loc[self._keys[self.nodes]].to_numpy()
 
-    def groups(self, count: int | None, usual: tuple[int, int]) -> np.ndarray:
-        """Each node's group, from 0: ``count`` groups, or the clearest number among the ``usual``.
+    def groups(self, count: int | None, least: int, most: int) -> np.ndarray:
+        """Each node's group, from 0: ``count`` groups, or the clearest number in that range.
 
         There are fewer if few nodes differ.
         """
         distinct = len(np.unique(self._smoothed.round(4), axis=0))
-        least, most = (min(n, int(COUNT_PER_ROOT * distinct**0.5)) for n in usual)
+        least, most = (min(n, int(COUNT_PER_ROOT * distinct**0.5)) for n in (least, most))
         tried = [n for n in COUNTS if least <= n <= most] or [least]
         tried = [min(count, distinct)] if count else tried
         if len(tried) > 1:
-            tried.sort(key=lambda n: -self._clarity(self._k_means(n, TRIAL_RESTARTS)))
+            tried = [max(tried, key=lambda n: self._clarity(self._k_means(n, TRIAL_RESTARTS)))]
         return np.unique(self._k_means(tried[0], RESTARTS), return_inverse=True)[1]
 
     def nearest(self, positions: np.ndarray) -> np.ndarray:
@@ -124,10 +126,11 @@ class Neighborhoods:
         model = KMeans(count, n_init=restarts, random_state=self._table.seed)
         return model.fit_predict(self._smoothed, sample_weight=self._copies)
 
-    def _clarity(self, groups: np.ndarray) -> float:
-        """The silhouette, which favors small groups, times the share of edges inside a group."""
+    def _clarity(self, groups: np.ndarray) -> tuple[bool, float]:
+        """Whether they say enough, and their silhouette times the share of edges inside a group."""
         edges, judged = self._edges.tocoo(), groups[:JUDGED_NODES]
         if not 1 < len(np.unique(judged)) < len(judged):
-            return -1
+            return False, -1
         inside = np.average(groups[edges.row] == groups[edges.col], weights=edges.data)
-        return float(inside * silhouette_score(self._smoothed[:JUDGED_NODES], judged))
+        is_telling = groups.max() + 1 >= FEW or inside >= WELL_PARTED
+        return is_telling, float(inside * silhouette_score(self._smoothed[:JUDGED_NODES], judged))

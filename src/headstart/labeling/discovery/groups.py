@@ -71,15 +71,14 @@ def groups_of(
     positions: np.ndarray,
     near: Neighborhoods,
     n: int | None,
-    usual: tuple[int, int] = (COUNTS[0], COUNTS[-1]),
+    most: int = COUNTS[-1],
 ) -> list[Group]:
     """Of the held rows at ``positions``, whose neighborhoods are ``near``.
 
-    Without ``n`` their number is in the ``usual`` range, but above that of the classes, so that
-    a group can be new.
+    Without ``n`` they are at ``most`` so many, but more than the classes, so that one can be new.
     """
     state = job.state
-    of_node = near.groups(n, (max(len(state.classes) + 1, usual[0]), usual[1]))
+    of_node = near.groups(n, max(len(state.classes) + 1, COUNTS[0]), most)
     rng, vocabulary = np.random.default_rng(state.setup.table.seed), Vocabulary(state.setup)
     of_row = of_node[near.nearest(positions)]
     order = np.argsort(-np.bincount(of_row), kind="stable")

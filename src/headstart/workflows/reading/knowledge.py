@@ -12,8 +12,8 @@ from headstart.files.text import TextFile
 from headstart.labeling.language_model.client import LanguageModel
 from headstart.rules.parsing import parse
 from headstart.rules.syntax import RuleSet
-from headstart.workflows.codebook_file import read_codebook_file
 from headstart.workflows.options import Columns, Knowledge
+from headstart.workflows.reading.codebook_file import read_codebook_file
 from headstart.workflows.reading.table import Table
 from headstart.workflows.reading.target_column import class_key
 

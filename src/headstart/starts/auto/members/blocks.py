@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from headstart.encoding.tags import siblings
 from headstart.networks.containers import Chain
 from headstart.networks.dense import Dense
 from headstart.representation.vectors import SHARES
@@ -29,6 +30,8 @@ DRAWS, JUDGING_LABELS = 64, 200
 OBSERVATIONS = 3
 # The most cells of the design matrix, which bounds memory. Further labels are held out.
 DESIGN_CELLS = 12_000_000
+# What a class gains from the scores of its parent's other children.
+SIBLINGS = 0.6
 
 
 class Weighting(NamedTuple):
@@ -65,13 +68,16 @@ def weighted_blocks(task: Task, column: int | None = None) -> MemberScores:
     slopes = weighting.names * similarity + roots[-1] * smoothing @ smoothed
     for group, root, coefficients in zip(vectors.groups, roots[:-1], by_group, strict=True):
         slopes[group.features] += root * group.gain * coefficients
-    slopes, intercept = slopes.astype(np.float32), (even + bias * shift[0]).astype(np.float32)
+    mixing = np.eye(task.n_outputs) + SIBLINGS * (
+        0 if task.classes is None else siblings(task.classes)
+    )
+    slopes, intercept = ((x @ mixing).astype(np.float32) for x in (slopes, even + bias * shift[0]))
 
     def scores(positions: np.ndarray) -> np.ndarray:
         return geometry.scaled(positions) @ slopes + intercept
 
     held_out = np.empty(task.outputs.shape)
-    held_out[used] = leave_one_out(design, solver, part, prior_mean)
+    held_out[used] = leave_one_out(design, solver, part, prior_mean) @ mixing
     held_out[~used] = scores(task.labeled[~used])
     held_out[~used & np.isin(task.groups, part.groups)] = np.nan
     return MemberScores(

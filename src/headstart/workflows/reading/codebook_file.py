@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from headstart.encoding.spelling import folded, without_outer_marks
+from headstart.encoding.tags import check_tag
 from headstart.errors import InputError
 from headstart.files import check_writable, open_table, private_as, replacing
 from headstart.files.cells import defuse, trimmed
@@ -24,7 +25,7 @@ NAME_COLUMNS = ("name", "class", "code", "tag", "label")
 DEFINITION_COLUMNS = ("definition", "description")
 
 
-def read_codebook_file(path: Path) -> dict[str, str]:
+def read_codebook_file(path: Path, *, tags: bool = False) -> dict[str, str]:
     """Each class's definition, or "", by its name. A parent column gives "Parent > Child"."""
     document = open_table(path, header=True)
     headers = {folded(column): column for column in document.columns}
@@ -62,6 +63,8 @@ def read_codebook_file(path: Path) -> dict[str, str]:
                 "Give each class one row."
             )
         definitions[name] = definition
+        if tags:
+            check_tag(name, f"{path.name}, row {line}: ", len(definitions))
     if not definitions:
         raise InputError(f"{path.name} names no class: its column of names is empty.")
     return definitions

@@ -9,7 +9,7 @@ import pandas as pd
 from headstart.encoding.tags import parent_of
 from headstart.files import numbered_names
 from headstart.labeling.job import Job
-from headstart.workflows.codebook_file import write_codebook_file
+from headstart.workflows.reading.codebook_file import write_codebook_file
 from headstart.workflows.reading.table import Table
 from headstart.workflows.summary import Summary
 
