@@ -14,6 +14,7 @@ import pytest
 from headstart import Session
 from tests.guessing import TOPICS, guessed_table
 from tests.pages import wait_until
+from tests.tagging import tagged_table
 
 pytestmark = pytest.mark.usefixtures("small_committee")
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -79,3 +80,13 @@ def test_the_whole_job_runs_in_python_on_the_command_line_and_on_the_page(
             answers = store.execute("SELECT label, confidence FROM guesses").fetchall()
         assert len(answers) == LIMIT
         assert all(label in TOPICS and 0 < confidence < 1 for label, confidence in answers)
+
+
+def test_it_gives_tags_and_names_groups(ollama, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    X, asking = tagged_table(60)[["message"]], {"llm": "smol", "llm_url": ollama, "llm_limit": 4}
+    options = {"task": "tags", "classes": TOPICS, "text_encoder": "ngrams", "random_state": 0}
+    session, plain = Session(X, **options, **asking), Session(X, **options).discover(2)
+    guesses = [x for x in session.guesses if x is not None]
+    assert guesses and all(set(x) <= set(TOPICS) for x in guesses)
+    assert [x.name for x in session.discover(2)] != [x.name for x in plain]

@@ -25,8 +25,11 @@ class Reply(NamedTuple):
     headers: tuple[tuple[str, str], ...] = ()
 
 
-def completion(label: str, confidence: float = 1.0, finish_reason: str = "stop") -> Reply:
-    parts = ['{"label": "', json.dumps(label, ensure_ascii=False)[1:-1], '"}']
+def completion(
+    label: str | list[str], confidence: float = 1.0, finish_reason: str = "stop"
+) -> Reply:
+    text = json.dumps(label, ensure_ascii=False)
+    parts = ['{"label": ' + text[0], text[1:-1], text[-1] + "}"]
     logs = [-0.1, math.log(confidence), -0.1]
     tokens = [{"token": part, "logprob": log} for part, log in zip(parts, logs, strict=True)]
     message = {"role": "assistant", "content": "".join(parts)}

@@ -161,6 +161,7 @@ def test_texts_that_share_no_n_gram_leave_the_other_columns_to_decide(tmp_path):
         (3, "ngrams"),
         (3, "sentences"),
         (3, "guesses"),
+        (3, "tags"),
     ],
 )
 def test_models_of_each_format_still_predict_the_same(version, name, tmp_path):

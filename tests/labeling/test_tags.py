@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
+from benchmarks.guesses.replay import completion
 from headstart import HeadstartClassifier, InputError, Session, load
 from headstart.encoding.tags import joined
 from headstart.labeling.record import Record, random_keys
@@ -65,6 +66,16 @@ def test_guessed_tags_predict_and_are_judged():
     session.label(range(80), table["topic"][:80], reason="random")
     low, high = session.guess_quality().interval
     assert 0.75 < low <= mean_f1(table["topic"], guesses.str.replace(",", "; ")) <= high
+
+
+def test_a_language_model_is_asked_for_a_list_of_tags(llm):
+    table = tagged_table(clear=0.6)
+    answers = dict(zip(table["message"], table["topic"].map(as_list), strict=True))
+    llm.answer = lambda request: completion(answers[request.row["message"]], 0.9)
+    classes = dict(zip(TAGS, ["an invoice", None, None], strict=True))
+    session = session_of(table, classes=classes, llm="m", llm_url=llm.url, llm_limit=len(table))
+    assert mean_f1(table["topic"], map(joined, session.predict())) > 0.95
+    assert session.guesses.tolist() == list(answers.values())
 
 
 def test_the_promise_is_of_the_mean_f1_and_holds():

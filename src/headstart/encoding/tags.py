@@ -26,7 +26,7 @@ _COMMAS = re.compile(r"[,，、]")  # noqa: RUF001
 
 
 def joined(tags: Iterable[str]) -> str:
-    return BETWEEN.join(sorted(set(tags) - {NO_TAGS})) or NO_TAGS
+    return BETWEEN.join(sorted(set(tags) - {NO_TAGS}, key=lambda x: (x.casefold(), x))) or NO_TAGS
 
 
 def split(label: str) -> list[str]:

@@ -8,6 +8,9 @@ import pandas as pd
 import pytest
 
 from headstart import read_table
+from headstart.encoding.tags import joined
+from headstart.workflows.reading.codebook_file import read_codebook_file
+from tests.tagging import as_list, tagged_table
 
 FIXTURES = Path(__file__).parent.parent.parent / "fixtures"
 
@@ -129,3 +132,11 @@ def test_a_store_of_format_3_has_its_language_models_answers(label):
     copy_fixtures("store-3*")
     summary, _ = label("store-3.csv", "--encoder", "ngrams", target="topic", start="auto")
     assert (summary["labeled"], summary["guesses"]["guessed"]) == (10, 20)
+
+
+def test_a_store_of_format_3_has_its_tags_and_definitions(label):
+    copy_fixtures("store-3-tags*")
+    summary, out = label("store-3-tags.csv", "--encoder", "ngrams", target="topic", start="auto")
+    given = tagged_table(40)["topic"][:12].str.replace("login", "Tech > Access").map(as_list)
+    assert out["topic"].dropna().tolist() == given.map(joined).tolist()
+    assert read_codebook_file(Path(summary["codebook"]))["billing"] == "an invoice"

@@ -11,7 +11,8 @@ export function namesIn(label) {
   return state.job.tags ? label.split(BETWEEN).filter((name) => name !== NO_TAGS) : [label];
 }
 
-export const labelOf = (tags) => [...tags].sort().join(BETWEEN) || NO_TAGS;
+export const labelOf = (tags) =>
+  [...tags].sort((a, b) => a.localeCompare(b)).join(BETWEEN) || NO_TAGS;
 
 /** The parent is "" where the name has none. */
 export function family(name) {
