@@ -11,6 +11,7 @@ from headstart import HeadstartClassifier, InputError, Session, load
 from headstart.encoding.tags import joined
 from headstart.labeling.record import Record, random_keys
 from headstart.starts.auto.members.blocks import weighted_blocks
+from headstart.starts.auto.tagging import _mode
 from tests.tagging import TAGS, as_list, as_matrix, mean_f1, tagged_table
 
 OPTIONS = {"text_encoder": "ngrams", "text_features": ["message"], "random_state": 0}
@@ -56,6 +57,14 @@ def test_names_and_definitions_tag_before_any_label(tagged):
     found = session_of(tagged, classes=classes).predict_proba()
     for scores, true in zip(found.T, as_matrix(tagged["topic"]).T, strict=True):
         assert scores[true == 1].mean() > 1.5 * scores[true == 0].mean()
+
+
+def test_the_shared_weights_settle_where_one_term_is_far_off():
+    rng = np.random.default_rng(0)
+    terms = np.stack([8 * rng.normal(size=(80, 6)), np.ones((80, 6))], axis=2)
+    tags, mean = rng.random((80, 6)) < 0.2, np.array([1.0, 0])
+    found = _mode(terms, tags, np.ones(80), mean, mean)
+    assert found == pytest.approx([0, np.log(tags.mean() / (1 - tags.mean()))], abs=0.1)
 
 
 def test_guessed_tags_predict_and_are_judged():

@@ -5,8 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from headstart import load, predict_file, read_table
+from headstart import InputError, load, predict_file, read_table
+from headstart.app.views import finish
 from headstart.workflows.reading import table as reading
+from headstart.workflows.reading.codebook_file import read_codebook_file
 from tests.tagging import TAGS, as_list, as_matrix, mean_f1, tagged_table
 
 pytestmark = pytest.mark.usefixtures("small_committee")
@@ -122,6 +124,18 @@ def test_a_long_file_is_tagged_to_the_stop(run, monkeypatch):
     assert mean_f1(truth, out["topic_predicted"]) > 0.9
 
 
+@pytest.mark.parametrize(
+    "option", ["--rules=rules.txt", "--start=forest", "--class-weight=balanced"]
+)
+def test_an_option_that_does_not_suit_tags_leaves_a_job_of_classes_as_it_is(
+    run, headstart, begun, option
+):
+    run(begun, "--task", "classification")
+    Path("rules.txt").write_text('if message contains "invoice" then billing')
+    assert "tags" in headstart("label", "in.csv", "--target=topic", "--task=tags", option).error
+    assert run(begun)[0]["task"] == "classification"
+
+
 def test_too_many_tags_are_refused_with_their_row(headstart):
     table = tagged_table(320).assign(topic=[f"login; x{i}y{i}" for i in range(320)])
     table.to_csv("t.csv", index=False)
@@ -164,3 +178,35 @@ def test_plain_classes_get_no_codebook_and_defined_ones_do(run, tickets):
     assert (
         sorted(book.index) == [*TAGS, "spare"] and "an invoice" in book.loc["billing", "definition"]
     )
+
+
+@pytest.mark.parametrize("task", ["tags", "classification"])
+def test_a_label_may_leave_its_parent_out(run, tickets, task):
+    Path("book.csv").write_text("parent,name\nTech,Login\nTech,outage\nOld,outage\n")
+    summary, out = run(
+        tickets.assign(topic=tickets["topic"][:12]), "--codebook", "book.csv", "--task", task
+    )
+    assert {x for x, n in labeled(summary).items() if n} == {"billing", "Tech > Login", "outage"}
+    assert out["topic"][1] == "login" and labeled(run(out)[0]) == labeled(summary)
+
+
+def test_a_codes_label_is_part_of_its_definition_and_no_column_is_lost(headstart):
+    Path("book.csv").write_text("code,label,description\n1,Food,the dishes\n2,Staff,\n")
+    assert read_codebook_file(Path("book.csv")) == {"1": "Food: the dishes", "2": "Staff"}
+    Path("book.csv").write_text("name,what it is\nFood,the dishes\n")
+    with pytest.raises(InputError, match="no column of definitions"):
+        read_codebook_file(Path("book.csv"))
+
+
+def test_the_page_and_its_learner_agree_on_the_stop(open_tab):
+    table = tagged_table(300, clear=0.9)
+    table[["message"]].to_csv("t.csv", index=False)
+    tab = open_tab("t.csv", "topic", learn=True, classes=TAGS, start="auto", task="tags")
+    tab.aim(0.75)
+    tab.label_until(table["topic"], "stop")
+    tab.settle()
+    assert finish.costs(tab.workspace, finish.Goal())["costs"][0]["total"] == 0
+    audit = tab.job.standing.audit
+    rows = audit.sample
+    score = mean_f1(table["topic"][rows], audit.ranking.answers(rows, str))
+    assert f"add up to about {round((1 - score) * len(rows))} of {len(rows)}" in tab.promise[1]

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from threading import RLock
 from typing import Any, NamedTuple
 
@@ -220,7 +221,7 @@ class OpenJob:
         """Begin learning, or begin again after a failure."""
         self.learner.stop()
         self.learner = LearnerProxy(self._lock, self._keep)
-        self._learned = Record(self.record.order, lost=self.record.lost)
+        self._learned = replace(self.record, answers={}, bulk={})
         self.announced_requests = self.announcement(self.llm) if self.llm else ""
         if self.announced_requests:  # the audit waits for the answers
             self.journal.rankings.memory.by_key.clear()
@@ -235,6 +236,8 @@ class OpenJob:
         key = record.key(record.round) if self.accuracy else None
         self.learner.update(Update(0, record.since(earlier), record.codebook, key, self.wanted))
         names = {x: record.codebook.name_of(x) for x in self.journal.classes}
+        if any(map(parent_of, names.values())):
+            names = {record.codebook.id_of(name): name for name in self.classes}
         keys = assign_keys(names, self._keys)
         if keys != self._keys:
             self._store.put(self.target, keys=keys)

@@ -170,7 +170,7 @@ class Audit:
             accuracy=accuracy,
             confidence=CONFIDENCE,
             audited=int(read.sum()),
-            mistakes=int(np.sum((self.losses(self.sample) > 0) & read)),
+            mistakes=round(float(self.losses(self.sample)[read].sum())),
         )
 
     @property

@@ -44,6 +44,7 @@ class GivenGuesses:
     confidence : (rows,) from 0 to 1, or NaN.
     columns : by position, those of the table that they came from.
     is_supplied : whether they are the user's. A language model is not asked about every row.
+    are_groups : whether they are only the groups that the classes were made from.
     unread_confidences : how many cells of confidence meant nothing.
     aliases : the names that classes have had, each with the class as the model now calls it.
     """
@@ -54,6 +55,7 @@ class GivenGuesses:
     columns: Mapping[int, Column] = field(default_factory=dict)
     is_supplied: bool = False
     unread_confidences: int = 0
+    are_groups: bool = False
     aliases: Mapping[Any, Any] = field(default_factory=dict)
     _meant: dict[tuple[Any, ...], Guesses] = field(default_factory=dict)
 

@@ -88,6 +88,11 @@ class Setup:
     def start(self) -> Start:
         return _start(self.options)
 
+    @property
+    def has_others_guesses(self) -> bool:
+        """Only those are shown and judged."""
+        return self.guesses is not None and not self.guesses.are_groups
+
     def is_numeric(self, values: np.ndarray) -> bool:
         """Whether these labels are predicted as numbers."""
         if self.task is not None:

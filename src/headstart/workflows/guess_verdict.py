@@ -16,7 +16,7 @@ def guess_figures(job: Job) -> dict[str, Any] | None:
     """`confused` has a label, the guess and their rows, the commonest first. None before a row
     with a guess has a label.
     """
-    if job.setup.guesses is None or (found := guess_quality(job)) is None:
+    if not job.setup.has_others_guesses or (found := guess_quality(job)) is None:
         return None
     pairs = found.confusion.stack().sort_values(ascending=False, kind="stable")
     return {

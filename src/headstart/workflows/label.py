@@ -93,14 +93,8 @@ def label(
     ):
         # A refused run changes nothing, and two runs at once give no two rows one id.
         with store.transaction():
-            opened = _open(
-                document,
-                store,
-                columns,
-                fitting,
-                wishes,
-                [*codebook] or class_names(knowledge.classes),
-            )
+            names = list(codebook) or class_names(knowledge.classes)
+            opened = _open(document, store, columns, fitting, wishes, names)
             table, journal = opened.table, opened.journal
             if llm and (column := table.guessing.get("guesses")):
                 raise InputError(
@@ -192,10 +186,8 @@ def _named_classes(
     journal: Journal, knowledge: Knowledge, codebook: dict[str, str]
 ) -> tuple[list[str], dict[str, str]]:
     """With the definitions by id. A codebook, tags and a language model's classes are kept."""
-    names, store = (
-        [*codebook] or class_names(knowledge.classes, journal.record.counts),
-        journal.store,
-    )
+    names = list(codebook) or class_names(knowledge.classes, journal.record.counts)
+    store = journal.store
     settings = store.get(journal.target, "settings")
     if codebook:
         ids = journal.ids_of(codebook)

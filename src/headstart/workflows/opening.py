@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from headstart.encoding import category_text
+from headstart.errors import InputError
 from headstart.estimators import HeadstartClassifier
 from headstart.files import Document, Notice
 from headstart.files.source import rows_listing
@@ -125,14 +126,16 @@ def open_journal(
     settings = store.get(target, "settings") or {"target": target}
     was, kept_task = settings.get("task"), _kept_task(columns.task, settings, len(labeled))
     columns = replace(columns, task=kept_task or columns.task)
-    known = [*names, *(read_codebook(store, target).ids_by_name if was == "tags" else ())]
+    # The classes of a job that turns to tags are combinations, and no tags' names.
+    is_turning = columns.task == "tags" and was != "tags"
+    known = [*names, *(() if is_turning else read_codebook(store, target).ids_by_name)]
     declared = declare_missing(document, target, columns.missing_label)
     typed = read_typed(store, target, declared, ids, numeric=columns.task == "regression")
     if not typed.source:
         typed = replace(typed, corrections=corrections_by_check_digits(declared, target))
     also = [*labeled.tolist(), *typed.corrections, *StoredAnswers(store, target, ids.ids).known]
     table = prepare_table(
-        document, columns, seed, exact=True, text=text, whole=whole, also=also, tags=known
+        document, columns, seed, exact=True, text=text, whole=whole, also=also, names=known
     )
     table.added.check_free(table.document)
     notices = _copy_notices(table, typed, store, warn=bool(accuracy))
@@ -219,6 +222,10 @@ def knowledge_options(
         known = [x for x, own in book.ids_by_name.items() if journal.is_class(own)]
         names = guessed_classes(table.X[column], names, known, tags=book.tags)
     classes = {x: definitions.get(x) for x in journal.declare(names)}
+    if rules and table.labels.tags:
+        raise InputError(
+            "Rules give a row one class, so they do not go with tags. Remove them first."
+        )
     if rules:
         texts = [category_text(rule.label) for rule in rules.rules]
         journal.declare(texts)

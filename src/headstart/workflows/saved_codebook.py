@@ -21,11 +21,14 @@ EXAMPLE_CELLS = 6
 def write_codebook(table: Table, job: Job, summary: Summary, out: Path) -> Path:
     """Under a free name beside `out`, since she may have edited an earlier one."""
     definitions = {str(name): text for name, text in job.unscreened.setup.definitions.items()}
-    examples, parents = _examples(table, job), {x.label: x.count for x in summary.parents}
+    examples, parents = _examples(table, job), {x.label: x for x in summary.parents}
     lines = []
     for line in sorted(summary.classes, key=lambda x: parent_of(x.label) or ""):
         counts = {name: x for name, x in asdict(line).items() if name not in ("label", "recall")}
-        counts |= {"parent_count": parents.get(parent_of(line.label) or "")} if parents else {}
+        parent = parents.get(parent_of(line.label) or "")
+        counts |= {
+            f"parent_{x}": getattr(parent, x, None) for x in ("count", "low", "high") if parents
+        }
         own = {f"example_{i}": x for i, x in enumerate(examples.get(line.label, ()), 1)}
         lines.append({"name": line.label, "definition": definitions.get(line.label)} | counts | own)
     suffix = ".xlsx" if out.suffix.lower() == ".xlsx" else ".csv"

@@ -48,6 +48,13 @@ def table_options(table: Table, fitting: Fitting) -> dict[str, Any]:
         raise InputError(
             f"--class-weight is for classes, and {table.target!r} is predicted as a number."
         )
+    unsuited = {"--start": fitting.start != "auto", "--class-weight": fitting.class_weight}
+    unsuited["--tuning"] = fitting.tuning
+    if table.labels.tags and (option := next(filter(unsuited.get, unsuited), None)):
+        raise InputError(
+            f"{table.target!r} holds tags, which take the default model; {option} is for one class "
+            "a row. For a class of each combination, give --task classification."
+        )
     own = {"groups": table.groups, "task": table.labels.task, "use": table.used} | table.guessing
     return own | session_options(fitting) | _column_options(table, fitting.encoder)
 

@@ -36,7 +36,11 @@ def verdict_of(state: LabelState, findings: list[Finding]) -> list[str]:
             f"{subjects * isinstance(biases[0], Shift)}.",
         ]
     if len(set(state.values.tolist())) < 2:
-        source = "the given guesses" if state.task.guesses else "the classes' names or your rules"
+        source = (
+            "the given guesses"
+            if state.setup.has_others_guesses
+            else "the classes' names or your rules"
+        )
         return [
             f"No estimate yet: these predictions rest on {source} alone.",
             "They may be far off. Labels will correct them, and tell how good they are.",

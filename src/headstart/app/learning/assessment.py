@@ -35,7 +35,11 @@ def assess(job: Job, serial: int) -> Assessment:
         cells = matrix.mask(np.eye(len(matrix), dtype=bool), 0).stack().nlargest(CONFUSED_PAIRS)
         confused = [(given, guess, n) for (given, guess), n in cells.items() if n]
     unusable = next((unusable_text(x) for x in findings if isinstance(x, UnusableGuesses)), None)
-    given = {"quality": guess_figures(job), "unusable": unusable} if job.setup.guesses else None
+    given = (
+        {"quality": guess_figures(job), "unusable": unusable}
+        if job.setup.has_others_guesses
+        else None
+    )
     return Assessment(
         serial=serial,
         counts=counts,

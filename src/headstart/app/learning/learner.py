@@ -117,7 +117,7 @@ class Learner:
                 values = values.map(ids).astype("category")
         estimate, count = estimate_of(job.state.evaluation), len(job.record.labels)
         given = None
-        if job.setup.guesses:
+        if job.setup.has_others_guesses:
             given = pd.Series(job.guesses(), job.held, dtype="category").sort_index()
             given = given.cat.rename_categories(job.record.codebook.id_of)
         return Predictions(self._update.serial, count, values, confidence, estimate, given)

@@ -165,6 +165,7 @@ export function labeler({ signal, finding = false, only = null, done = null, res
       if (found && single) done();
       else if (found?.kept) found = await attempt(() => call("next", { finding }));
       if (found && !single && !signal.aborted) show(found.card, found.ahead, expected);
+      if (found?.undone?.label && found.card.label === null) choices.tick(found.undone.label);
       return Boolean(found);
     };
     saving = run().finally(() => (saving = null));

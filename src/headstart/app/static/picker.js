@@ -44,11 +44,18 @@ export function picker({ signal, choose, accept = null, keys = true }) {
     draw();
   }
 
+  /** The known tags that a text lists, or null unless it lists only such. */
+  function listed(text) {
+    const known = [NO_TAGS, ...state.job.classes, ...ticked];
+    const find = (typed) => known.find((own) => folded(own) === folded(typed));
+    const parts = find(text) ? [text] : text.split(/[;|,]/).filter((part) => part.trim());
+    return parts.length > 0 && parts.every(find) ? parts.map(find) : null;
+  }
+
   function toggle(text) {
-    for (const typed of text.split(/[;|]/).filter((part) => part.trim())) {
-      const known = [...state.job.classes, ...ticked];
-      const name = known.find((own) => folded(own) === folded(typed)) ?? typed.trim();
-      if (folded(name) === NO_TAGS) ticked.clear();
+    const parts = text.split(/[;|]/).filter((part) => part.trim());
+    for (const name of listed(text) ?? parts.flatMap((part) => listed(part) ?? part.trim())) {
+      if (name === NO_TAGS) ticked.clear();
       else if (!ticked.delete(name)) ticked.add(name);
     }
     ticks = "changed";
@@ -89,7 +96,7 @@ export function picker({ signal, choose, accept = null, keys = true }) {
     clearTimeout(pause);
     began ??= event.timeStamp;
     if (numeric) return typed.trim() && give(typed);
-    if (tags && folded(typed) === NO_TAGS) return toggle(typed);
+    if (tags && (folded(typed) === NO_TAGS || listed(typed)?.length > 1)) return toggle(typed);
     const label = await list.entered(event.shiftKey);
     if (input.value !== typed) return;
     if (label !== null) return give(label);

@@ -14,12 +14,11 @@ from headstart.encoding.tags import check_tag
 from headstart.errors import InputError
 from headstart.estimators.targets import MAX_CLASSES
 from headstart.labeling.discovery.names import Sketch, naming_notice, written_names
+from headstart.labeling.language_model.answers import GROUPS
 from headstart.labeling.language_model.client import Answer
 from headstart.workflows.discover import excerpt
 from headstart.workflows.store.answers import StoredAnswers
 
-# The first guess is stored as if a language model of this name had made it.
-MODEL = "headstart's groups"
 MOST_GROUPS = 100
 
 
@@ -135,7 +134,7 @@ def adopt(workspace: Workspace, body: Groups) -> dict[str, Any]:
             definitions=job.settings.definitions | definitions,
         )
         if _takes_guesses(workspace, job):
-            answers = StoredAnswers(workspace.store, job.target, job.file.ids.ids, MODEL)
+            answers = StoredAnswers(workspace.store, job.target, job.file.ids.ids, GROUPS)
             with workspace.store.transaction():
                 for row, class_id in rows.items():
                     answers.keep(row, Answer(job.record.codebook.name_of(class_id)))
@@ -155,7 +154,7 @@ def _takes_guesses(workspace: Workspace, job: OpenJob) -> bool:
     if job.record.terms or job.settings.guesses or job.llm or workspace.fitting.start != "auto":
         return False
     query = "SELECT 1 FROM guesses WHERE target = ? AND model != ? AND label NOT NULL LIMIT 1"
-    return not workspace.store.run(query, job.target, MODEL)
+    return not workspace.store.run(query, job.target, GROUPS)
 
 
 def _excerpts(job: OpenJob, ids: Sequence[int], columns: Sequence[str]) -> dict[int, str]:

@@ -133,9 +133,8 @@ def _classes(workspace: Workspace, settings: Settings) -> list[dict[str, Any]]:
         cells, spellings = file.rows.cells(target).dropna(), dict[str, str]()
         if settings.task == "tags":
             cells = tags_by_row(cells, listed_labels(file.rows, target), settings.classes)
-        for text, count in (
-            cells.value_counts().items() if cells.nunique() <= LISTED_CLASSES else ()
-        ):
+        found = cells.value_counts()
+        for text, count in found.items() if len(found) <= LISTED_CLASSES else ():
             counts[spellings.setdefault(class_key(text), text)] += count
     named, keys = list(map(codebook.name_of, settings.classes)), store.get(target, "keys") or {}
     if settings.guesses:
@@ -185,7 +184,7 @@ def _own_names(workspace: Workspace, settings: Settings) -> set[str]:
 def _with_definitions(workspace: Workspace, settings: Settings, texts: dict[str, str]) -> Settings:
     """A class that has a definition needs no label."""
     id_of = read_codebook(workspace.store, settings.target).id_of
-    new = {id_of(name): text.strip() for name, text in texts.items()}
+    new = {id_of(name): text.strip() for name, text in texts.items() if name.strip()}
     new = {x: text for x, text in new.items() if text or x in settings.definitions}
     named = [x for x in new if x not in map(id_of, settings.classes)]
     return settings.changed(

@@ -21,6 +21,8 @@ LEAST_LIFT = 1.25
 STOP_WORD_WORTH = 0.25
 # A word that another begins with is taken for a form of it, if it has so many letters.
 STEM_LETTERS = 4
+# What is left of contractions in a text that has been cut into words before.
+FRAGMENTS = frozenset({"ll", "ve", "re", "ca", "wo", "n't"})
 EXTREMES = {"number": ("low", "high"), "date": ("early", "late")}
 
 
@@ -59,7 +61,9 @@ class Vocabulary:
             return Counter(dict(self._value_counts(positions)))
         texts = (text.lower().replace("\u2019", "'") for text in self._joined_texts(positions))
         words = (word for text in texts for word in self._segmenter.words(text))
-        return Counter(x for x in words if not (x.isascii() and (len(x) < 2 or x.isdigit())))
+        return Counter(
+            x for x in words if not (x.isascii() and (len(x) < 2 or x.isdigit() or x in FRAGMENTS))
+        )
 
     def _joined_texts(self, positions: np.ndarray) -> list[str]:
         columns, frame = self._setup.table.encoder.columns, self._setup.frame

@@ -15,9 +15,15 @@ from headstart.labeling.language_model.client import Answer, LanguageModel
 from headstart.labeling.language_model.prompt import row_texts
 from headstart.starts import Auto
 
+# The groups that became classes are kept as if a language model of this name had answered.
+GROUPS = "headstart's groups"
+
 
 class Answers(Protocol):
     """Rows are those of a job's record."""
+
+    @property
+    def are_groups(self) -> bool: ...
 
     def recall(self, job: Job) -> Mapping[int, Answer]: ...
 
@@ -29,6 +35,8 @@ class CachedAnswers:
     """For a session, which has no store. The cache knows a row by a hash of what is sent, and holds
     its confidence and the code points of its class.
     """
+
+    are_groups = False
 
     def __init__(self, model: LanguageModel) -> None:
         self._model, self._known = model, dict[int, Answer]()
@@ -79,7 +87,7 @@ def still_valid(
     }
 
 
-def with_answers(job: Job, answers: Mapping[int, Answer]) -> Job:
+def with_answers(job: Job, answers: Mapping[int, Answer], *, are_groups: bool = False) -> Job:
     """The job with these answers as its guesses. A row's copies share its answer."""
     setup = job.setup
     is_supplied = setup.guesses is not None and setup.guesses.is_supplied
@@ -93,5 +101,7 @@ def with_answers(job: Job, answers: Mapping[int, Answer]) -> Job:
         return job
     found = found[~found.index.duplicated()].reindex(hashes)
     codes, texts = pd.factorize(found["label"], sort=True)
-    guesses = GivenGuesses(codes, list(texts), found["confidence"].to_numpy(np.float64))
+    guesses = GivenGuesses(
+        codes, list(texts), found["confidence"].to_numpy(np.float64), are_groups=are_groups
+    )
     return job.with_setup(setup.with_guesses(guesses))

@@ -86,7 +86,7 @@ class Consultation:
         """The job with the ``latest`` answers, or else with those of the last call."""
         answers = self._recall(job) if latest else self._taken
         if answers and (answers != self._taken or job.setup.guesses is not self._guesses):
-            job = with_answers(job, answers)
+            job = with_answers(job, answers, are_groups=self._answers.are_groups)
         self._taken, self._guesses = answers, job.setup.guesses
         return job
 

@@ -47,7 +47,7 @@ PRIORS = {
 DEVIATION = 0.7
 # The most pairs of a label and a tag that weigh the terms, and rows that set the thresholds.
 MOST_PAIRS, THRESHOLD_ROWS = 200_000, 2000
-NEWTON_STEPS, LONGEST_STEP, SETTLED = 30, 2.0, 1e-3
+NEWTON_STEPS, SETTLED = 30, 1e-3
 
 
 class Tagger:
@@ -221,12 +221,21 @@ def _mode(
     """The likeliest weights of ``terms`` (rows, tags, weights), by Newton's method."""
     flat, found = terms.reshape(-1, len(mean)), start
     weights, precision = np.repeat(weights, tags.shape[1]), DEVIATION**-2
+
+    def loss(at: np.ndarray) -> float:
+        logits = flat @ at
+        misfit = weights @ (np.logaddexp(0, logits) - logits * tags.ravel())
+        return misfit + precision / 2 * np.square(at - mean).sum()
+
     for _ in range(NEWTON_STEPS):
         chances = expit(flat @ found)
         gradient = (weights * (chances - tags.ravel())) @ flat + precision * (found - mean)
         curvature = (flat.T * (weights * chances * (1 - chances))) @ flat
         step = np.linalg.solve(curvature + precision * np.eye(len(mean)), gradient)
-        found = found - step * min(1, LONGEST_STEP / (np.abs(step).max() + 1e-12))
+        before = loss(found)
+        while np.abs(step).max() >= SETTLED and loss(found - step) > before:
+            step /= 2
+        found = found - step
         if np.abs(step).max() < SETTLED:
             break
     return found

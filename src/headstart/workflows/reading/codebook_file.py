@@ -22,7 +22,7 @@ from headstart.workflows.reading.target_column import class_key
 
 # Of several such columns, the one that is named first here is read.
 NAME_COLUMNS = ("name", "class", "code", "tag", "label")
-DEFINITION_COLUMNS = ("definition", "description")
+DEFINITION_COLUMNS = ("definition", "description", "meaning")
 
 
 def read_codebook_file(path: Path, *, tags: bool = False) -> dict[str, str]:
@@ -33,6 +33,11 @@ def read_codebook_file(path: Path, *, tags: bool = False) -> dict[str, str]:
         raise InputError(
             f"{path.name} has no column of names: its header, above row {document.line(0)}, has "
             f"{quoted(document.columns)}. Call one column {' or '.join(map(repr, NAME_COLUMNS))}."
+        )
+    if headers.keys().isdisjoint(DEFINITION_COLUMNS) and headers.keys() - {*NAME_COLUMNS, "parent"}:
+        raise InputError(
+            f"{path.name} has no column of definitions: its header, above row {document.line(0)}, "
+            f"has {quoted(document.columns)}. Call one column 'definition', even if it is empty."
         )
     document = document.read_as(dict.fromkeys(document.columns, "text"))
     for notice in document.survey.notices():
@@ -47,7 +52,11 @@ def read_codebook_file(path: Path, *, tags: bool = False) -> dict[str, str]:
 
     definitions: dict[str, str] = {}
     first_lines: dict[str, int] = {}
-    rows = zip(cells("parent"), cells(*NAME_COLUMNS), cells(*DEFINITION_COLUMNS), strict=True)
+    # Beside a code, its label is a part of what it means.
+    first, *labels = (x for x in NAME_COLUMNS if x in headers)
+    parts = zip(cells(*{"label"}.intersection(labels)), cells(*DEFINITION_COLUMNS), strict=True)
+    meanings = (": ".join(filter(None, own)) for own in parts)
+    rows = zip(cells("parent"), cells(first), meanings, strict=True)
     for row, (parent, typed, definition) in enumerate(rows):
         line, name = document.line(row), without_outer_marks(typed)
         if not name:
@@ -56,10 +65,10 @@ def read_codebook_file(path: Path, *, tags: bool = False) -> dict[str, str]:
             continue
         if parent := without_outer_marks(parent):
             name = f"{parent} > {name}"
-        first = first_lines.setdefault(class_key(name.replace(">", " > ")), line)
-        if first != line:
+        earlier = first_lines.setdefault(class_key(name.replace(">", " > ")), line)
+        if earlier != line:
             raise InputError(
-                f"{path.name}, row {line}: the name {name!r} is in row {first} already. "
+                f"{path.name}, row {line}: the name {name!r} is in row {earlier} already. "
                 "Give each class one row."
             )
         definitions[name] = definition

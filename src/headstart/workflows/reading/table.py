@@ -138,12 +138,12 @@ def prepare_table(
     whole: bool = False,
     exact: bool = False,
     also: Sequence[int] = (),
-    tags: Collection[str] = (),
+    names: Collection[str] = (),
 ) -> Table:
     """Without `text`, columns of free text are left out unless she names them. A long file is
     sampled unless it is wanted `whole`, and the sample has the rows at `also`. With `exact`, the
-    target's name is known to be no misspelling, and may be that of no column. `tags` are the
-    names that are known to be one tag each, whatever commas they have.
+    target's name is known to be no misspelling, and may be that of no column. `names` are
+    those of the classes that are known already.
     """
     columns, earlier = document.columns, earlier_output(document)
     own = [name for name in columns if name not in earlier]
@@ -156,7 +156,7 @@ def prepare_table(
     named = _named_columns(choice, columns, unusable=[target, *ignore, *earlier, *guessed])
     numeric = named.pop("numeric")
     use = [*named.pop("use"), *numeric]
-    typed = [name for names in named.values() for name in names]
+    typed = [name for own in named.values() for name in own]
     if group == target:
         raise InputError(f"--group {group!r} is the target. Name the column of subjects.")
 
@@ -175,7 +175,7 @@ def prepare_table(
         blocks = filter(len, document.in_blocks())
         also = sorted(set(also).difference(*(x.cells(target).dropna().index for x in blocks)))
     rows = document.read() if whole else document.sample(size, rng, keep=[target], also=also)
-    labels = read_labels(document, rows, target, choice.task, tags)
+    labels = read_labels(document, rows, target, choice.task, names)
     check_finite(document, labels.values.to_frame())
     for name in numeric:
         if not is_numeric_dtype(rows.frame[name]) or rows.frame[name].isna().all():
@@ -187,7 +187,7 @@ def prepare_table(
     left_out |= screened.left_out
     kept = [name for name in candidates if name not in left_out]
     found = [name for name in screened.text if name not in typed]
-    named = {kind: [name for name in names if name in kept] for kind, names in named.items()}
+    named = {kind: [name for name in own if name in kept] for kind, own in named.items()}
     named["text"] = [name for name in kept if name in found or name in named["text"]]
     X = with_full_paths(rows.frame[kept + guessed], named["images"], document.path)
     if not kept:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from headstart.encoding.spelling import folded, without_outer_marks
-from headstart.encoding.tags import check_tag, joined, read_cells
+from headstart.encoding.tags import PARENT_MARK, check_tag, joined, parent_of, read_cells
 from headstart.errors import InputError
 from headstart.estimators.targets import MAX_CLASSES
 from headstart.files import Document, Notice, Rows
@@ -55,7 +55,7 @@ class Labels:
 def read_labels(
     document: Document, rows: Rows, target: str, task: str | None, names: Collection[str] = ()
 ) -> Labels:
-    """Without a `task`, the labels tell it. `names` are those of tags that are known already."""
+    """Without a `task`, the labels tell it. `names` are those of the known classes."""
     typed = cells = pd.Series(index=rows.index[:0], dtype=str, name=target)
     if target in rows.types:
         typed, cells = rows.frame[target].dropna(), rows.cells(target).dropna()
@@ -69,7 +69,7 @@ def read_labels(
     why = why_amounts(typed) if numbers and task is None else None
     if why or task == "regression":
         said = f"{target!r} has {why}, so it is predicted as a number. For classes give "
-        notices = [Notice(said + "--task classification.")] if why else []
+        notices = [Notice(said + "--task classification, or --task tags for lists.")] if why else []
         values = typed.astype("float64")
         return Labels(values, "regression", {}, notices + doubts)
     cells = cells.map({cell: without_outer_marks(cell) for cell in cells.unique()}).astype(str)
@@ -82,7 +82,7 @@ def read_labels(
             said = f"{target!r} has labels such as {several.iloc[0]!r}, so it is read as tags. "
             notices.append(Notice(said + "For one class a row, give --task classification."))
         return Labels(values, "tags", typos, notices + doubts)
-    cells = with_combinations(cells, lists)
+    cells = _with_parents(with_combinations(cells, lists), names)
     if cells.str.fullmatch(r"-?\d+([.,]0)?").all():  # as pandas writes whole numbers beside blanks
         cells = cells.str.replace(r"[.,]0$", "", regex=True)
     values, notices = _merge_spellings(cells)
@@ -114,7 +114,20 @@ def tags_by_row(cells: pd.Series, lists: pd.Series, names: Collection[str]) -> p
     """An entry for each tag of each of these cells, by the row's position."""
     texts = lists.map(json.dumps).reindex(cells.index).fillna(cells)
     found = texts.map(read_cells(texts.unique().tolist(), names).__getitem__).explode().dropna()
-    return found.map(without_outer_marks).astype(str).rename(cells.name)
+    return _with_parents(found.map(without_outer_marks).astype(str).rename(cells.name), names)
+
+
+def _with_parents(cells: pd.Series, names: Collection[str]) -> pd.Series:
+    """A label may leave its parent out, if no other of the `names` ends so."""
+    endings: dict[str, set[str]] = {}
+    for name in names:
+        endings.setdefault(class_key(name.split(PARENT_MARK, 1)[-1]), set()).add(name)
+    whole = {key: x for key, (x, *others) in endings.items() if parent_of(x) and not others}
+    return (
+        cells.map({x: whole.get(class_key(x), x) for x in cells.unique()}).astype(str)
+        if whole
+        else cells
+    )
 
 
 def _read_tags(

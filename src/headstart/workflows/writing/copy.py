@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from headstart.encoding import category_text
+from headstart.encoding.tags import BETWEEN
 from headstart.files import Notice
 from headstart.files.cells import is_text, show, to_text
 from headstart.files.writing.writer import Run, Written
@@ -15,6 +16,7 @@ from headstart.labeling.goals import Step
 from headstart.labeling.job import Job
 from headstart.workflows.reading.label_lists import as_lists, listed_labels
 from headstart.workflows.reading.table import Table
+from headstart.workflows.reading.target_column import class_key
 from headstart.workflows.store.copies import Copy, Results, remember_copy
 from headstart.workflows.store.intake import own_cells
 from headstart.workflows.store.journal import Journal
@@ -39,7 +41,10 @@ def write_copy(
     lists, tags = listed_labels(table.rows, table.target), table.labels.tags
     # An empty list is a label only while some cell is blank, so it is spelled out.
     own |= dict.fromkeys(own.keys() & lists.index[lists.map(len) == 0], "")
-    rows = sorted(row for row in {*cells, *own} if cells.get(row) != own.get(row))
+    same = _tag_keys if tags else str
+    rows = sorted(
+        row for row in {*cells, *own} if same(cells.get(row, "")) != same(own.get(row, ""))
+    )
     like, edits = {} if tags else {table.added.predicted: table.target}, {}
     if rows and 2 * len(lists) > len(own):
         stored = table.rows.raw[table.target].type
@@ -73,6 +78,10 @@ def write_copy(
         )
         written.notices.append(Notice(said))
     return written
+
+
+def _tag_keys(label: str) -> set[str]:
+    return set(map(class_key, label.split(BETWEEN)))
 
 
 def _stored_like(table: Table, labels: pd.Series, rows: list[int], classes: list[Any]) -> pd.Series:

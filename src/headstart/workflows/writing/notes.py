@@ -95,6 +95,8 @@ class GuessNotes:
         state = job.state
         if state.task is None or (guesses := state.task.guesses) is None:
             return None
+        if not job.setup.has_others_guesses:
+            return None
         known = pd.Series(state.guesses, job.held).dropna().astype(str)
         column = None if table.is_whole else table.guessing.get("guesses")
         classes = [str(x) for x in np.asarray(state.task.classes).tolist()]

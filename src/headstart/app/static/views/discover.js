@@ -221,7 +221,9 @@ export function discover(signal) {
       el(
         "div.actions",
         groups.length > 0 &&
-          button(`${verb} ${plural(kept, "class", "classes")}`, adopt, "primary"),
+          button(`${verb} ${plural(kept, "class", "classes")}`, adopt, "primary", {
+            disabled: !kept,
+          }),
         groups.length > 0 && seen.llm && button("Ask for names", name),
         undoButton(undo),
       ),

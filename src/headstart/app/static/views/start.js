@@ -1,6 +1,6 @@
 // The Start view: the file as it was read, the columns' kinds, the target and its classes.
 
-import { button, el, field, fill, select, warning } from "../dom.js";
+import { ask, button, el, field, fill, select, warning } from "../dom.js";
 import { count, direction, plural } from "../format.js";
 import { say } from "../message.js";
 import { attempt, call, state, tab } from "../server.js";
@@ -165,6 +165,7 @@ export function start(signal) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (chosen() !== file.target) return;
+    if (file.task === "tags" && task() === "classification" && !(await leaveTags(file))) return;
     if (task() !== "regression" && !(await classes.addTyped())) return;
     const choice = {
       target: file.target === NEW ? name.value : file.target,
@@ -190,6 +191,15 @@ export function start(signal) {
   load(null);
   return [form, preview];
 }
+
+const leaveTags = ({ classes }) =>
+  !classes.some((own) => own.labeled) ||
+  ask(
+    "One class a row?",
+    "Each combination of tags in your labels becomes a class of its own.",
+    "Use classes",
+    "Go back",
+  );
 
 function targetOption({ name, filled }) {
   if (filled === null) return [name, `${name} (your labels)`];
