@@ -76,4 +76,5 @@ def run() -> None:
 
 
 def run_setfit() -> None:
-    _run("tags_setfit", TABLES, ["SetFit"], LABELS[:1], [0])
+    short = [name for name in TABLES if name != "cancer_hallmarks"]  # its long texts are slow
+    _run("tags_setfit", short, ["SetFit"], LABELS[:1], [0])

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from benchmarks.store import Store, markdown, write_section
+from benchmarks.tags.tables import TABLES
 
 PAGE = "codebook.md"
 TITLES = {"headstart": "headstart", "unnamed": "without the names", "regression": "regression"}
@@ -16,10 +17,14 @@ def accuracy() -> str:
         for method, title in (TITLES | {"SetFit": "SetFit"}).items():
             if (labels, method) in means.index:
                 own = means.loc[labels, method].copy()
-                own.loc["mean"] = own.mean()
+                if len(own) == len(TABLES):
+                    own.loc["mean"] = own.mean()
                 cells = own.map("{:.1f}".format).agg(" / ".join, axis=1)
                 columns[f"{labels} labels: {title}"] = cells
-    return markdown(["table", *columns], pd.DataFrame(columns).itertuples())
+    return markdown(
+        ["table", *columns],
+        pd.DataFrame(columns).reindex([*TABLES, "mean"]).fillna("").itertuples(),
+    )
 
 
 def finishing() -> str:

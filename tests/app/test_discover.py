@@ -1,5 +1,7 @@
 """The Discover view's routes."""
 
+from pathlib import Path
+
 import pytest
 
 from headstart.app.views import discover
@@ -46,6 +48,9 @@ def test_kept_groups_become_classes_and_guesses_but_no_labels(tab):
     assert tab.job.settings.definitions["billing"].startswith("invoice, ")
     assert (tab.shown["guess"] == TABLE["topic"]).mean() > 0.95
     tab.label(0, "billing")
+    tab.settle()
+    assert not tab.state["job"]["given"] and tab.job.learner.assessment.given is None
+    assert "Differs" not in Path(tab.save()["files"]["out"]).read_text()
     assert not any(group["fresh"] for group in groups_of(tab, count=6).values())
 
 
