@@ -1,5 +1,8 @@
 """Writes the tables of docs/codebook.md from the stored results."""
 
+from itertools import product
+
+import numpy as np
 import pandas as pd
 
 from benchmarks.store import Store, markdown, write_section
@@ -41,9 +44,13 @@ def finishing() -> str:
 
 
 def speed() -> str:
+    cases = list(product((np.median, np.mean, np.max), ("tags", "classification")))
     rows = Store("tags_speed").rows
-    lines = [[f"{x['labels']:,}", f"{x['tags']:.2f}", f"{x['classification']:.2f}"] for x in rows]
-    return markdown(["labels", "tags", "one class a row"], lines)
+    lines = [[f"{x['labels']:,}", *(f"{of(x[task]):.2f}" for of, task in cases)] for x in rows]
+    header = (
+        f"{of}: {task}" for of in ("median", "mean", "longest") for task in ("tags", "classes")
+    )
+    return markdown(["labels", *header], lines)
 
 
 def parents() -> str:

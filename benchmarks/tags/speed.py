@@ -12,11 +12,11 @@ from benchmarks.store import Store
 from benchmarks.tags.tables import table
 from headstart import Session
 
-TABLE, TAGS, STEPS = "bank_requests", 40, 10
+TABLE, TAGS, STEPS = "bank_requests", 40, 30
 
 
 def steps(labels: int) -> dict[str, Any]:
-    """Median seconds to take a label, suggest rows and predict all. The two kinds take turns."""
+    """Seconds to take a label, suggest rows and predict all. The two kinds take turns."""
     rows = table(TABLE)
     kept = set(rows["class"].explode().value_counts().index[:TAGS])
     tags = pd.Series([[x for x in own if x in kept] for own in rows["class"]])
@@ -33,9 +33,7 @@ def steps(labels: int) -> dict[str, Any]:
             session.suggest(10)
             session.predict()
             seconds[task].append(time.perf_counter() - began)
-    return {"count": len(kept)} | {
-        task: round(float(np.median(x)), 3) for task, x in seconds.items()
-    }
+    return {task: np.round(x, 3).tolist() for task, x in seconds.items()}
 
 
 def run() -> None:

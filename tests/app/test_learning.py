@@ -147,5 +147,6 @@ def test_numbers_in_a_new_column_get_guesses_and_an_expected_error(open_tab, who
     tab.settle()
     found = tab.job.learner.predictions
     assert found.estimate["error"] < found.estimate["baseline"] / 3
-    assert np.abs(tab.shown["guess"] - price)[25:].mean(skipna=False) < 3
+    errors = np.abs(tab.shown["guess"] - price)[~tab.job.unseen][25:]
+    assert len(errors) >= len(price) - 27 and errors.mean(skipna=False) < 3
     assert progress.progress(tab.workspace)["curve"][-1][:2] == (25, found.estimate["r2"])

@@ -54,7 +54,8 @@ def test_codebooks_are_read_as_people_keep_them(tmp_path, text, expected):
         ("parent,name\nA,b\n,a>B\n", "row 3: the name 'a>B' is in row 2"),
         ("name,definition\na,first\n,second\n", "row 3: a definition has no name"),
         ("topic,meaning\na,first\n", "no column of names.*'topic'.*'name'"),
-        ("name,count\n,1\n,2\n", "names no class"),
+        ("name,definition,count\n,,1\n,,2\n", "names no class"),
+        ("name,what it is\na,first\n", "no column of definitions.*'what it is'"),
     ],
 )
 def test_a_faulty_codebook_is_refused_with_the_row_and_the_cause(tmp_path, text, message):

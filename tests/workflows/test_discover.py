@@ -3,7 +3,7 @@
 import pytest
 
 from headstart import read_table
-from headstart.workflows import codebook_file
+from headstart.workflows.reading import codebook_file
 from headstart.workflows.reading import table as reading
 from tests.labeling.test_discovery import naming
 from tests.texts import ticket_table

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from headstart import InputError, load, predict_file, read_table
+from headstart import load, predict_file, read_table
 from headstart.app.views import finish
 from headstart.workflows.reading import table as reading
 from headstart.workflows.reading.codebook_file import read_codebook_file
@@ -190,12 +190,9 @@ def test_a_label_may_leave_its_parent_out(run, tickets, task):
     assert out["topic"][1] == "login" and labeled(run(out)[0]) == labeled(summary)
 
 
-def test_a_codes_label_is_part_of_its_definition_and_no_column_is_lost(headstart):
+def test_a_codes_label_is_part_of_its_definition(headstart):
     Path("book.csv").write_text("code,label,description\n1,Food,the dishes\n2,Staff,\n")
     assert read_codebook_file(Path("book.csv")) == {"1": "Food: the dishes", "2": "Staff"}
-    Path("book.csv").write_text("name,what it is\nFood,the dishes\n")
-    with pytest.raises(InputError, match="no column of definitions"):
-        read_codebook_file(Path("book.csv"))
 
 
 def test_the_page_and_its_learner_agree_on_the_stop(open_tab):

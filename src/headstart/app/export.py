@@ -73,7 +73,7 @@ class Export:
         elif isinstance(message, Summary):
             saved = {
                 "state": self._state,
-                "files": {name: getattr(message, name) for name in SAVED},
+                "files": {name: path for name in SAVED if (path := getattr(message, name))},
                 "command": shell_words("headstart", "label", message.out, *self._options),
                 "verdict": message.verdict[0],
                 "warnings": [*message.warnings, *self.warnings],

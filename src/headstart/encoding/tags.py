@@ -6,6 +6,7 @@ them, or "none". That is also what a file's cell holds.
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ _COMMAS = re.compile(r"[,，、]")  # noqa: RUF001
 
 
 def joined(tags: Iterable[str]) -> str:
-    return BETWEEN.join(sorted(set(tags) - {NO_TAGS}, key=lambda x: (x.casefold(), x))) or NO_TAGS
+    return BETWEEN.join(sorted(sorted(set(tags) - {NO_TAGS}), key=str.casefold)) or NO_TAGS
 
 
 def split(label: str) -> list[str]:
@@ -53,8 +54,8 @@ def labels_of(marked: np.ndarray, tags: Sequence[str]) -> pd.Categorical:
     """The reverse of :func:`indicators`."""
     packed = np.array([row.tobytes() for row in np.packbits(marked, axis=1)], dtype=object)
     codes = pd.factorize(packed)[0]
-    first, names = np.unique(codes, return_index=True)[1], np.array(tags, dtype=object)
-    return pd.Categorical.from_codes(codes, [joined(names[row]) for row in marked[first]])
+    distinct = marked[np.unique(codes, return_index=True)[1]].tolist()
+    return pd.Categorical.from_codes(codes, [joined(compress(tags, row)) for row in distinct])
 
 
 def read_cells(cells: Collection[str], names: Collection[str] = ()) -> dict[str, list[str]]:

@@ -44,7 +44,7 @@ def test_a_codebook_goes_from_start_to_the_saved_files(open_tab, show, tagged):
     page.page.get_by_label("Definition of Money").fill("an <b>invoice</b>")
     page.button("Apply and go on").click()
     expect(page.page.locator(".classes > *")).to_have_text(
-        ["2Moneyan <b>invoice</b>", "Tech", "1Access", "3Net"]
+        ["1Moneyan <b>invoice</b>", "Tech", "2Access", "3Net"]
     )
     tab.label_each(truth[:60], "random")
     tab.settle()

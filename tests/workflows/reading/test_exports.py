@@ -44,8 +44,11 @@ def test_marks_that_shape_a_label_stay(tmp_path):
     assert class_key("❤\ufe0f") == class_key("❤")
 
 
-def test_several_labels_on_a_row_are_one_class_in_any_order(tmp_path):
-    labels = labels_of(['["b", "a"]', "['a', 'b']", '["a"]', "[]", "a"], tmp_path / "t.csv")
+def test_several_labels_on_a_row_are_tags_or_else_one_class_in_any_order(tmp_path):
+    path = tmp_path / "t.csv"
+    labels = labels_of(['["b", "a"]', "['a', 'b']", '["a"]', "[]", "a"], path)
+    assert labels.tags and labels.values.to_dict() == {0: "a; b", 1: "a; b", 2: "a", 4: "a"}
+    labels = prepare_table(open_table(path), Columns("y", task="classification"), 0).labels
     assert labels.values.to_dict() == {0: "a, b", 1: "a, b", 2: "a", 4: "a"}
     assert any("2 rows have several labels" in x.text and x.warn for x in labels.notices)
 

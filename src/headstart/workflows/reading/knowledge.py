@@ -55,7 +55,7 @@ def rules_as_spelled(rules: RuleSet, table: Table) -> RuleSet:
 
 def read_codebook_option(knowledge: Knowledge, task: str | None) -> dict[str, str]:
     if knowledge.codebook and knowledge.classes:
-        raise InputError("--classes and --codebook both name the classes. Give one of them.")
+        raise InputError("The classes are named twice. Give only one of --classes and --codebook.")
     return read_codebook_file(knowledge.codebook, tags=task == "tags") if knowledge.codebook else {}
 
 
