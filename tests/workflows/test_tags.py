@@ -90,6 +90,13 @@ def test_combinations_are_classes_only_with_a_warning_and_can_become_tags(run, b
     assert sorted(labeled(run(table)[0])) == TAGS
 
 
+def test_a_released_files_audit_keeps_its_labels_classes(label):
+    path = Path(__file__).parent.parent / "fixtures" / "labeled-audit-A.csv"
+    Path("old.csv").write_text(path.read_text("utf-8").replace("pear", "apple; pear"), "utf-8")
+    summary, _ = label("old.csv")
+    assert summary["task"] == "classification" and "apple; pear" in labeled(summary)
+
+
 def test_a_saved_model_predicts_tags(run, headstart, tagged):
     run(
         tagged.assign(topic=tagged["topic"][::4]),

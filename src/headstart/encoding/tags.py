@@ -5,6 +5,7 @@ them, or "none". That is also what a file's cell holds.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import compress
 
@@ -87,12 +88,12 @@ def cells_with_several(cells: Collection[str]) -> list[str]:
     pieces = {
         x: [folded(y) for part in own for y in _cut(_COMMAS, part)] for x, own in parts.items()
     }
-    counts = pd.Series([piece for own in pieces.values() for piece in set(own)]).value_counts()
+    counts = Counter(piece for own in pieces.values() for piece in set(own))
     orders = {tuple(own) for own in pieces.values()}
 
     def is_list(cell: str) -> bool:
         own = pieces[cell]
-        if len(own) < 2 or not (counts[own] > 1).any():
+        if len(own) < 2 or all(counts[piece] == 1 for piece in own):
             return len(list_items(cell) or ()) > 1
         # "Paris, France" shares a piece with "Lyon, France", and is one name all the same.
         stands_alone = all((piece,) in orders for piece in own) or tuple(own[::-1]) in orders

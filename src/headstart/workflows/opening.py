@@ -19,6 +19,7 @@ from headstart.labeling.record import Record
 from headstart.labeling.setup import read_setup, why_amounts
 from headstart.labeling.state import LabelState
 from headstart.rules.syntax import RuleSet
+from headstart.workflows.added_columns import Added
 from headstart.workflows.options import GUESS_ROLES, NO_NUMBERS, Columns
 from headstart.workflows.reading.column_names import quoted, same_name
 from headstart.workflows.reading.missing_labels import declare_missing
@@ -125,6 +126,10 @@ def open_journal(
     labeled = labeled[labeled != UNMATCHED]
     settings = store.get(target, "settings") or {"target": target}
     was, kept_task = settings.get("task"), _kept_task(columns.task, settings, len(labeled))
+    if columns.task in (None, NO_NUMBERS) and Added.of(target, document.columns).has_audit(
+        document
+    ):
+        kept_task = kept_task or "classification"  # which is what that audit has checked
     columns = replace(columns, task=kept_task or columns.task)
     # The classes of a job that turns to tags are combinations, and no tags' names.
     is_turning = columns.task == "tags" and was != "tags"

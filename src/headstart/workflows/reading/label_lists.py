@@ -9,6 +9,9 @@ from headstart.encoding.tags import BETWEEN, cells_with_several
 from headstart.files import Rows
 from headstart.files.cells import list_items, trimmed
 
+# So many of the commonest tell whether labels are tags. The page asks that of any column.
+JUDGED_LABELS = 5000
+
 
 def listed_labels(rows: Rows, target: str) -> pd.Series:
     """The items of each cell that is a list, by position."""
@@ -27,7 +30,8 @@ def with_combinations(cells: pd.Series, lists: pd.Series) -> pd.Series:
 def with_several(cells: pd.Series, lists: pd.Series) -> pd.Series:
     """Those of the labels that look like several tags."""
     is_listed = cells.index.isin(lists.index)
-    texts = cells.isin(cells_with_several(cells[~is_listed].unique().tolist())) & ~is_listed
+    common = cells[~is_listed].value_counts().index[:JUDGED_LABELS].tolist()
+    texts = cells.isin(cells_with_several(common)) & ~is_listed
     return cells[texts | cells.index.isin(lists.index[lists.map(len) > 1])]
 
 
