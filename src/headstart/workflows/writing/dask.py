@@ -1,6 +1,7 @@
 """Predicting on a Dask cluster, whose workers see the same files as this machine."""
 
 import logging
+import pickle
 import time
 import warnings
 from collections import Counter
@@ -60,7 +61,7 @@ def _silenced(package: str) -> Iterator[None]:
 
 def _run(client: "Client", writer: Writer, jobs: Sequence[Job]) -> list[Counter]:
     """Each job replaces one whole file, so one that Dask runs twice leaves no row twice."""
-    from cloudpickle import dumps, loads
+    from cloudpickle import dumps
     from distributed import KilledWorker
 
     try:
@@ -68,8 +69,8 @@ def _run(client: "Client", writer: Writer, jobs: Sequence[Job]) -> list[Counter]
             with warnings.catch_warnings():
                 # Dask advises scattering a large model, but scattered data is lost with its worker.
                 warnings.filterwarnings("ignore", "Sending large graph")
-                shared = client.submit(loads, dumps(writer), pure=False)
-            futures = [client.submit(job, shared, pure=False) for job in jobs]
+                shared = client.submit(bytes, dumps(writer), pure=False)
+            futures = [client.submit(_do, job, shared, pure=False) for job in jobs]
             _wait(client, futures)
             return client.gather(futures)
     except KilledWorker:
@@ -80,6 +81,11 @@ def _run(client: "Client", writer: Writer, jobs: Sequence[Job]) -> list[Counter]
         raise InputError(
             f"--scheduler: a worker needs headstart, and the files at the same paths. {error}"
         ) from None
+
+
+def _do(job: Job, writer: bytes) -> Counter:
+    """Workers pass each other bytes, since a writer cannot be pickled while a job changes it."""
+    return job(pickle.loads(writer))
 
 
 @contextmanager
