@@ -113,6 +113,12 @@ def check_tag(name: str, where: str = "", number: int = 1) -> None:
         raise InputError(f"{where}{name!r} is one tag too many; the limit is {MAX_TAGS:,} tags.")
 
 
+def check_tags(names: Iterable[str]) -> None:
+    """Each of them, and how many different ones they are."""
+    for number, name in enumerate(dict.fromkeys(names), 1):
+        check_tag(name, number=number)
+
+
 def parent_of(name: object) -> str | None:
     """That of a class such as "Staff > Attitude"."""
     parent, mark, child = str(name).partition(PARENT_MARK)

@@ -98,7 +98,9 @@ def _varied(
         found = probabilities(seen).astype(np.float32)
         roots = np.sqrt(found)
         points = np.hstack([points / spread(points), roots / spread(roots)])
-        margins[seen] = _margins(found) if given_margins is None else given_margins[seen].clip(0)
+        margins[seen] = (
+            class_margins(found) if given_margins is None else given_margins[seen].clip(0)
+        )
     own, others = np.split(points, [min(len(candidates), SAMPLE_ROWS)])
     doubt = 1 + LEAST_DOUBT - margins[candidates[:SAMPLE_ROWS]]
     return [
@@ -107,7 +109,7 @@ def _varied(
     ]
 
 
-def _margins(probabilities: np.ndarray) -> np.ndarray:
+def class_margins(probabilities: np.ndarray) -> np.ndarray:
     """How far each row's two likeliest classes are apart."""
     top = np.sort(np.pad(probabilities, ((0, 0), (0, 1))), axis=1)
     return top[:, -1] - top[:, -2]

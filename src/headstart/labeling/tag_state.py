@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from headstart.encoding.tags import check_tag, indicators, labels_of, split
+from headstart.encoding.tags import check_tags, indicators, labels_of, split
 from headstart.evaluation.tags import expected_scores, row_scores
 from headstart.labeling.state import LabelState
 from headstart.starts.auto.tagging import Tagger
@@ -45,8 +45,7 @@ class TagState(LabelState):
 
     def _read_classes(self, named: list[object]) -> np.ndarray:
         tags = {*(tag for label in set(self.values) for tag in split(label)), *map(str, named)}
-        for number, tag in enumerate(sorted(tags), 1):
-            check_tag(tag, number=number)
+        check_tags(sorted(tags))
         return np.array(sorted(tags), dtype=object)
 
     def _can_learn(self) -> bool:

@@ -27,7 +27,7 @@ class Asking:
     """The learner's side. While it `is_open`, an instalment is out and the job is provisional."""
 
     def __init__(self, consultation: Consultation, tell: Callable[[Consulting], None]) -> None:
-        self.model, self._consultation, self._tell = consultation.model, consultation, tell
+        self._consultation, self._tell = consultation, tell
         self.is_open = self._has_failed = False
 
     def take(self, sent: Sent) -> None:
@@ -37,7 +37,7 @@ class Asking:
     def advance(self, job: Job) -> Job:
         """The job with the answers so far. The next instalment goes out, if one is due."""
         job = self._consultation.informed(job, latest=not self.is_open)
-        if self.model and not self.is_open:
+        if self._consultation.model and not self.is_open:
             due = None if self._has_failed else self._consultation.next_instalment(job)
             self.is_open = due is not None
             activity = due and Activity(ASKING, due.done, due.total)

@@ -10,7 +10,7 @@ from headstart.app.open_job import OpenJob
 from headstart.app.typed_labels import read_name
 from headstart.app.views.routing import answer_of, route
 from headstart.app.workspace import Workspace
-from headstart.encoding.tags import check_tag
+from headstart.encoding.tags import check_tags
 from headstart.errors import InputError
 from headstart.estimators.targets import MAX_CLASSES
 from headstart.labeling.discovery.names import Sketch, naming_notice, written_names
@@ -121,8 +121,7 @@ def adopt(workspace: Workspace, body: Groups) -> dict[str, Any]:
         if not 2 <= len({*job.journal.classes, *ids}) <= MAX_CLASSES or not ids:
             raise InputError(f"Keep enough groups to make from 2 to {MAX_CLASSES:,} classes.")
         if job.settings.task == "tags":
-            for number, name in enumerate(dict.fromkeys([*job.classes, *names]), 1):
-                check_tag(name, number=number)
+            check_tags([*job.classes, *names])
         rows, words = dict[int, Any](), dict[Any, list[str]]()
         for class_id, group in zip(ids, body.groups, strict=True):
             rows |= dict.fromkeys(job.file.positions(group.rows), class_id)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from headstart.errors import InputError
-from headstart.estimators.suggestions import least_sure_rows, typical_rows
+from headstart.estimators.suggestions import class_margins, least_sure_rows, typical_rows
 from headstart.labeling.counts import own_confidence
 from headstart.labeling.guesses import GivenGuesses
 from headstart.labeling.job import Job
@@ -119,9 +119,10 @@ class Consultation:
             picks = typical_rows(table, taken, size)
         else:
             found = state.unseen_probabilities
-            second, first = np.sort(np.pad(found, ((0, 0), (0, 1))), axis=1)[:, -2:].T
             margins = (
-                state.margins(own_confidence(state, found)) if state.has_tags else first - second
+                state.margins(own_confidence(state, found))
+                if state.has_tags
+                else class_margins(found)
             )
             picks = least_sure_rows(table, taken, size, found, margins, state.has_tags)
         positions = np.array([pick.position for pick in picks], dtype=np.int64)

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from headstart.encoding.tags import check_tag, each_tag
+from headstart.encoding.tags import check_tags, each_tag
 from headstart.errors import InputError
 from headstart.files import Document
 from headstart.files.cells import show
@@ -167,8 +167,8 @@ class Journal:
             self.record = replace(self.record, codebook=book)
 
     def _check_tags(self, names: list[str]) -> None:
-        for number, name in enumerate(dict.fromkeys(names) if self.record.codebook.tags else (), 1):
-            check_tag(name, number=number)
+        if self.record.codebook.tags:
+            check_tags(names)
 
     def _keys(self, stored: dict) -> np.ndarray:
         """The audit's, by the rows' ids, so that they outlast a sort. Some may have their own."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from headstart.encoding.tags import siblings
+from headstart.encoding.tags import parent_of, siblings
 from headstart.networks.containers import Chain
 from headstart.networks.dense import Dense
 from headstart.representation.vectors import SHARES
@@ -68,21 +68,27 @@ def weighted_blocks(task: Task, column: int | None = None) -> MemberScores:
     slopes = weighting.names * similarity + roots[-1] * smoothing @ smoothed
     for group, root, coefficients in zip(vectors.groups, roots[:-1], by_group, strict=True):
         slopes[group.features] += root * group.gain * coefficients
-    mixing = np.eye(task.n_outputs) + SIBLINGS * (
-        0 if task.classes is None else siblings(task.classes)
+    slopes, intercept = (
+        _with_siblings(x, task).astype(np.float32) for x in (slopes, even + bias * shift[0])
     )
-    slopes, intercept = ((x @ mixing).astype(np.float32) for x in (slopes, even + bias * shift[0]))
 
     def scores(positions: np.ndarray) -> np.ndarray:
         return geometry.scaled(positions) @ slopes + intercept
 
     held_out = np.empty(task.outputs.shape)
-    held_out[used] = leave_one_out(design, solver, part, prior_mean) @ mixing
+    held_out[used] = _with_siblings(leave_one_out(design, solver, part, prior_mean), task)
     held_out[~used] = scores(task.labeled[~used])
     held_out[~used & np.isin(task.groups, part.groups)] = np.nan
     return MemberScores(
         held_out, scores, lambda: Chain([task.inputs(), Dense(slopes.T, intercept)])
     )
+
+
+def _with_siblings(scores: np.ndarray, task: Task) -> np.ndarray:
+    """Without parents they stay as they are, which spares a matrix of classes by classes."""
+    if task.classes is None or not any(map(parent_of, task.classes)):
+        return scores
+    return scores + SIBLINGS * scores @ siblings(task.classes)
 
 
 def _whole_groups(task: Task, count: int) -> np.ndarray:
