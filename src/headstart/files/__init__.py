@@ -3,9 +3,9 @@
 `read_table` is public. The workflows use the `Document` that `open_table` gives, which never holds
 a long file whole, and write other files inside `private_as` and `replacing`.
 
-A format is a `Source` (delimited, workbook, parquet, jsonl, arff) that yields blocks of raw cells.
-`layout` and `roles` find the table in a sheet, `survey` counts what cells look like, `kinds`
-decides each column's type from those counts, and `writing` adds the new columns.
+A format is a `Source` (delimited, workbook, parquet, jsonl, arff, citations) that yields blocks of
+raw cells. `layout` and `roles` find the table in a sheet, `survey` counts what cells look like,
+`kinds` decides each column's type from those counts, and `writing` adds the new columns.
 """
 
 from headstart.files.atomic import numbered_names, private_as, replacing

@@ -11,6 +11,7 @@ import pandas as pd
 from headstart.errors import InputError
 from headstart.files.document import Document
 from headstart.files.formats.arff import Arff
+from headstart.files.formats.citations import Citations, holds_citations
 from headstart.files.formats.delimited import Delimited
 from headstart.files.formats.jsonl import Json
 from headstart.files.formats.parquet import Parquet
@@ -39,7 +40,8 @@ def read_table(
     Parameters
     ----------
     path : str or path
-        Delimited text, a workbook, ARFF, JSON, Parquet, or a folder of Parquet files.
+        Delimited text, a workbook, ARFF, JSON, Parquet, a folder of Parquet files, or
+        citations in RIS or PubMed's format.
     sheet : str or int, optional
         A workbook's sheet, by name or by number from 1. By default the first that holds a table.
     encoding : str, optional
@@ -117,6 +119,8 @@ def _source(
     file = TextFile.open(path, encoding)
     if suffix in (".jsonl", ".ndjson", ".json"):
         return Json(file)
+    if suffix in (".ris", ".nbib") or holds_citations(file):
+        return Citations(file)
     filled = (line.strip() for line in islice(file.lines(), 1_000))
     first = next((line for line in filled if line and not line.startswith("%")), "")
     if suffix == ".arff" or first.lower().startswith("@relation"):

@@ -54,6 +54,8 @@ class Source(ABC):
     """A table in one format."""
 
     separator: str | None = None
+    copy_suffix: str | None = None
+    """The extension of a copy, where it cannot be that of the file."""
     block: Block
     """The whole table, in a format that is held in memory."""
 

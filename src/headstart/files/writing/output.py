@@ -24,15 +24,21 @@ def converts(source: Source, out: Path) -> bool:
 def choose_output(path: Path, source: Source, n_rows: int, out: Path | None, tag: str) -> Path:
     if out is None:
         readable_only = isinstance(source, Workbook) and not source.package
-        names = numbered_names(path, tag, ".xlsx" if readable_only else None)
+        names = numbered_names(path, tag, ".xlsx" if readable_only else source.copy_suffix)
         out = next(name for name in names if not os.path.lexists(name))
     suffix = format_suffix(out)
     check_writable(out, path, folder=into_folder(source, out))
     if not converts(source, out):
         if isinstance(source, Workbook) and source.package and source.layout.header is None:
             check_movable(source.package, source.sheet)
+    elif suffix == ".ris":
+        raise InputError(
+            f"--out {out}: only a RIS or PubMed file can be written as RIS, and {path.name} is "
+            f"neither. Give a name that ends in one of {', '.join(SUFFIXES)}."
+        )
     elif suffix not in SUFFIXES:
-        raise InputError(f"--out {out} must end in one of {', '.join(SUFFIXES)}.")
+        possible = (".ris", *SUFFIXES) if source.writes(".ris") else SUFFIXES
+        raise InputError(f"--out {out} must end in one of {', '.join(possible)}.")
     elif suffix == ".xlsx" and n_rows >= SHEET_ROWS:
         raise InputError(f"--out {out}: a sheet holds {SHEET_ROWS:,} rows, not {n_rows + 1:,}.")
     if suffix in (".xlsx", ".parquet") and out.suffix.lower() == ".gz":
