@@ -56,6 +56,15 @@ def check_accuracy(name: str, value: Any) -> None:
         raise InputError(f"{name} must be between 0 and 1, such as {example}; got {value!r}")
 
 
+def check_margin(name: str, value: Any) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < 0.5:
+        points = float(value) if isinstance(value, Real) and 0.5 <= float(value) < 50 else 3
+        raise InputError(
+            f"{name} must be between 0 and 0.5, such as {points / 100:.10g} for {points:.10g} "
+            f"percentage points; got {value!r}"
+        )
+
+
 def check_positive(name: str, value: Any, *, optional: bool = False) -> None:
     if value is None and optional:
         return

@@ -99,6 +99,30 @@ class OnlyCorrections:
     """You seem to have picked rows whose guess is wrong, so only random rows judge the guesses."""
 
 
+@dataclass(frozen=True)
+class NewKindsOfRows:
+    """Rows that are like each other, and unlike the earlier tables'. ``words`` set them apart."""
+
+    rows: tuple[int, ...]
+    words: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class NewClasses:
+    """Classes of your labels that the earlier tables do not have."""
+
+    classes: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class MovedShare:
+    """A class's share of the earlier tables' labels, and its likely share of this table."""
+
+    label: Any
+    earlier: float
+    now: float
+
+
 Finding = (
     PossibleSlip
     | UnfamiliarRows
@@ -110,4 +134,7 @@ Finding = (
     | NoBetterThanBaseline
     | UnusableGuesses
     | OnlyCorrections
+    | NewKindsOfRows
+    | NewClasses
+    | MovedShare
 )

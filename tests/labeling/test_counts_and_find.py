@@ -70,13 +70,3 @@ def test_with_examples_of_that_class_alone_find_gives_their_neighbors(payments):
     session = Session(X, **QUICK)
     session.label(X["amount"].nlargest(3).index, "fraud")
     assert np.mean(y[session.suggest(10, find="fraud")] == "fraud") > 0.8
-
-
-def test_a_search_draws_random_rows_and_ends_when_few_are_likely_to_be_left(payments):
-    X, y = payments
-    session = Session(X, first(y, 100), **QUICK)
-    while (step := session.next_step(find="fraud", n=100)).action != "stop":
-        assert step.reasons == ("likely",) * 80 + ("random",) * 20 or len(step.rows) < 100
-        session.label(step.rows, y[step.rows])
-    found = np.sum(session.labels["label"] == "fraud")
-    assert found >= 0.95 * np.sum(y == "fraud") and len(session.labels) < len(X)

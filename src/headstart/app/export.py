@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,13 @@ from headstart.app.open_job import OpenJob
 from headstart.app.rules import present_text
 from headstart.app.workers import Activity, Channel, Ended, Warned, Worker
 from headstart.files import numbered_names, private_as, replacing
+from headstart.labeling.goals import Margin, Recall
 from headstart.workflows.label import label
 from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs, Wishes
 from headstart.workflows.shell import shell_words
 from headstart.workflows.summary import Summary
 
-SAVED = ("out", "report", "model", "codebook")
+SAVED = ("out", "report", "model", "codebook", "counts")
 
 
 class Export:
@@ -44,13 +45,18 @@ class Export:
             with private_as(job.file.document.path), replacing(rules) as temporary:
                 temporary.write_text(present_text(job.settings.rules, job.journal), "utf-8")
         knowledge = Knowledge(names, rules if job.rules else None)
-        self._options = label_options(file, job.columns, fitting, job.accuracy, knowledge)
+        wishes = Wishes(accuracy=job.accuracy, by=job.settings.by)
+        if isinstance(goal := job.goal, Margin):
+            wishes = replace(wishes, accuracy=None, margin=goal.margin)
+        elif goal:
+            wishes = replace(wishes, accuracy=None, find=goal.name, recall=goal.recall)
+        self._options = label_options(file, job.columns, fitting, wishes, knowledge)
         self.activity: Activity | None = Activity("Starting")
         self.warnings: list[str] = []
         self.error: str | None = None
         values, confidence = job.guesses(np.arange(len(job.file)))
         shown = pd.DataFrame({"value": values, "confidence": confidence}, job.file.ids.ids)
-        wishes = Wishes(accuracy=job.accuracy, tag_columns=tag_columns)
+        wishes = replace(wishes, tag_columns=tag_columns)
         shown = shown.dropna(subset="value")
         arguments = job.file.pinned(file), job.columns, fitting, outputs, wishes
         self._worker = Worker(self._receive, _run, *arguments, None, knowledge, shown)
@@ -60,7 +66,8 @@ class Export:
         """Files that were saved in another state are behind."""
         latest = job.journal.store.run("SELECT max(id) FROM actions WHERE target = ?", job.target)
         rows = zlib.crc32(np.sort(job.file.ids.ids).astype("<i8").tobytes())
-        return [latest[0][0], rows, job.settings.model_dump(exclude={"find"})]
+        aside = set() if isinstance(job.goal, Recall) else {"find"}
+        return [latest[0][0], rows, job.settings.model_dump(exclude=aside)]
 
     def stop(self) -> None:
         self._worker.stop()
@@ -100,11 +107,11 @@ def _free_names(job: OpenJob) -> tuple[Outputs, Path]:
 
 
 def label_options(
-    file: File, columns: Columns, fitting: Fitting, accuracy: float | None, knowledge: Knowledge
+    file: File, columns: Columns, fitting: Fitting, wishes: Wishes, knowledge: Knowledge
 ) -> list[str]:
     """As the user would type them. Each field bears the name of its flag."""
-    words = [] if accuracy is None else [f"--accuracy={accuracy}"]
-    for group in (columns, file, fitting, knowledge):
+    words = []
+    for group in (wishes, columns, file, fitting, knowledge):
         for field in fields(group):
             name, value = field.name.replace("_", "-"), getattr(group, field.name)
             if field.name in ("path", "verbose") or value == field.default:

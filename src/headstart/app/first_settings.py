@@ -1,5 +1,7 @@
 """The settings with which the page opens: those that were stored, and over them the flags."""
 
+import re
+from dataclasses import replace
 from itertools import chain
 
 from pandas.api.types import is_bool_dtype
@@ -8,19 +10,25 @@ from headstart.app.column_kinds import guess_columns
 from headstart.app.open_file import OpenFile
 from headstart.app.settings import ColumnKind, Settings
 from headstart.encoding.vectors.pretrained import is_installed
+from headstart.files.source import format_suffix
 from headstart.labeling.setup import why_amounts
 from headstart.workflows.added_columns import Added
-from headstart.workflows.options import GUESS_ROLES, Columns, Knowledge
+from headstart.workflows.earlier_files import read_earlier_files
+from headstart.workflows.options import GUESS_ROLES, Columns, Fitting, Knowledge
 from headstart.workflows.reading.column_names import find_column, find_columns
 from headstart.workflows.reading.knowledge import class_names, read_codebook_option, read_rules_text
 from headstart.workflows.reading.label_lists import listed_labels, with_several
 from headstart.workflows.reading.target_column import looks_like_tags
 from headstart.workflows.store.database import Store
+from headstart.workflows.store.location import SUFFIX
 
 # The least blank share of a column that is offered, and of a last one whatever it holds.
 SOME_BLANK, MOSTLY_BLANK = 0.1, 0.8
 # The most distinct values for each cell, where they are classes.
 REPEATING = 0.7
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", ".jsonl", ".ris", ".nbib")
+MOST_CANDIDATES = 30
+_NO_TABLE = re.compile(r"^[.~]|_(codebook|counts)(_\d+)?\.")
 _FLAGS: dict[str, ColumnKind] = {
     "categorical": "category",
     "numeric": "number",
@@ -57,13 +65,15 @@ def _partly_labeled(file: OpenFile) -> str | None:
 
 
 def usual_settings(file: OpenFile, store: Store, target: str) -> Settings:
-    """Those that this target last had. `label` stores only the task, guesses and accuracy."""
+    """Those that this target last had. `label` stores no kinds of columns."""
     guesses = guess_columns(file, target)
     stored = store.get(target, "settings") or {}
     if stored.get("guesses") not in guesses:
         stored["guesses"] = None
     if stored["guesses"] is None or stored.get("guess_confidence") not in guesses:
         stored["guess_confidence"] = None
+    if stored.get("by") not in guesses:
+        stored["by"] = None
     if "kinds" not in stored:
         # Where there is nothing else to learn from, the model's error names the missing extra.
         read = is_installed("images") or all(x.kind == "ignore" for x in guesses.values())
@@ -108,6 +118,36 @@ def with_flags(
         "rules": knowledge.rules and read_rules_text(knowledge.rules),
     }
     return settings.changed(**{name: value for name, value in given.items() if value})
+
+
+def learning_from(
+    names: list[str], settings: Settings, file: OpenFile, store: Store, fitting: Fitting
+) -> Settings:
+    """The last of these files, when it is first named, fills in what the settings leave open."""
+    is_new = names and names[-1] not in settings.learn_from
+    settings = settings.changed(learn_from=names)
+    if not is_new or not settings.target:
+        return settings
+    task = settings.task if store.annotations(settings.target) else None
+    last = read_earlier_files(names, store, settings.target, task)[-1]
+    given, guessing = replace(settings.columns(file.numbers), task=None), fitting.start == "auto"
+    own = last.columns_for(given, file.document, guessing)
+    settings = with_flags(settings, file, own, Knowledge())
+    definitions = {name: text for name, text in last.classes.items() if text}
+    return settings.changed(
+        classes=list(dict.fromkeys([*settings.classes, *last.classes])),
+        definitions=definitions | settings.definitions,
+        rules=settings.rules or (last.rules_for(file.document) if guessing else ""),
+        accuracy=settings.accuracy or last.accuracy,
+    )
+
+
+def earlier_candidates(file: OpenFile, store: Store) -> list[str]:
+    """The tables beside the store, without this one and its copies. Labeled ones come first."""
+    own = {file.name, *(store.get("", "copies") or ()), store.path.name.removesuffix(SUFFIX)}
+    tables = (x for x in store.path.parent.iterdir() if format_suffix(x) in TABLE_SUFFIXES)
+    names = [x.name for x in tables if x.name not in own and not _NO_TABLE.search(x.name)]
+    return sorted(names, key=lambda name: ("_labeled" not in name, name))[:MOST_CANDIDATES]
 
 
 def _task(file: OpenFile, target: str) -> str:

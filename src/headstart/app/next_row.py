@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from headstart.app.open_job import Asked, OpenJob
 from headstart.estimators.suggestions import RANDOM_SHARE
 from headstart.labeling.annotation import Ask
-from headstart.labeling.goals import Step
+from headstart.labeling.goals import Margin, Recall, Step
 
 AHEAD_ASK = Ask("uncertain", "aside")
 # Why a row that no step has asked for was shown, by what the page calls it.
@@ -18,6 +18,9 @@ _ASKS = {
 
 
 def ask_for(job: OpenJob, position: int, why: str) -> Ask:
+    own = job.asks.get(position)
+    if own and why in (own.why, "opened") and position not in job.standing.skipped_audit:
+        return own
     known = job.standing.asks.get(position) or job.standing.skipped_audit.get(position)
     return known or _ASKS.get(why, Ask(why))
 
@@ -46,6 +49,21 @@ def toward_accuracy(job: OpenJob, n: int) -> list[Asked]:
         return upcoming(job.learner.plan.step, job, n, job.announced)
     is_starting = job.learner.predictions is None and not record.terms
     return upcoming(None, job, n) if is_starting or job.learner.error else []
+
+
+def toward(job: OpenJob, goal: Recall | Margin, n: int) -> list[Asked]:
+    """The rows of the goal's latest step in their order, which its guarantee relies on."""
+    if (advice := job.advice(goal)) is None:
+        is_starting = job.learner.predictions is None or job.learner.error
+        return upcoming(None, job, n) if is_starting else []
+    record, asks = job.record, advice.step.by_row
+    rows = [row for row in asks if row not in record.read]
+    turns = {row: i for i, row in enumerate(record.skipped, 1)}
+    rows = sorted(rows, key=lambda row: turns.get(row, 0))[:n]
+    if rows and rows[0] in turns and job.learner.is_behind:
+        return []  # the next plan may have rows that were not skipped
+    job.asks |= {row: asks[row] for row in rows[:1]}
+    return [Asked(row, asks[row].why) for row in rows]
 
 
 def upcoming(

@@ -11,7 +11,7 @@ import pandas as pd
 
 from headstart.app.class_keys import assign_keys, by_number
 from headstart.app.column_kinds import names_pictures
-from headstart.app.learning.messages import Predictions, Ranked, Update
+from headstart.app.learning.messages import Advice, Predictions, Ranked, Update
 from headstart.app.learning.proxy import LearnerProxy
 from headstart.app.open_file import OpenFile
 from headstart.app.rules import usable_rules
@@ -22,12 +22,14 @@ from headstart.encoding.tags import parent_of
 from headstart.errors import InputError
 from headstart.files import Notice
 from headstart.files.cells import show
-from headstart.labeling.annotation import Annotation
+from headstart.labeling.annotation import Annotation, Ask
+from headstart.labeling.goals import RECALL, Margin, Recall
 from headstart.labeling.language_model.answers import still_valid
 from headstart.labeling.language_model.client import LanguageModel
 from headstart.labeling.language_model.consultation import announcement
 from headstart.labeling.record import Record
 from headstart.rules.parsing import parse
+from headstart.workflows.earlier_files import read_earlier_files, teaching_rows
 from headstart.workflows.opening import JobPlan, knowledge_options, open_journal
 from headstart.workflows.options import Fitting
 from headstart.workflows.reading.knowledge import keeping_ruled_columns
@@ -55,6 +57,7 @@ class OpenJob:
     changes : what the file's changes mean for the work, and `dismissed` those that were seen.
     announced : the row that was last shown, and the one after it.
     llm : the language model to ask, and `announced_requests` what the user was told of that.
+    asks : by row, why the step of a recall or a margin that showed it had asked for it.
     put_off : the rows that have been skipped more than once.
     """
 
@@ -68,6 +71,9 @@ class OpenJob:
         rules, self.rules_trouble = usable_rules(settings.rules, file, settings.target)
         self.columns = columns = settings.columns(file.numbers)
         columns = keeping_ruled_columns(columns, rules, file.document) if rules else columns
+        self.earlier = read_earlier_files(
+            settings.learn_from, store, settings.target, settings.task
+        )
         with store.transaction():
             self.opened = open_journal(
                 file.document,
@@ -76,13 +82,15 @@ class OpenJob:
                 columns,
                 fitting.seed,
                 whole=True,
-                names=settings.classes,
+                names=[*settings.classes, *(x for own in self.earlier for x in own.classes)],
             )
             self.table, self.journal = table, journal = self.opened.table, self.opened.journal
             names = [read_name(name, table) for name in settings.classes]
             definitions = self._definitions_by_id(settings.definitions)
+            taught, lacks = teaching_rows(self.earlier, table, journal)
             knowledge = knowledge_options(table, journal, names, definitions, rules)
-            self._plan = JobPlan.of(table, journal.ids, table_options(table, fitting) | knowledge)
+            options = table_options(table, fitting) | knowledge | {"earlier": taught}
+            self._plan = JobPlan.of(table, journal.ids, options)
             # A merged class stays named, since the merge may be undone.
             merged = [x for x in names if self.record.codebook.standing(x) != x]
             classes = [*journal.declare(names), *merged]
@@ -94,7 +102,7 @@ class OpenJob:
         self.rules, self._knowledge, self._fitting = knowledge["rules"], knowledge, fitting
         self.llm: LanguageModel | None = None
         self.announced_requests = ""
-        self.notices = [*table.notices, *self.opened.notices]
+        self.notices = [*lacks, *table.notices, *self.opened.notices]
         self.notices += [Notice(self.rules_trouble, warn=True)] if self.rules_trouble else []
         given = table.labels.values
         self.range = [given.min(), given.max()] if settings.numeric and len(given) else None
@@ -103,8 +111,9 @@ class OpenJob:
         found = [name for name in unread if names_pictures(file, name)]
         self.pictures = {*table.kinds["images"], *found}
         self.announced: list[Asked] = []
+        self.asks: dict[int, Ask] = {}
         self.put_off: set[int] = set()
-        self.changes = [*self.opened.losses, *filter(None, [self.rules_trouble])]
+        self.changes = [*self.opened.losses, *filter(None, [self.rules_trouble, *map(str, lacks)])]
         self.dismissed = store.get(self.target, "dismissed")
         self.learner = LearnerProxy(lock, self._keep)
         self._keys: dict[str, str] = store.get(self.target, "keys") or {}
@@ -156,6 +165,28 @@ class OpenJob:
     def wanted(self) -> str | None:
         """The name of the class to find."""
         return self.settings.find and self.record.codebook.name_of(self.settings.find)
+
+    @property
+    def search(self) -> Recall | None:
+        """That of the Find view."""
+        if self.settings.find is None or not self.journal.is_class(self.settings.find):
+            return None
+        return Recall(self.wanted, self.settings.recall or RECALL)
+
+    @property
+    def goal(self) -> Margin | Recall | None:
+        """The one that goes before an accuracy, or stands in for it."""
+        if self.settings.margin:
+            return Margin(self.settings.margin)
+        return self.search if self.settings.recall or not self.accuracy else None
+
+    def advice(self, goal: Margin | Recall | None) -> Advice | None:
+        """The learner's latest for this goal. A stop counts only if it has seen every label."""
+        plan = self.learner.plan
+        found = plan.goals.get(goal) if plan and goal else None
+        if plan and found and found.step.action == "stop" and plan.serial < self.learner.serial:
+            return None
+        return found
 
     @property
     def standing(self) -> Standing:
@@ -234,7 +265,8 @@ class OpenJob:
         """Follow a change of the record or of a goal."""
         record, earlier, self._learned = self.record, self._learned, self.record
         key = record.key(record.round) if self.accuracy else None
-        self.learner.update(Update(0, record.since(earlier), record.codebook, key, self.wanted))
+        goals = self.search, self.settings.margin
+        self.learner.update(Update(0, record.since(earlier), record.codebook, key, *goals))
         names = {x: record.codebook.name_of(x) for x in self.journal.classes}
         if any(map(parent_of, names.values())):
             names = {record.codebook.id_of(name): name for name in self.classes}
@@ -275,7 +307,7 @@ class OpenJob:
         return knowledge_options(self.table, self.journal, *named, rules) == self._knowledge
 
     def aim(self, **goals: Any) -> None:
-        """Change the `accuracy`, or the id of the class to `find`."""
+        """Change those of the settings that need no new model."""
         if self.settings.numeric:
             raise InputError("That takes classes, and these labels are numbers.")
         settings = self.settings.changed(**goals)

@@ -11,6 +11,8 @@ from headstart.workflows.options import Columns, Fitting
 ColumnKind = Literal["number", "date", "category", "text", "picture", "ignore"]
 Task = Literal["classification", "tags", "regression"]
 Accuracy = Annotated[float, Field(gt=0, le=1)]
+Margin = Annotated[float, Field(gt=0, lt=0.5)]
+GOALS = ("accuracy", "find", "recall", "margin", "by")
 
 
 class Settings(BaseModel):
@@ -20,7 +22,10 @@ class Settings(BaseModel):
     kinds : the columns whose kind is not the one that `label` would give them.
     classes : the ids of those that were named in Start, and `definitions` by those ids.
     guesses, guess_confidence : the columns that hold someone else's, whatever their kinds.
-    accuracy, find : her goals. Either may change without a new session.
+    margin, recall, accuracy : the first that is set is the goal. Without any, it is to `find` the
+        class with this id. They may all change without a new session.
+    by : the column for whose values the classes are counted.
+    learn_from : earlier files, from the store's folder.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -37,6 +42,10 @@ class Settings(BaseModel):
     find: str | None = None
     guesses: str | None = None
     guess_confidence: str | None = None
+    recall: Accuracy | None = None
+    margin: Margin | None = None
+    by: str | None = None
+    learn_from: list[str] = []
 
     @property
     def numeric(self) -> bool:

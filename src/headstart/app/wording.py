@@ -14,6 +14,7 @@ _SUBJECTS = {
     "class-weight": "Weighting",
     "encoder": "The chosen encoder",
     "group": "The column of subjects",
+    "by": "The column to count by",
 }
 # What to do on the page where a message advises a flag.
 _ADVICE = {
@@ -26,6 +27,8 @@ _ADVICE = {
     'missing-label ""': "If it is a class, give it another name in your file.",
     "missing-label": "If it marks unlabeled rows, empty those cells in your file.",
     "task": "Start lets you choose between classes, tags and numbers.",
+    "learn-from": "Start lets you choose the earlier files.",
+    "classes": "Start lets you name the classes.",
     "guesses": "Mark that column below.",
     "class-weight": "Find shows you more of them.",
     **dict.fromkeys(

@@ -10,14 +10,16 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from headstart.app.export import Export
-from headstart.app.first_settings import likely_target, usual_settings, with_flags
+from headstart.app.first_settings import learning_from, likely_target, usual_settings, with_flags
 from headstart.app.open_file import OpenFile, read_document, signature
 from headstart.app.open_job import OpenJob
 from headstart.app.settings import Settings
 from headstart.errors import InputError
 from headstart.files import Document, check_writable
+from headstart.workflows.earlier_files import stored_names
+from headstart.workflows.goals import check_wishes, goal_settings
 from headstart.workflows.opening import resolve_target
-from headstart.workflows.options import Columns, File, Fitting, Knowledge
+from headstart.workflows.options import Columns, File, Fitting, Knowledge, Wishes
 from headstart.workflows.reading.column_names import find_columns, same_name
 from headstart.workflows.reading.knowledge import language_model
 from headstart.workflows.sessions import check_fitting
@@ -29,13 +31,20 @@ from headstart.workflows.store.row_ids import RowIds
 class Workspace:
     """Whoever reads or changes it holds `lock`.
 
-    `columns` and `knowledge` are her flags. An empty target among them is left to the page.
+    `columns`, `knowledge` and `wishes` are the flags. An empty target is left to the page.
     """
 
     def __init__(
-        self, source: File, columns: Columns, fitting: Fitting, knowledge: Knowledge
+        self,
+        source: File,
+        columns: Columns,
+        fitting: Fitting,
+        knowledge: Knowledge,
+        wishes: Wishes | None = None,
     ) -> None:
         check_fitting(fitting)
+        self._wishes = wishes or Wishes()
+        check_wishes(self._wishes)
         self.source, self.fitting, self._flags = source, fitting, (columns, knowledge)
         self.llm = language_model(knowledge, columns)
         """The one that the user has named. A job asks it only once the user knows what is sent."""
@@ -88,11 +97,20 @@ class Workspace:
     def settings_for(self, target: str) -> Settings:
         """Her flags count until a job has begun, and after that what she chooses on the page."""
         settings = usual_settings(self.file, self.store, target)
-        return settings if self.job else with_flags(settings, self.file, *self._flags)
+        if self.job:
+            return settings
+        if paths := self._flags[1].learn_from:
+            names = stored_names(paths, self.store)
+            settings = learning_from(names, settings, self.file, self.store, self.fitting)
+        return with_flags(settings, self.file, *self._flags)
 
     def start(self, settings: Settings) -> None:
         """Settings that do not suit her file raise, and leave the job in hand as it is."""
         job = OpenJob(self.store, self.file, settings, self.fitting, self.lock)
+        if goals := goal_settings(job.table, job.journal, self._wishes):
+            job.settings = job.settings.changed(**goals)
+            self.store.put(job.target, settings=job.settings.model_dump())
+        self._wishes = Wishes()
         self.store.put("", target=job.target)
         if last := self.job:
             last.learner.stop()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import BadParameter, Option
+from typer import Option
 
 from headstart.cli import options as o
 from headstart.cli.printing import notify, show, table, warning
@@ -17,13 +17,6 @@ if TYPE_CHECKING:
 # What a screen has room for. --json and the report list everything.
 SHOWN_CLASSES = 10
 SHOWN_COLUMNS = 6
-
-
-def _share(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise BadParameter(f"write it with a point, such as 0.95 for 95%; got {text!r}") from None
 
 
 def label(
@@ -41,21 +34,14 @@ def label(
         Option(
             metavar="N",
             min=0,
-            help="Rows to label next: 10, or 20 at first and with --find. With --accuracy the "
-            "number grows with your labels.",
+            help="Rows to label next: 10, or 20 at first. With a goal the number grows.",
         ),
     ] = None,
-    accuracy: Annotated[
-        float | None,
-        Option(
-            metavar="SHARE",
-            parser=_share,
-            help="Go on until the file is this accurate, such as 0.95.",
-        ),
-    ] = None,
-    find: Annotated[
-        str | None, Option(metavar="CLASS", help="Ask for the rows likeliest to be of this class.")
-    ] = None,
+    accuracy: o.Accuracy = None,
+    find: o.Find = None,
+    recall: o.Recall = None,
+    margin: o.Margin = None,
+    by: o.By = None,
     probabilities: o.Probabilities = False,
     tag_columns: o.TagColumns = False,
     keep_changed: Annotated[
@@ -79,6 +65,7 @@ def label(
     classes: o.Classes = None,
     codebook: o.CodebookFile = None,
     rules: o.RulesFile = None,
+    learn_from: o.LearnFrom = None,
     encoder: o.EncoderName = "auto",
     tuning: o.Tuning = False,
     class_weight: o.ClassWeight = None,
@@ -125,9 +112,11 @@ def label(
             tuning,
         ),
         Outputs(out, save_model, report),
-        Wishes(suggest, accuracy, find, probabilities, keep_changed, tag_columns),
+        Wishes(
+            suggest, accuracy, find, probabilities, keep_changed, tag_columns, recall, margin, by
+        ),
         scheduler,
-        Knowledge(classes or (), rules, llm, llm_url, llm_limit, codebook),
+        Knowledge(classes or (), rules, llm, llm_url, llm_limit, codebook, learn_from or ()),
         tell=notify,
     )
     show(summary, _lines(summary), quiet=quiet, as_json=as_json)
@@ -142,9 +131,14 @@ def _lines(summary: "Summary") -> Iterator[str]:
     yield from left_out_lines(summary.left_out)
     yield ""
     yield from summary.verdict
-    if len(summary.classes) > 1:
+    yield from summary.changes
+    kind = "tag" if summary.task == "tags" else "class"
+    if summary.margin and summary.classes and summary.classes[0].count is not None:
         yield ""
-        yield from _class_lines("tag" if summary.task == "tags" else "class", summary.classes)
+        yield from _share_lines(kind, summary.classes, summary.rows)
+    elif len(summary.classes) > 1 and not summary.find:
+        yield ""
+        yield from _class_lines(kind, summary.classes)
     if summary.parents:
         yield ""
         yield from _class_lines("parent", summary.parents)
@@ -163,6 +157,8 @@ def _lines(summary: "Summary") -> Iterator[str]:
         yield f"Wrote the report to {summary.report}"
     if summary.codebook:
         yield f"Wrote the codebook, with counts and examples, to {summary.codebook}"
+    if summary.counts:
+        yield f"Wrote the corrected counts and shares to {summary.counts}"
     yield f"Wrote {summary.out}"
     yield f"Next: {summary.next_step}"
 
@@ -214,6 +210,16 @@ def _class_lines(kind: str, classes: "list[ClassLine]") -> Iterator[str]:
         rows.append([f"({len(rest)} more)", f"{sums[0]:,}", f"{sums[1]:,}", "", f"{sums[2]:,}", ""])
     counted = classes[0].count is not None
     yield from table(rows if counted else [row[:3] for row in rows])
+
+
+def _share_lines(kind: str, classes: "list[ClassLine]", total: int) -> Iterator[str]:
+    rows = [[kind, "labeled", "share", "90% interval"]]
+    for line in sorted(classes, key=lambda x: -(x.count or 0))[:SHOWN_CLASSES]:
+        share, low, high = (f"{(x or 0) / total:.1%}" for x in (line.count, line.low, line.high))
+        rows.append([line.label, f"{line.labeled:,}", share, f"{low} to {high}"])
+    if rest := classes[SHOWN_CLASSES:]:
+        rows.append([f"({len(rest)} more)", "", "", ""])
+    yield from table(rows)
 
 
 def _cost_lines(costs: list[dict[str, float]]) -> Iterator[str]:

@@ -15,7 +15,7 @@ from typer import Option
 from headstart.cli import options as o
 from headstart.cli.printing import notify
 from headstart.importing import loading_libraries
-from headstart.workflows.options import Columns, File, Fitting, Knowledge
+from headstart.workflows.options import Columns, File, Fitting, Knowledge, Wishes
 
 _REDIRECT = """<!doctype html>
 <meta http-equiv="refresh" content="0; url={address}">
@@ -37,6 +37,11 @@ def open_page(
         Option(metavar="N", min=0, max=65535, show_default=False, help="By default any free one."),
     ] = 0,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    accuracy: o.Accuracy = None,
+    find: o.Find = None,
+    recall: o.Recall = None,
+    margin: o.Margin = None,
+    by: o.By = None,
     ignore: o.Ignore = None,
     use: o.Use = None,
     categorical: o.Categorical = None,
@@ -55,6 +60,7 @@ def open_page(
     classes: o.Classes = None,
     codebook: o.CodebookFile = None,
     rules: o.RulesFile = None,
+    learn_from: o.LearnFrom = None,
     encoder: o.EncoderName = "auto",
     class_weight: o.ClassWeight = None,
     seed: o.Seed = 0,
@@ -90,7 +96,8 @@ def open_page(
         File(file, sheet, encoding, decimal, header),
         Columns.given(target or "", *kinds),
         Fitting(start, seed, weighting, device, False, encoder),
-        Knowledge(classes or (), rules, llm, llm_url, llm_limit, codebook),
+        Knowledge(classes or (), rules, llm, llm_url, llm_limit, codebook, learn_from or ()),
+        Wishes(accuracy=accuracy, find=find, recall=recall, margin=margin, by=by),
     )
     with server.listen(port) as listener, closing(Workspace(*arguments)) as workspace:
         token, (host, port) = secrets.token_urlsafe(24), listener.getsockname()

@@ -4,7 +4,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 
 class TaskName(StrEnum):
@@ -17,16 +17,30 @@ class Weighting(StrEnum):
     balanced = "balanced"
 
 
+def _share(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise BadParameter(f"write it with a point, such as 0.95 for 95%; got {text!r}") from None
+
+
+def _goal(name: str, text: str) -> object:
+    return Option(name, metavar="SHARE", parser=_share, help=text, rich_help_panel=_GOALS)
+
+
 def _option(name: str, metavar: str | None, text: str, panel: str | None = None) -> object:
     return Option(name, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
 
 
 _READING, _COLUMNS, _FITTING, _PRINTING = "Reading the file", "Columns", "Fitting", "Printing"
-_GUESSES = "Someone else's guesses"
+_GOALS, _GUESSES = "Goals", "Someone else's guesses"
 
 TableFile = Annotated[
     Path,
-    Argument(metavar="FILE", help="CSV or other delimited text, xlsx, Parquet, ARFF or JSONL."),
+    Argument(
+        metavar="FILE",
+        help="CSV or other delimited text, xlsx, Parquet, ARFF, JSONL, RIS or PubMed.",
+    ),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model saved by --save-model.")]
 Target = Annotated[str, _option("--target", "COLUMN", "The column of labels. Blank is unlabeled.")]
@@ -39,6 +53,26 @@ Probabilities = Annotated[
 ]
 TagColumns = Annotated[
     bool, _option("--tag-columns", None, "Also add a column of ones and zeros for each tag.")
+]
+
+Accuracy = Annotated[
+    float | None, _goal("--accuracy", "Go on until the file is this accurate, such as 0.95.")
+]
+Find = Annotated[
+    str | None, _option("--find", "CLASS", "Go on until this class's rows are found.", _GOALS)
+]
+Recall = Annotated[float | None, _goal("--recall", "The share of them to find: 0.95.")]
+Margin = Annotated[
+    float | None,
+    _goal("--margin", "Go on until each class's share is known this closely, such as 0.03."),
+]
+By = Annotated[
+    str | None,
+    _option("--by", "COLUMN", "Count the classes for each of its values, or months.", _GOALS),
+]
+LearnFrom = Annotated[
+    list[str] | None,
+    _option("--learn-from", "FILE", "A file that you labeled before. May be repeated.", _FITTING),
 ]
 
 Sheet = Annotated[

@@ -63,17 +63,6 @@ def least_sure_rows(
     return _varied(table, shortlist, known, n, *doubt) if len(shortlist) else []
 
 
-def likeliest_rows(
-    table: Representation, labeled: np.ndarray, n: int, n_random: int, probability: np.ndarray
-) -> list[Suggestion]:
-    """Up to ``n`` rows by falling ``probability`` (rows,), but for ``n_random`` random ones."""
-    random, others = np.split(_shuffled(table, labeled)[0], [n_random])
-    likeliest = others[np.argsort(-probability[others], kind="stable")[: n - len(random)]]
-    return [Suggestion(row, "likely") for row in likeliest.tolist()] + [
-        Suggestion(row, "random") for row in random.tolist()
-    ]
-
-
 def typical_rows(table: Representation, labeled: np.ndarray, n: int) -> list[Suggestion]:
     """Rows that are varied in the pretrained features, for when there is no model to ask."""
     order, known = _shuffled(table, labeled)

@@ -18,7 +18,9 @@ STRATA_EDGES = (0.3,)
 MODEL_LABELS = 2.0
 # The interval trusts it less, and adds a part of a label on either side as Jeffreys' prior does.
 INTERVAL_MODEL_LABELS, PSEUDO_LABELS = 0.5, 0.25
-SIMULATIONS = 2000
+# Probabilities spare labels only as far as they have shown it: so many more count as plain ones.
+PLAIN_LABELS = 30
+SIMULATIONS = 4000
 
 
 class Sample(NamedTuple):
@@ -72,16 +74,18 @@ def _one_class(
     corrected = labels * means + sums(held_out, weights * (is_class - held_out))
     hits = corrected.clip(0, labels)
     estimated = (hits + MODEL_LABELS * means) / (labels + MODEL_LABELS)
-    # Probabilities that vary more than the classes do add noise, and the labels are worth less.
+    # The labels are worth more or less as the errors vary less or more than the classes do.
     errors = is_class - held_out
     total = labels.clip(1e-12)
     variance = sums(held_out, weights * errors**2) / total
     variance -= (sums(held_out, weights * errors) / total) ** 2
     observed = (sums(held_out, weights * is_class) + PSEUDO_LABELS) / (labels + 2 * PSEUDO_LABELS)
-    design_effect = (variance / (observed * (1 - observed))).clip(1)
+    ratio = variance / (observed * (1 - observed))
+    design_effect = np.maximum(ratio, (labels * ratio + PLAIN_LABELS) / (labels + PLAIN_LABELS))
     prior = INTERVAL_MODEL_LABELS * np.array([means, (1 - means).clip(0)]) + PSEUDO_LABELS
     alpha, beta = np.array([hits, labels - hits]) / design_effect + prior
     shares = rng.beta(alpha, beta, (SIMULATIONS, len(rows)))
-    totals = rng.binomial(rows, shares).sum(axis=1)
+    luck = (rng.binomial(rows, shares) - rows * shares) * np.sqrt(design_effect.clip(max=1))
+    totals = (rows * shares + luck).sum(axis=1).round()
     low, high = np.quantile(totals, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2], method="nearest")
     return float(rows @ estimated), float(low), float(high)

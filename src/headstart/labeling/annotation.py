@@ -33,6 +33,10 @@ class Ask(NamedTuple):
         that the audit was to have, and how far into the random order that draw went. Only the
         first draw is ``planned``.
     reorders : for a row of the audit, whether later rounds may put the rows in another order.
+    sought : the class whose search asked for the row.
+    refound : the rows of that search's sample to which its ranking came along with this one.
+    after : the classes whose searches had begun their samples by then.
+    margin : the goal for which the row was drawn, if that was one for the classes' shares.
     """
 
     why: str = "chosen"
@@ -43,6 +47,10 @@ class Ask(NamedTuple):
     planned: int = 0
     reach: int = 0
     reorders: bool = False
+    sought: Any = None
+    refound: tuple[int, ...] = ()
+    after: tuple[Any, ...] = ()
+    margin: float = 0.0
 
     @property
     def reason(self) -> Reason:

@@ -1,45 +1,78 @@
-"""How many unlabeled rows each class has."""
+"""How many rows each class has."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_datetime64_any_dtype
 
 from headstart.encoding.tags import parent_of
+from headstart.errors import InputError
 from headstart.evaluation.held_out import MIN_HELD_OUT
 from headstart.evaluation.prevalence import Sample, apportion, estimate_counts
 from headstart.labeling.state import LabelState
 
 # What a held-out row is worth beside a fresh one, since the model has learned from the others.
 WORTH = 0.6
+# Of rows that were drawn for the purpose, the model's learning costs as much as so many.
+LEARNING_COST = 20
+# With more groups, none has the random labels to be counted by.
+MOST_GROUPS = 200
 
 
-def unlabeled_counts(
-    state: LabelState,
-    rows: int,
-    checked: tuple[np.ndarray, Sample] | None = None,
-    parents: bool = False,
-) -> pd.DataFrame:
-    """For so many ``rows``, of which the state's unlabeled ones are a sample.
+class Tally(NamedTuple):
+    """What counts are made from. Positions are those of a state.
 
-    ``checked`` are those rows' probabilities and an audit of them, in place of the state's model
-    and labels. Without random labels to check the model by, any count is possible.
+    Attributes
+    ----------
+    known : the labeled positions whose labels are taken as they are.
+    probabilities : (other positions, classes) in rising order.
+    sample : checks those, at the positions ``sampled``. Without one, any count is possible.
     """
-    probabilities, sample = checked or (
-        calibrated(state, state.probabilities[~state.labeled]),
-        random_sample(state),
-    )
-    names, probabilities = gathered(state, probabilities, parents)
+
+    known: np.ndarray
+    probabilities: np.ndarray
+    sample: Sample | None
+    sampled: np.ndarray
+
+    @property
+    def drawn(self) -> int:
+        return len(self.sampled)
+
+
+def class_counts(
+    state: LabelState, tally: Tally, among: np.ndarray, rows: int, *, parents: bool, unlabeled: bool
+) -> pd.DataFrame:
+    """Of so many ``rows`` of a table, of which the state holds those in the mask ``among``."""
+    known = tally.known[among[tally.known]]
+    names, probabilities = gathered(state, tally.probabilities, parents)
+    probabilities, rows = probabilities[np.delete(among, tally.known)], rows - len(known)
     scale = rows / max(len(probabilities), 1)
-    if sample is None:
+    if tally.sample is None or not len(probabilities):
         sizes = probabilities.sum(axis=0, dtype=np.float64)
         low, high = np.zeros(len(names), np.int64), np.full(len(names), rows)
     else:
-        held_out, outputs = (gathered(state, x, parents)[1] for x in sample[:2])
-        sample = Sample(held_out, outputs, sample.weights)
+        own = among[tally.sampled]
+        held_out, outputs = (gathered(state, x[own], parents)[1] for x in tally.sample[:2])
+        sample = Sample(held_out, outputs, tally.sample.weights[own])
         found = estimate_counts(probabilities, sample, exclusive=not state.has_tags)
         sizes, (low, high) = found[:, 0], (found[:, 1:].T * scale).round().astype(np.int64)
     likely = (sizes * scale).round().astype(np.int64) if state.has_tags else apportion(sizes, rows)
     columns = {"count": likely, "low": np.minimum(low, likely), "high": np.maximum(high, likely)}
-    return pd.DataFrame(columns, names)
+    labels = 1 * state.outputs(state.values[np.isin(state.positions, known)])
+    labeled = gathered(state, labels, parents)[1].sum(axis=0).astype(np.int64)
+    return pd.DataFrame(columns, names).add(0 if unlabeled else labeled, axis=0)
+
+
+def as_groups(values: pd.Series) -> pd.Series:
+    """Dates go by month."""
+    groups = values.dt.strftime("%Y-%m") if is_datetime64_any_dtype(values) else values
+    if groups.nunique() > MOST_GROUPS:
+        raise InputError(
+            f"{groups.name!r} has {groups.nunique():,} different values, and classes are counted "
+            f"for at most {MOST_GROUPS}. Choose a column such as a date or a region."
+        )
+    return groups
 
 
 def gathered(state: LabelState, values: np.ndarray, parents: bool) -> tuple[pd.Index, np.ndarray]:
@@ -78,15 +111,26 @@ def calibrated(state: LabelState, probabilities: np.ndarray) -> np.ndarray:
     return unweighted / unweighted.sum(axis=1, keepdims=True)
 
 
-def random_sample(state: LabelState) -> Sample | None:
-    """The representative labels with their held-out probabilities, if they are enough."""
-    if state.task is None or (held_out := state.scorer.held_out) is None:
-        return None
+def drawn_tally(state: LabelState, read: np.ndarray, drawn: np.ndarray) -> Tally:
+    """From rows that were ``drawn`` for the purpose. A label that nobody has read is a guess."""
+    found = calibrated(state, state.unseen_probabilities)
+    labels = state.values[np.searchsorted(state.positions, drawn)]
+    worth = np.full(len(drawn), max(WORTH, 1 - LEARNING_COST / len(drawn)))
+    sample = Sample(found[drawn], 1.0 * state.outputs(labels), worth)
+    return Tally(read, np.delete(found, read, axis=0), sample, drawn)
+
+
+def representative_tally(state: LabelState) -> Tally:
+    """From the representative labels with their held-out probabilities, if they are enough."""
+    others = calibrated(state, state.probabilities[~state.labeled])
+    unchecked = Tally(state.positions, others, None, state.positions[:0])
+    if state.task is None or (held_out := state.own_held_out) is None:
+        return unchecked
     task = state.task
     # A row that is alone in its class cannot be held out, and would have been given another.
-    counted = state.representative & (~np.isnan(held_out.predictions[:, 0]) | task.alone_in_class)
+    counted = state.representative & (~np.isnan(held_out.predictions[:, 0]) | state.alone_in_class)
     if counted.sum() < MIN_HELD_OUT:
-        return None
+        return unchecked
     y, weights = task.y[counted], np.full(counted.sum(), WORTH)
     if held_out.shares is not None:
         weights = held_out.shares[y] / np.bincount(y)[y]
@@ -95,4 +139,6 @@ def random_sample(state: LabelState) -> Sample | None:
         informedness = max(right - 1 / task.n_outputs, 0) / (1 - 1 / task.n_outputs)
         weights *= WORTH * informedness**2 * weights.sum() / (weights @ weights)
     probabilities = calibrated(state, state.by_class(held_out.predictions[counted], 0))
-    return Sample(np.nan_to_num(probabilities), 1.0 * state.outputs(state.values[counted]), weights)
+    outputs = 1.0 * state.outputs(state.values[counted])
+    sample = Sample(np.nan_to_num(probabilities), outputs, weights)
+    return Tally(state.positions, others, sample, state.positions[counted])

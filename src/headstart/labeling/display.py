@@ -35,7 +35,7 @@ def _facts(job: Job) -> dict[str, str]:
     sizes = state.outputs(state.values).sum(axis=0).tolist()
     counts = Counter(dict(zip(state.classes.tolist(), sizes, strict=True)))
     facts = {
-        "rows": f"{len(setup.table.rows):,}",
+        "rows": f"{len(setup.frame):,}",
         "labeled": f"{len(state.labels):,}" + f" ({_listed(reasons, '{1:,} {0}')})" * bool(reasons),
         "target": "a number" * state.numeric,
         "labels by class": "" if state.numeric else _listed(counts.most_common(), "{0!r}: {1:,}"),

@@ -72,8 +72,9 @@ class GivenGuesses:
 
     def unusable(self, meant: np.ndarray) -> UnusableGuesses | None:
         """``meant`` are the rows' classes, as in :class:`Guesses`."""
-        counts = pd.Series(self.codes[(meant == NO_CLASS) & (self.codes >= 0)]).value_counts()
-        missing = int(np.sum(self.codes < 0))
+        codes = self.codes[: len(meant)]
+        counts = pd.Series(codes[(meant == NO_CLASS) & (codes >= 0)]).value_counts()
+        missing = int(np.sum(codes < 0))
         if not (len(counts) or missing or self.unread_confidences):
             return None
         examples = tuple(self.texts[i][:EXAMPLE_CHARACTERS] for i in counts.index[:EXAMPLES])

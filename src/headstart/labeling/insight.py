@@ -51,7 +51,8 @@ def column_importance(state: LabelState, model: Model) -> pd.Series:
     table, X, encoder = state.setup.table, state.setup.frame, model._encoder
     answers = model._classify or partial(predictions, model.network_, regression=True)
     count = np.clip(SHUFFLED_CELLS // (len(encoder.columns) * len(encoder.owners)), *SHUFFLED_ROWS)
-    rows = encoder.transform(X.iloc[table.pool_positions[:count]], model._runtime())
+    own = table.pool_positions[table.pool_positions < len(X)]
+    rows = encoder.transform(X.iloc[own[:count]], model._runtime())
     before = answers(rows)
     moved = pd.Series(0.0, [column.name for column in encoder.columns])
     for column in range(len(moved)):

@@ -10,16 +10,21 @@ import pandas as pd
 
 from headstart.encoding import category_text
 from headstart.encoding.tags import parent_of
+from headstart.evaluation.held_out import MIN_HELD_OUT
 from headstart.evaluation.prevalence import Sample
-from headstart.findings import Finding, PossibleSlip, UnfamiliarRows
+from headstart.findings import Finding, NewKindsOfRows, PossibleSlip, UnfamiliarRows
 from headstart.labeling.annotation import Annotation
 from headstart.labeling.audit import Audit
+from headstart.labeling.changes import changes
 from headstart.labeling.counts import (
+    Tally,
+    as_groups,
+    class_counts,
+    drawn_tally,
     gathered,
     own_confidence,
-    random_sample,
+    representative_tally,
     spread_over_classes,
-    unlabeled_counts,
 )
 from headstart.labeling.ranking import Ranking, Scores, own_scores, rank
 from headstart.labeling.record import Record
@@ -69,7 +74,8 @@ class Job:
     ----------
     held : the rows that ``setup`` holds, in its order. They are all, unless the file is too long.
     scores : how a model answers for all rows.
-    earlier : the scorer of other labels, which saves work.
+    originals : for each row the first that is the same record, of which a search reads one.
+    previous : the scorer of other labels, which saves work.
     exact : whether no member of the model may lag behind the labels.
     """
 
@@ -78,12 +84,13 @@ class Job:
     held: np.ndarray
     scores: Scores = own_scores
     rankings: Rankings = field(default_factory=RankingsInMemory)
-    earlier: Scorer | None = None
+    originals: np.ndarray | None = None
+    previous: Scorer | None = None
     exact: bool = False
     _round_states: dict[str, LabelState] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Job, (self.setup, self.record, self.held, self.scores, self.rankings)
+        return Job, (self.setup, self.record, self.held, self.scores, self.rankings, self.originals)
 
     def adding(self, annotations: Iterable[Annotation]) -> "Job":
         return self.with_record(self.record.adding(annotations))
@@ -99,14 +106,14 @@ class Job:
 
     def with_record(self, record: Record) -> "Job":
         """Labels that cannot be learned from are refused here."""
-        job = replace(self, record=record, earlier=self.latest_scorer())
+        job = replace(self, record=record, previous=self.latest_scorer())
         job.unscreened  # noqa: B018
         return job
 
     def with_setup(self, setup: Setup) -> "Job":
         if setup is self.setup:
             return self
-        return replace(self, setup=setup, earlier=self.latest_scorer(), _round_states={})
+        return replace(self, setup=setup, previous=self.latest_scorer(), _round_states={})
 
     def in_memory(self, rows: Any) -> np.ndarray:
         """These rows' positions in ``setup``, or -1 for one that it does not hold."""
@@ -121,6 +128,21 @@ class Job:
     def state(self) -> LabelState:
         """The model that has all labels. The estimate, the findings and a saved model are its."""
         return self.unscreened.without_leaks()
+
+    @cached_property
+    def up_to_date(self) -> "Job":
+        """The same job with the model that its labels would give had they all come at once."""
+        if self.exact or self.state.task is None:
+            return self
+        scorer = self.state.scorer.up_to_date()
+        return self if scorer is self.state.scorer else replace(self, previous=scorer)
+
+    def state_of(self, labels: Mapping[int, Annotation]) -> LabelState:
+        """The model of only some of the labels."""
+        if labels.keys() == self.record.labels.keys():
+            return self.state
+        name_of = self.record.codebook.name_of
+        return self._state(labels, name_of, exact=self.exact).without_leaks()
 
     def round_state(self, number: int) -> LabelState:
         """A round's model. It knows the classes by their ids, so that no rename can change it."""
@@ -222,15 +244,42 @@ class Job:
         """Whether random labels correct the counts, or no row is left to guess."""
         if self.unscreened.numeric:
             return False
-        return bool(self.unscreened.labeled.all() or self._checked or random_sample(self.state))
+        return bool(self.tally.sample or not len(self.tally.probabilities))
 
-    def counts(self, *, unlabeled: bool = False, parents: bool = False) -> pd.DataFrame:
-        state, rows = self.unscreened, len(self.record) - len(self.record.labels)
-        found = unlabeled_counts(
-            state if self._checked else self.state, rows, self._checked, parents
-        )
-        labeled = gathered(state, 1 * state.outputs(state.values), parents)[1].sum(axis=0)
-        return found if unlabeled else found.add(labeled.astype(np.int64), axis=0)
+    def counts(
+        self, *, unlabeled: bool = False, parents: bool = False, among: np.ndarray | None = None
+    ) -> pd.DataFrame:
+        """Of all rows, or of those in the mask ``among``."""
+        among = np.ones(len(self.record), dtype=bool) if among is None else among
+        own = self.unscreened, self.tally, among[self.held], int(among.sum())
+        return class_counts(*own, parents=parents, unlabeled=unlabeled)
+
+    def counts_by(self, groups: pd.Series, **options: bool) -> pd.DataFrame:
+        """By each row's group, and then by class, with the group's ``rows``."""
+        codes, names = pd.factorize(as_groups(groups), sort=True, use_na_sentinel=False)
+        masks = (codes == i for i in range(len(names)))
+        found = [self.counts(among=x, **options).assign(rows=x.sum()) for x in masks]
+        return pd.concat(found, keys=list(names), names=[groups.name])
+
+    @property
+    def is_audit_counted(self) -> bool:
+        """Whether the counts rest on the audit, which is then the larger random sample."""
+        audited = len(self.audit.like_the_rest) if self.is_checked else 0
+        return audited >= LEAST_COUNTED and audited > len(self.record.share_sample)
+
+    @cached_property
+    def tally(self) -> Tally:
+        if not self.is_audit_counted:
+            if len(drawn := self.record.share_sample) < MIN_HELD_OUT:
+                return representative_tally(self.state)
+            read = np.sort(self.in_memory(list(self.record.read)))
+            return drawn_tally(self.state, read, self.in_memory(drawn))
+        state, audited = self.unscreened, self.audit.like_the_rest
+        found = self.audited_probabilities(np.r_[audited, self.held[~state.labeled]])
+        labels = pd.Series(state.values, self.held[state.positions])[audited].to_numpy()
+        worth = np.full(len(audited), AUDIT_WORTH)
+        sample = Sample(found[: len(audited)], 1.0 * state.outputs(labels), worth)
+        return Tally(state.positions, found[len(audited) :], sample, self.in_memory(audited))
 
     def parent_counts(self) -> dict[str, tuple[int, list[int] | None]]:
         """By parent its labels, and its likely rows with their interval if those can be told."""
@@ -247,26 +296,17 @@ class Job:
         found: list[Finding] = []
         confirmed = [row for row, x in self.record.read.items() if x.confirmed]
         spared = np.isin(self.held, [*self.record.audited, *confirmed])
-        for finding in review(self.state, spared=spared):
+        findings = review(self.state, spared=spared)
+        if self.setup.earlier:
+            shares = self.counts() / len(self.record) if self.can_count else None
+            findings += changes(self.state, shares)
+        for finding in findings:
             if isinstance(finding, PossibleSlip):
                 finding = replace(finding, row=int(self.held[finding.row]))
-            elif isinstance(finding, UnfamiliarRows):
+            elif isinstance(finding, UnfamiliarRows | NewKindsOfRows):
                 finding = replace(finding, rows=tuple(self.held[list(finding.rows)].tolist()))
             found.append(finding)
         return found
-
-    @cached_property
-    def _checked(self) -> tuple[np.ndarray, Sample] | None:
-        """The unlabeled rows' probabilities and the audit's sample, once that is large enough."""
-        if not self.is_checked or len(drawn := self.audit.like_the_rest) < LEAST_COUNTED:
-            return None
-        state = self.unscreened
-        found = self.audited_probabilities(np.r_[drawn, self.held[~state.labeled]])
-        labels = pd.Series(state.values, self.held[state.positions])[drawn].to_numpy()
-        sample = Sample(
-            found[: len(drawn)], 1.0 * state.outputs(labels), np.full(len(drawn), AUDIT_WORTH)
-        )
-        return found[len(drawn) :], sample
 
     def class_of(self, class_id: Any) -> Any:
         """Its present name, in the type that the classes have."""
@@ -299,5 +339,5 @@ class Job:
         if "state" in vars(self) and self.state.is_fitted:
             return self.state.scorer
         fitted = [x.scorer for x in self._round_states.values() if x.is_fitted]
-        fitted += [self.earlier] if self.earlier else []
+        fitted += [self.previous] if self.previous else []
         return max(fitted, key=lambda scorer: len(scorer.task.y), default=None)

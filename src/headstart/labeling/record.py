@@ -30,6 +30,7 @@ def random_keys(seed: int, count: int) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class Record:
     """It never changes, and does not depend on the order in which different rows were annotated.
+    Only a search looks at that, to tell when its finds have become rare.
 
     Attributes
     ----------
@@ -81,13 +82,17 @@ class Record:
         """A new annotation as it is to be added. Its row may have been asked for long ago."""
         row, ask = annotation.row, annotation.ask
         if row in self.read and annotation.source == "person":
-            ask = self.read[row].ask  # mending a label does not change why it was given
-        elif ask.role == "lesson" and ask.round < max(self._latest_round, 1):
+            # Mending a label does not change why it was given.
+            return annotation._replace(ask=self.read[row].ask)
+        if row in self.answers and self.answers[row].ask.margin and ask.role != "audit":
+            ask = self.answers[row].ask  # nor does a skip
+        if ask.role == "lesson" and ask.round < max(self._latest_round, 1):
             # Once there is an audit, a row may be picked because of it, and so must not teach.
-            ask = Ask(ask.why, "aside" if self.terms else "lesson")
+            ask = ask._replace(role="aside" if self.terms else "lesson", round=0, passes=())
         elif ask.role == "audit" and self.terms not in (None, ask):
             ask = ask._replace(planned=0)  # a draw that follows an outcome cannot set the terms
-        return annotation._replace(ask=ask)
+        after = tuple(dict.fromkeys([*self.sampled, *ask.after]))
+        return annotation._replace(ask=ask._replace(after=after))
 
     def renaming(self, class_id: Any, name: Any) -> Renaming:
         return Renaming(class_id, name, self.round if self.terms else 0)
@@ -138,6 +143,23 @@ class Record:
     def furthest_draw(self) -> Ask:
         """Its ``reach`` is 0 until the audit has begun."""
         return max((x.ask for x in self.audited.values()), key=lambda x: x.reach, default=Ask())
+
+    @cached_property
+    def sampled(self) -> list[Any]:
+        """The classes whose searches have begun their random samples."""
+        asks = (x.ask for x in self.answers.values() if x.ask.after and x.ask.why == "random")
+        return list(dict.fromkeys(x.sought for x in asks if x.sought is not None))
+
+    @cached_property
+    def share_sample(self) -> list[int]:
+        """The rows that were drawn for the classes' shares, and have been read."""
+        return sorted(row for row, x in self.read.items() if x.ask.margin)
+
+    @cached_property
+    def share_reach(self) -> int:
+        """How far into the random order those and the skipped ones go."""
+        drawn = [row for row, x in self.answers.items() if x.ask.margin]
+        return int(np.flatnonzero(self.mask(drawn)[self.order])[-1]) + 1 if drawn else 0
 
     @cached_property
     def round(self) -> int:

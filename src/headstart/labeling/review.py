@@ -37,14 +37,14 @@ def review(state: LabelState, spared: np.ndarray) -> list[Finding]:
     unusable = given.unusable(state.guesses.codes) if given and given.is_supplied else None
     if state.task is None:
         return [unusable] if unusable else []
-    held_out, evaluation = state.scorer.held_out, state.evaluation
+    held_out, evaluation = state.own_held_out, state.evaluation
     found: list[Finding | None] = [*state.setup.leaks, state.leak, state.corrections]
     found += [state.shift, state.skew]
     found += [None if any(found) else state.block, _unfamiliar_rows(state), unusable]
     if held_out is not None and not (state.numeric or state.has_tags):
         found += _possible_slips(state.task, held_out.predictions, spared[state.positions])
     if isinstance(evaluation, Evaluation) and not state.has_tags:
-        found.append(_missed_classes(state.task, state.scorer, evaluation))
+        found.append(_missed_classes(state.scorer.task, state.scorer, evaluation))
     if evaluation is not None:
         baseline = evaluation.baseline if isinstance(evaluation, Evaluation) else 0
         found += [NoBetterThanBaseline()] * (evaluation.interval[0] <= baseline)
@@ -55,7 +55,8 @@ def _unfamiliar_rows(state: LabelState) -> UnfamiliarRows | None:
     if state.novelty_detector is None:
         return None
     unlabeled = ~state.labeled
-    rows = np.flatnonzero(state.novelty_detector.unfamiliar(state.setup.table.rows) & unlabeled)
+    own = state.setup.table.rows[: len(unlabeled)]
+    rows = np.flatnonzero(state.novelty_detector.unfamiliar(own) & unlabeled)
     if not len(rows):
         return None
     share = len(rows) / int(unlabeled.sum())

@@ -126,6 +126,8 @@ def _string_reason(filled: pd.Series, *, text: bool) -> str | None:
     role = string_role(filled.name, filled)
     if role == "picture":
         return PICTURES
+    if role == "text" and name_words(filled.name) == ["authors"]:
+        return ID_OR_NAME
     if role == "text":
         return "free text" if not text and filled.nunique() > len(filled) / 2 else None
     if _named_like_an_id(filled):

@@ -12,8 +12,9 @@ from pandas.api.types import is_list_like
 
 from headstart.encoding import category_text
 from headstart.encoding.tags import check_tag, split
-from headstart.errors import InputError, check_accuracy, check_count
+from headstart.errors import InputError, check_accuracy, check_count, check_margin
 from headstart.estimators.suggestions import Suggestion
+from headstart.estimators.targets import row_values
 from headstart.evaluation.classification import Evaluation
 from headstart.evaluation.regression import RegressionEvaluation
 from headstart.findings import Finding
@@ -31,10 +32,12 @@ from headstart.labeling.arguments import (
 )
 from headstart.labeling.audit import Decision
 from headstart.labeling.codebook import Codebook
+from headstart.labeling.columns import take_column
 from headstart.labeling.costs import ACCURACIES, costs
 from headstart.labeling.discovery import Group, discover
+from headstart.labeling.duplicates import originals
 from headstart.labeling.explanation import Explanation, explain_rows
-from headstart.labeling.goals import Accuracy, BetterModel, Find, Goal, Step
+from headstart.labeling.goals import RECALL, Accuracy, BetterModel, Goal, Margin, Recall, Step
 from headstart.labeling.guess_quality import GuessQuality, guess_quality
 from headstart.labeling.job import Job, RankingsInMemory
 from headstart.labeling.language_model.answers import CachedAnswers
@@ -72,6 +75,8 @@ class Session:
         until the labels know better, and how sure each is.
     llm, llm_url, llm_limit : a language model to ask for such guesses, the address of its server,
         and the most rows to ask it about. The first call that needs a model asks it.
+    earlier : ``(X, y)`` of a table that was labeled before, or a list of several. Its columns are
+        matched by name, and its rows teach the model. Every promise is about this table alone.
     **options : any parameter of :class:`HeadstartClassifier`, such as ``random_state``.
 
     Examples
@@ -97,6 +102,7 @@ class Session:
         llm: str | None = None,
         llm_url: str | None = None,
         llm_limit: int | None = None,
+        earlier: Any = None,
         **options: Any,
     ) -> None:
         if model := LanguageModel.of(llm, llm_url, llm_limit):
@@ -104,13 +110,13 @@ class Session:
             if guesses is not None:
                 raise InputError("guesses and llm are two sources of guesses; give one of them")
         known = {"classes": classes, "guesses": guesses, "guess_confidence": guess_confidence}
+        known["earlier"] = earlier
         setup, labels = read_setup(
             X, y, **known, rules=rules, groups=groups, task=task, use=use, options=options
         )
         keys = random_keys(setup.table.seed, len(setup.frame))
-        self._job = Job(
-            setup, Record.drawn(keys, Codebook(tags=task == "tags")), np.arange(len(keys))
-        )
+        record = Record.drawn(keys, Codebook(tags=task == "tags"))
+        self._job = Job(setup, record, np.arange(len(keys)), originals=originals(setup.frame))
         # What has been shown, which is no part of the job until it gets an answer.
         self._asked: dict[int, Ask] = {}
         # Why rows were labeled whose label was taken back, until the user moves on to new rows.
@@ -196,8 +202,10 @@ class Session:
         With ``find`` none is.
         """
         check_count("n", n, 0)
-        goal = BetterModel() if find is None else Find(self._class("find", find), False)
-        step = self._step(goal, n)
+        if find is None:
+            step = self._noted(BetterModel().step(self._consulted(), n))
+        else:
+            step = self._noted(Recall(self._class("find", find)).likeliest(self._consulted(), n))
         return list(map(Suggestion._make, zip(step.rows.tolist(), step.reasons, strict=True)))
 
     def label(self, rows: Any, values: Any, *, reason: Any = None) -> None:
@@ -214,7 +222,7 @@ class Session:
             ``"reviewed"`` once you have asked for predictions.
         """
         setup = self._job.setup
-        positions = read_positions(rows, len(setup.table.rows))
+        positions = read_positions(rows, len(setup.frame))
         missing, given = setup.options.get("missing_label"), values
         if self.task == "tags":
             is_one = not is_list_like(rows) or not is_list_like(values) or not len(values)
@@ -269,15 +277,25 @@ class Session:
             return found
         return replace(found.renamed(lambda x: x and split(x)), second_choice=found.second_choice)
 
-    def counts(self, *, unlabeled: bool = False, parents: bool = False) -> pd.DataFrame:
+    def counts(
+        self, *, unlabeled: bool = False, parents: bool = False, by: Any = None
+    ) -> pd.DataFrame:
         """By class, its likely ``count`` of rows and a 90% interval from ``low`` to ``high``.
 
         The predictions' sums are corrected by the randomly drawn labels. With ``unlabeled``, the
-        rows that have a label are not counted, which tells how many of a class are still unfound.
-        With ``parents``, classes such as "Staff > Attitude" are summed under "Staff".
+        rows that have a label are not counted. With ``parents``, classes such as "Staff > Attitude"
+        are summed under "Staff". ``by`` is a column's name, or a value for each row, and gives
+        the counts for each of its values. Dates count by month.
         """
         self._require_classes("cannot be counted by class")
-        return self._consulted().counts(unlabeled=unlabeled, parents=parents)
+        job = self._consulted()
+        if by is None:
+            return job.counts(unlabeled=unlabeled, parents=parents)
+        if isinstance(by, str):
+            by = take_column(job.setup.frame, "by", by)
+        values = row_values("by", by, np.ones(len(job.record), dtype=bool))
+        groups = pd.Series(values, name=getattr(by, "name", None) or "group").infer_objects()
+        return job.counts_by(groups, unlabeled=unlabeled, parents=parents)
 
     def costs(self, accuracy: float | Sequence[float] = ACCURACIES) -> pd.DataFrame:
         """For each accuracy, about how many more labels it would take to promise it.
@@ -334,19 +352,47 @@ class Session:
         return decision
 
     def next_step(
-        self, accuracy: float = ACCURACY, *, find: Any = None, n: int | None = None
+        self,
+        accuracy: float | None = None,
+        *,
+        find: Any = None,
+        recall: float | None = None,
+        margin: float | None = None,
+        n: int | None = None,
     ) -> Step:
-        """What to label next on the way to this accuracy, and the ``bound`` that holds so far.
+        """What to label next on the way to a goal. Label the step's ``rows`` and ask again, until
+        its ``action`` is ``"stop"``.
 
-        Label the step's ``rows`` and ask again, until its ``action`` is ``"stop"``. With ``find``
-        the goal is instead to find 95% of a class. ``n`` is the size of a step of teaching or
-        finding.
+        Parameters
+        ----------
+        accuracy : the share of all rows that is to be right. Without another goal it is 0.95.
+        find, recall : a class, and the share of its rows that you are to have read: 0.95.
+        margin : how near every class's share is to be known, such as 0.03 for 3 points.
+        n : the size of a step, where the goal leaves that open.
         """
         check_count("n", n, optional=True)
+        if recall is not None and find is None:
+            raise InputError("recall needs the class to find: pass it as find")
+        if find is not None and margin is not None:
+            raise InputError("find and margin are two goals; give one of them")
+        if accuracy is not None and (margin is not None or recall is not None):
+            other = "margin" if recall is None else "recall"
+            raise InputError(f"accuracy and {other} are two goals; give one of them")
+        goal: Goal
         if find is not None:
-            return self._step(Find(self._class("find", find)), n)
-        self._check_promise(accuracy)
-        return self._step(Accuracy(float(accuracy)), n)
+            check_accuracy("recall", recall := RECALL if recall is None else recall)
+            goal = Recall(self._class("find", find), float(recall))
+        elif margin is not None:
+            check_margin("margin", margin)
+            self._require_classes("have no classes whose shares could be told")
+            goal = Margin(float(margin))
+        else:
+            self._check_promise(accuracy := ACCURACY if accuracy is None else accuracy)
+            goal = Accuracy(float(accuracy))
+        step = goal.step(self._consulted(), n)
+        if margin is not None and step.action == "stop":
+            self._job = self._job.up_to_date  # whose counts are those that were judged
+        return self._noted(step, auditing=isinstance(goal, Accuracy))
 
     def findings(self) -> list[Finding]:
         """What deserves a look, as the values of :mod:`headstart.findings`."""
@@ -367,11 +413,10 @@ class Session:
                 warnings.warn(consultation.trouble, stacklevel=3)
         return self._job
 
-    def _step(self, goal: Goal, n: int | None) -> Step:
-        step = goal.step(self._consulted(), n)
-        # A row that was drawn for the audit stays one of it, whatever else asks for it.
+    def _noted(self, step: Step, *, auditing: bool = False) -> Step:
+        """A row that was drawn for the audit stays one of it, whatever else asks for it."""
         drawn = {row: ask for row, ask in self._asked.items() if ask.role == "audit"}
-        self._asked |= step.by_row | ({} if isinstance(goal, Accuracy) else drawn)
+        self._asked |= step.by_row | ({} if auditing else drawn)
         return step
 
     def _add(self, labels: dict[int, Any], reasons: dict[int, Any]) -> None:

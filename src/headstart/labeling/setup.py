@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.base import clone
 from headstart.encoding import as_frame, category_text
 from headstart.encoding.encoder import is_auto
 from headstart.encoding.guesses import NO_CLASS, matching
+from headstart.encoding.tags import each_tag
 from headstart.encoding.vectors.items import Items
 from headstart.errors import InputError, check_choice
 from headstart.estimators import HeadstartClassifier, HeadstartRegressor
@@ -26,6 +28,7 @@ from headstart.labeling.columns import (
     columns_to_keep,
     take_column,
 )
+from headstart.labeling.earlier import Earlier, read_earlier
 from headstart.labeling.guesses import (
     GivenGuesses,
     guess_cells,
@@ -66,6 +69,7 @@ class Setup:
     definitions : of some of the classes, for a language model.
     guesses : someone else's. ``table`` holds their columns as empty too.
     guessed : those of ``classes`` that only guesses have named.
+    earlier : other tables' labeled rows, which follow those of ``frame`` in ``table``.
     leaks : the columns in ``left_out`` that were found to give the labels away.
     """
 
@@ -81,6 +85,7 @@ class Setup:
     definitions: Mapping[Any, str] = field(default_factory=dict)
     guesses: GivenGuesses | None = None
     guessed: tuple[Any, ...] = ()
+    earlier: Earlier | None = None
     leaks: tuple[PossibleLeak, ...] = ()
     _tables: dict[frozenset[str], Representation] = field(default_factory=dict)
 
@@ -109,9 +114,8 @@ class Setup:
         left_out = self.left_out | {leak.column: GIVES_AWAY}
         if (key := frozenset(left_out)) not in self._tables:
             reader = HeadstartClassifier(**self.options).set_params(random_state=self.table.seed)
-            self._tables[key] = reader._represent(
-                blanked(self.frame, [*key, *_named(self.guesses)])
-            )
+            unused = [*key, *_named(self.guesses)]
+            self._tables[key] = _represent(reader, self.frame, self.earlier, unused)
         return replace(self, table=self._tables[key], left_out=left_out, leaks=(*self.leaks, leak))
 
     def with_guesses(self, guesses: GivenGuesses) -> "Setup":
@@ -122,6 +126,10 @@ class Setup:
         else:
             is_usable = any(x != NO_CLASS for x in matching(guesses.texts, names))
         options = _learning(self.options, self.classes) if is_usable else self.options
+        more = (0, len(self.table.rows) - len(guesses.codes))  # earlier rows have no guess
+        codes = np.pad(guesses.codes, more, constant_values=-1)
+        confidence = np.pad(guesses.confidence, more, constant_values=np.nan)
+        guesses = replace(guesses, codes=codes, confidence=confidence)
         return replace(self, guesses=guesses, options=options)
 
     def spelled_like(self, labels: list[Any]) -> "Setup":
@@ -151,7 +159,14 @@ class Setup:
             options["start"] = start
         classes = list(dict.fromkeys(map(name, self.classes)))
         definitions = {name(label): text for label, text in self.definitions.items()}
-        return replace(self, classes=classes, definitions=definitions, options=options)
+        earlier = self.earlier
+        if earlier:
+            rename = partial(each_tag, name) if self.task == "tags" else name
+            new = {label: rename(label) for label in set(earlier.labels)}
+            earlier = replace(earlier, labels=[new[label] for label in earlier.labels])
+        return replace(
+            self, classes=classes, definitions=definitions, options=options, earlier=earlier
+        )
 
     def estimator(self, classes: np.ndarray | None) -> Model:
         """A new one that knows the columns, for these classes or, with None, for numbers."""
@@ -182,6 +197,7 @@ def read_setup(
     options: dict[str, Any],
     guesses: Any = None,
     guess_confidence: Any = None,
+    earlier: Any = None,
     screened: bool = False,
 ) -> tuple[Setup, dict[int, Any]]:
     """The arguments of :class:`Session`, checked, and the labels in ``y`` by position.
@@ -215,11 +231,6 @@ def read_setup(
     kept = columns_to_keep(frame, use, reader, written)
     finds_text = is_auto(reader._vector_options().text_features)
     given = None if guesses is None else read_guesses(frame, guesses, guess_confidence)
-    named = list(classes)
-    if given:
-        cells = guess_cells(frame, "guesses", guesses)
-        known = Codebook(tags=task == "tags").including(pd.unique(values).tolist()).classes
-        classes = guessed_classes(cells, classes, list(known), tags=task == "tags")
     if ruled := [x for x in (written.conditions if written else ()) if x.column in _named(given)]:
         raise InputError(
             f"Line {ruled[0].line} of the rules names {ruled[0].column!r}, the guesses"
@@ -228,7 +239,18 @@ def read_setup(
         own = frame.drop(columns=_named(given)) if given else frame
         left_out = columns_to_blank(own, labeled, kept, text=finds_text) | left_out
     left_out = {name: why for name, why in left_out.items() if name not in kept}
-    table = reader._represent(blanked(frame, [*left_out, *_named(given)]))
+    unused, named = [*left_out, *_named(given)], list(classes)
+    tags = classes if task == "tags" else None
+    if taught := read_earlier(earlier, frame, unused, reader.missing_label, tags):
+        numbers = pd.Series(taught.labels)
+        if task is None and numbers.dtype.kind in "iuf" and why_amounts(numbers):
+            task = "regression"
+    if given:
+        cells = guess_cells(frame, "guesses", guesses)
+        met = dict.fromkeys([*values.tolist(), *(taught.labels if taught else ())])
+        known = Codebook(tags=task == "tags").including(met).classes
+        classes = guessed_classes(cells, classes, list(known), tags=task == "tags")
+    table = _represent(reader, frame, taught, unused)
     if written:
         deciding_rules(written, table.encoder.columns, table.rows[:1])  # checks their columns
     if isinstance(_start(options), Auto) and can_match(classes, definitions, table.encoder):
@@ -245,6 +267,7 @@ def read_setup(
         target_name=target,
         definitions=definitions,
         guessed=tuple(x for x in classes if x not in named),
+        earlier=taught,
     )
     setup = setup.with_guesses(given) if given else setup
     return setup, dict(zip(np.flatnonzero(labeled).tolist(), values, strict=True))
@@ -265,6 +288,12 @@ def why_amounts(numbers: pd.Series) -> str | None:
         return "fractions"
     many = numbers.nunique() > MAX_NUMBERED_CLASSES
     return f"more than {MAX_NUMBERED_CLASSES} distinct numbers" if many else None
+
+
+def _represent(
+    reader: HeadstartClassifier, frame: pd.DataFrame, earlier: Earlier | None, unused: list[str]
+) -> Representation:
+    return reader._represent(blanked(frame, unused), earlier and blanked(earlier.frame, unused))
 
 
 def _start(options: dict[str, Any]) -> Start:

@@ -15,7 +15,7 @@ from headstart.estimators.targets import read_classes, read_numbers, read_target
 from headstart.evaluation.bias import Bias
 from headstart.evaluation.blocks import detect_block, fares_worse, held_out_losses
 from headstart.evaluation.classification import Evaluation
-from headstart.evaluation.held_out import MIN_HELD_OUT
+from headstart.evaluation.held_out import MIN_HELD_OUT, HeldOut
 from headstart.evaluation.label_shift import detect_label_shift
 from headstart.evaluation.leaks import detect_leak
 from headstart.evaluation.regression import RegressionEvaluation
@@ -55,6 +55,8 @@ class LabelState:
     classes : sorted, with those that have no label yet. Empty for numbers.
     task : None while there is nothing to learn: fewer than two different labels, and neither
         rules, guesses nor names of classes to go by.
+    whole_task : that with the earlier tables' labels after the job's own. The scorer has it, and
+        nothing else here knows of those rows.
     """
 
     has_tags = False
@@ -71,16 +73,21 @@ class LabelState:
         rows = sorted(labels)
         self.positions = np.array(rows, dtype=np.int64)
         self.reasons = np.array([labels[row].reason for row in rows], dtype=str)
-        self.values = _typed([labels[row].value for row in rows], setup.classes)
+        earlier = setup.earlier.labels if setup.earlier else []
+        self.values = _typed([*(labels[row].value for row in rows), *earlier], setup.classes)
+        at = np.r_[self.positions, len(setup.frame) + np.arange(len(earlier))]
         self.numeric = setup.is_numeric(self.values)
         self.classes, self._learned_classes = np.array([], dtype=object), None
         if self.numeric:
-            self.values = read_numbers(self.values, self.positions)
+            self.values = read_numbers(self.values, at)
         else:
             own = list(setup.start.own_classes())
             self.classes = self._read_classes([*own, *setup.classes])
             self._learned_classes = self._read_classes(own)
-        self.task = self._task()
+        self.task = self.whole_task = self._task(at)
+        self.values = self.values[: len(rows)]
+        if self.whole_task and earlier:
+            self.task = self.whole_task.subset(at < len(setup.frame))
 
     def without_leaks(self) -> "LabelState":
         """The same labels on the table without the columns that give them away."""
@@ -99,7 +106,7 @@ class LabelState:
     @cached_property
     def labeled(self) -> np.ndarray:
         """A mask over the table's rows."""
-        mask = np.zeros(len(self.setup.table.rows), dtype=bool)
+        mask = np.zeros(len(self.setup.frame), dtype=bool)
         mask[self.positions] = True
         return mask
 
@@ -110,22 +117,29 @@ class LabelState:
 
     @cached_property
     def scorer(self) -> Scorer:
-        if self.task is None:
+        if self.whole_task is None:
             raise InputError(
                 "A model needs at least two different labels; suggest() gives rows to label"
             )
         previous = self._previous()
         if previous and previous.task.representation is not self.setup.table:
             previous = None
-        scorer = fit_scorer(self.setup.start, self.task, previous)
+        scorer = fit_scorer(self.setup.start, self.whole_task, previous)
         return scorer.up_to_date() if self._exact else scorer
+
+    @property
+    def own_held_out(self) -> HeldOut | None:
+        """The scorer's for the job's own labels, in the model's classes."""
+        if self.task is None or (found := self.scorer.held_out) is None:
+            return None
+        return replace(found, predictions=found.predictions[: len(self.positions)])
 
     @cached_property
     def held_out(self) -> np.ndarray:
         """(labels, classes) probabilities made without each label, or even ones."""
         found = np.full((len(self.positions), len(self.classes)), np.nan)
-        if self.scorer.held_out is not None:
-            found = self.by_class(self.scorer.held_out.predictions, 0)
+        if own := self.own_held_out:
+            found = self.by_class(own.predictions, 0)
         return np.nan_to_num(found, nan=1 / len(self.classes))
 
     def outputs(self, labels: np.ndarray | pd.Categorical) -> np.ndarray:
@@ -168,8 +182,8 @@ class LabelState:
         """Whether the user's own picks lie in one stretch that random rows have not borne out."""
         picked, drawn = self.reasons == "chosen", self.reasons == "random"
         found = detect_block(self.positions[picked], len(self.labeled))
-        if found and self.task and drawn.sum() >= CHECKING_ROWS and self.scorer.held_out:
-            losses = held_out_losses(self.scorer.held_out.predictions, self.task)
+        if found and self.task and drawn.sum() >= CHECKING_ROWS and self.own_held_out:
+            losses = held_out_losses(self.own_held_out.predictions, self.task)
             return found if fares_worse(losses[drawn], losses[picked]) else None
         return found
 
@@ -207,7 +221,7 @@ class LabelState:
         """Marks the labels that seem to have been given because the row's guess is wrong."""
         if self.task and self.task.guesses and isinstance(self.scorer, Committee):
             assert self.scorer.mending is not None
-            return self.scorer.mending.corrections
+            return self.scorer.mending.corrections[: len(self.positions)]
         return np.zeros(len(self.positions), dtype=bool)
 
     @property
@@ -220,9 +234,8 @@ class LabelState:
         """(rows,) someone else's guess, or a missing value."""
         if self.task is None or self.task.guesses is None:
             return pd.Categorical.from_codes(np.full(len(self.labeled), -1), pd.Index([]))
-        return pd.Categorical.from_codes(
-            self.task.guesses.codes, pd.Index(self.task.guesses.labels)
-        )
+        codes = self.task.guesses.codes[: len(self.labeled)]
+        return pd.Categorical.from_codes(codes, pd.Index(self.task.guesses.labels))
 
     @cached_property
     def bias(self) -> Bias | None:
@@ -241,19 +254,25 @@ class LabelState:
         return np.isin(self.reasons, reasons) & ~self._corrected
 
     @property
+    def alone_in_class(self) -> np.ndarray:
+        """Marks the labels that cannot be held out, since their class has no other."""
+        assert self.whole_task is not None
+        return self.whole_task.alone_in_class[: len(self.positions)]
+
+    @property
     def lacks_representative_labels(self) -> bool:
-        assert self.task is not None
-        return (self.representative & ~self.task.alone_in_class).sum() < MIN_HELD_OUT
+        return (self.representative & ~self.alone_in_class).sum() < MIN_HELD_OUT
 
     @cached_property
     def evaluation(self) -> Evaluation | RegressionEvaluation | None:
-        return None if self.task is None else evaluate(self.scorer, self.representative)
+        return None if self.task is None else evaluate(self.scorer, self._eligible)
 
     @cached_property
     def novelty_detector(self) -> NoveltyDetector | None:
-        if self.task is None:
+        if (task := self.whole_task) is None:
             return None
-        return NoveltyDetector.fit(self.setup.table, self.positions, self.task.groups, self.picked)
+        picked = np.pad(self.picked, (0, len(task.y) - len(self.picked)))
+        return NoveltyDetector.fit(self.setup.table, task.labeled, task.groups, picked)
 
     @cached_property
     def probabilities(self) -> np.ndarray:
@@ -290,7 +309,12 @@ class LabelState:
         return found
 
     def model(self) -> Model:
-        return self._estimator()._compile(self.scorer.up_to_date(), self.representative)
+        return self._estimator()._compile(self.scorer.up_to_date(), self._eligible)
+
+    @property
+    def _eligible(self) -> np.ndarray:
+        """No estimate for this table rests on another's labels."""
+        return np.pad(self.representative, (0, len(self.scorer.task.y) - len(self.positions)))
 
     def _shift_of(self, labels: np.ndarray) -> Shift | None:
         assert self.task is not None
@@ -316,18 +340,22 @@ class LabelState:
     def _estimator(self) -> Model:
         return self.setup.estimator(self._learned_classes)
 
-    def _task(self) -> Task | None:
+    def _task(self, at: np.ndarray) -> Task | None:
         model, table, groups = self._estimator(), self.setup.table, self.setup.groups
         model._start()  # refuses a start that does not suit the task
         if not self._can_learn():
             return None
-        at = self.positions
-        groups = fold_groups(table.hashes[at], None if groups is None else groups[at])
+        own, weights = self.positions, np.ones(len(at))
+        if groups is not None:
+            groups = pd.Series(groups[own]).reindex(range(len(at))).to_numpy()
+        groups = fold_groups(table.hashes[at], groups)
+        if self.setup.earlier:
+            weights[len(own) :] = self.setup.earlier.weights
         values = self.values
         if self.has_tags:
             model._tags = tags = np.asarray(self._learned_classes)
             values = self.outputs(values).compress(np.isin(self.classes, tags), axis=1)
-        targets = model._targets(values, at, np.ones(len(at)), groups)
+        targets = model._targets(values, at, weights, groups)
         task = replace(
             Task.of(table, at, targets, model._settings()),
             checked=True,
@@ -336,8 +364,8 @@ class LabelState:
         if self.setup.guesses is None or task.classes is None:
             return task
         guesses = self.setup.guesses.for_classes(table, task.classes, tags=self.has_tags)
-        chosen = at[np.isin(self.reasons, ["chosen", "reviewed"])].tolist()
-        drawn = at[self.reasons == "random"].tolist()
+        chosen = own[np.isin(self.reasons, ["chosen", "reviewed"])].tolist()
+        drawn = own[self.reasons == "random"].tolist()
         return (
             replace(task, guesses=guesses, chosen=chosen, drawn=drawn)
             if len(guesses.sample)

@@ -1,6 +1,4 @@
-"""The rows that a model asks for, to learn from or to find a class."""
-
-from typing import Any
+"""The rows that a model asks for, to learn from."""
 
 import numpy as np
 import pandas as pd
@@ -9,13 +7,11 @@ from headstart.estimators.suggestions import (
     RANDOM_SHARE,
     Suggestion,
     least_sure_rows,
-    likeliest_rows,
     suggest_rows,
     typical_rows,
 )
 from headstart.labeling.counts import own_confidence
 from headstart.labeling.state import LabelState
-from headstart.representation.distances import nearest_distances
 
 # With fewer labels, in all or for each class, a model may be sure and wrong about whole clusters.
 EXPLORING_LABELS, EXPLORING_CLASS_LABELS = 60, 6
@@ -40,24 +36,11 @@ def suggestions(state: LabelState, n: int) -> list[Suggestion]:
     return suggest_rows(table, state.labeled, n, random_rows(state, n), probabilities)
 
 
-def likeliest(state: LabelState, n: int, label: Any, n_random: int = 0) -> list[Suggestion]:
-    """Without a model that knows the class, its labeled rows' neighbors or else the usual rows."""
-    column = state.classes.tolist().index(label)
-    table, own = state.setup.table, state.positions[state.outputs(state.values)[:, column]]
-    if state.task is not None and label in np.asarray(state.task.classes).tolist():
-        scores = state.probabilities[:, column]
-    elif len(own):
-        features = table.geometry.features
-        scores = -nearest_distances(features[np.arange(len(table.rows))], features[own])
-    else:
-        return suggestions(state, n)
-    return likeliest_rows(table, state.labeled, n, n_random, scores)
-
-
 def is_exploring(state: LabelState) -> bool:
     """Whether the labels are still too few to go by the model's confidence."""
     enough = max(EXPLORING_LABELS, EXPLORING_CLASS_LABELS * len(state.classes))
-    return len(state.labels) < enough or not _labels_differ(state)
+    known = len(state.whole_task.y) if state.whole_task else 0
+    return known < enough or not _labels_differ(state)
 
 
 def least_sure(
@@ -78,4 +61,4 @@ def random_rows(state: LabelState, n: int) -> int:
 
 
 def _labels_differ(state: LabelState) -> bool:
-    return len(pd.unique(state.values)) > 1
+    return len(pd.unique(state.values)) > 1 or bool(state.setup.earlier and state.task)

@@ -40,7 +40,8 @@ def _render(contents: Contents) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": "{:.0%}".format, "grouped": "{:,}".format}
+    environment.filters |= {"percent": "{:.0%}".format, "tenths": "{:.1%}".format}
+    environment.filters["grouped"] = "{:,}".format
     return environment.get_template("page.html").render(
         version=__version__,
         file=contents.file,

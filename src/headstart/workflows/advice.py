@@ -1,4 +1,4 @@
-"""The promise, the search for a class and the one next step, in plain words."""
+"""The promise, the search for a class, the shares and the one next step, in plain words."""
 
 import math
 from typing import Any
@@ -7,10 +7,14 @@ from headstart.encoding.tags import NO_TAGS
 from headstart.evaluation.promise import CONFIDENCE
 from headstart.labeling.audit import Audit, percent
 from headstart.labeling.costs import rows_left
-from headstart.labeling.goals import RECALL, Step
+from headstart.labeling.goals import Goal, Margin, Recall, Step
+from headstart.labeling.goals.margin import widest
+from headstart.labeling.job import Job
+from headstart.labeling.search import Search
 from headstart.workflows.reading.table import Table
 
 NOTHING_LEFT = "Every row has a label, so nothing is left to predict, and nothing was checked."
+OWN_LABELS = "This takes your own labels to be right."
 PARTLY_RIGHT = "a row with some tags wrong or missing counts as partly right, by its F1 score"
 
 
@@ -43,30 +47,71 @@ def promise_lines(audit: Audit, step: Step, accuracy: float) -> list[str]:
         lines.append(f"{wrong} {decision.mistakes:,} of {audited}.")
     if skipped := len(decision.skipped):
         lines.append(f"Audit rows that count as wrong until you label them: {skipped:,}.")
-    return [lines[0], " ".join([*lines[1:], "This takes your own labels to be right."])]
+    return [lines[0], " ".join([*lines[1:], OWN_LABELS])]
 
 
-def search_lines(search: dict[str, Any] | None) -> list[str]:
-    if search is None:
-        return []
-    found = f"You have found {_rows(search['found'])} of {search['label']!r}."
-    if search["unfound"] is None:
-        return [f"{found} How many are left cannot be told before some random rows are labeled."]
-    interval = f"{search['low']:,} to {search['high']:,}, a 90% interval"
-    return [f"{found} About {search['unfound']:,} are still unfound ({interval})."]
+def points(share: float) -> str:
+    """Rounded up, so that no more is said than is known."""
+    number = math.ceil(round(1000 * share, 6)) / 10
+    return f"{number:g} percentage point{'s' if number != 1 else ''}"
 
 
-def next_step(table: Table, step: Step, unlabeled: int, wanted: str | None) -> str:
+def search_lines(search: Search, name: Any, step: Step) -> list[str]:
+    """No estimate leads, since a handful of random finds does not support one."""
+    found, name, goal = int(search.found.sum()), repr(str(name)), percent(search.recall)
+    read = f"{len(search.read):,} of {len(search.read) + search.unread.sum():,}"
+    if step.action == "stop":
+        sure = "" if search.is_certain else f", with {CONFIDENCE:.0%} confidence"
+        lines = [f"You have found at least {goal} of the rows of {name}{sure}."]
+        lines.append(f"You found {found:,} by reading {read}. {OWN_LABELS}")
+    elif step.unfound is None:
+        lines = [
+            f"You have found {_rows(found)} of {name}. A random sample will tell what is left."
+        ]
+    else:
+        more = f"up to {step.unfound.high:,} more may be unread"
+        lines = [f"You have found {_rows(found)} of {name}, and {more} (90% confidence)."]
+    if step.action != "stop" and step.left:
+        lines.append(f"Expect to read {_more_rows(*step.left)} for a recall of {goal}.")
+        if not search.has_drawn and 2 * search.size > len(search.pool):
+            lines[-1] += " While so few are found, any rule that holds reads most of the table."
+    if copies := len(search.record) - len(search.read) - int(search.unread.sum()):
+        lines.append(f"Duplicate records, which you are not asked to read again: {copies:,}.")
+    return lines
+
+
+def margin_lines(job: Job, margin: float, step: Step) -> list[str]:
+    kind, sure = "tag" if job.record.codebook.tags else "class", f"{CONFIDENCE:.0%} confidence"
+    if step.action == "stop":
+        known = f"Each {kind}'s share is known to within {points(margin)}, with {sure}."
+        return [known, f"Use these shares, and do not count the predicted labels. {OWN_LABELS}"]
+    lines = ["The shares cannot be told before some rows drawn at random have labels."]
+    if job.can_count and (job.record.share_sample or job.is_audit_counted):
+        lines = ["The shares can be promised once the rows that are asked for have labels."]
+        if (width := widest(job) / len(job.record)) > margin:
+            lines = [f"So far, each {kind}'s share is known to within {points(width)} ({sure})."]
+    assert step.left is not None
+    return [*lines, f"Expect to label {_more_rows(*step.left)} for {points(margin)}."]
+
+
+def next_step(table: Table, step: Step, unlabeled: int, goal: Goal, *, is_citations: bool) -> str:
     added, target = table.added, table.target
     if step.action == "stop" and not unlabeled:
         return "Nothing is left to label."
-    if step.action == "stop" and wanted is not None:
-        return f"You may stop. You have very likely found {RECALL:.0%} or more of {wanted!r}."
+    if step.action == "stop" and isinstance(goal, Recall):
+        return f"You may stop. Your decisions are in {target!r}."
+    if step.action == "stop" and isinstance(goal, Margin):
+        return "You may stop. The shares are in the table of counts."
     if step.action == "stop":
         return f"You may stop. The finished labels are in {added.predicted!r}."
     if not len(step.rows):
         return f"To correct a row, type its label into {target!r} and run again."
     rows = f"{len(step.rows):,} rows" if len(step.rows) > 1 else "row"
+    if is_citations:
+        return (
+            f"Label the next {rows} with 'headstart open' on this file. For a spreadsheet to type "
+            "into, run this command with --out and a name that ends in .xlsx."
+        )
     purpose = {"audit": " to check the model", "review": " to finish"}.get(step.action, "")
     guessed = table.guessing.get("guesses") if any(x.checks_model for x in step.asks) else None
     hide = f" Hide the column {guessed!r} first, or it will steer you." if guessed else ""
@@ -75,6 +120,10 @@ def next_step(table: Table, step: Step, unlabeled: int, wanted: str | None) -> s
         f"Open that file, label the {rows} numbered in {added.label_next!r}{purpose}, and run this "
         f"command on it. Type your labels into {target!r}{how}.{hide}"
     )
+
+
+def _more_rows(fewest: int, most: int) -> str:
+    return _rows(most, "more ") if fewest == most else f"{fewest:,} to {most:,} more rows"
 
 
 def _rows(count: int, kind: str = "") -> str:

@@ -8,13 +8,21 @@ from typing import Any
 
 import pandas as pd
 
-from headstart.errors import InputError, check_accuracy
+from headstart.errors import InputError
 from headstart.files import Document, Notice, check_writable, private_as
-from headstart.labeling.goals import Accuracy, BetterModel, Find, Goal, Step
+from headstart.labeling.goals import Goal, Margin, Step
 from headstart.labeling.job import Job
 from headstart.labeling.language_model.client import LanguageModel
 from headstart.labeling.language_model.consultation import Consultation
 from headstart.labeling.record import Record
+from headstart.rules.parsing import parse
+from headstart.workflows.earlier_files import (
+    EarlierFile,
+    read_earlier_files,
+    stored_names,
+    teaching_rows,
+)
+from headstart.workflows.goals import check_wishes, goal_of, goal_settings
 from headstart.workflows.opening import (
     JobPlan,
     Opened,
@@ -45,6 +53,7 @@ from headstart.workflows.reading.table import Table, open_file
 from headstart.workflows.reading.target_column import label_type
 from headstart.workflows.saved_codebook import write_codebook
 from headstart.workflows.sessions import check_fitting, collecting_warnings, table_options
+from headstart.workflows.shares import groups_for, share_table, write_shares
 from headstart.workflows.store.answers import StoredAnswers
 from headstart.workflows.store.database import Store
 from headstart.workflows.store.journal import Journal
@@ -80,21 +89,31 @@ def label(
     """
     wishes, knowledge = wishes or Wishes(), knowledge or Knowledge()
     check_fitting(fitting)
-    _check_wishes(wishes)
+    check_wishes(wishes)
     llm = language_model(knowledge, columns)
     columns, rules = _for_classes(columns, fitting, knowledge), read_rules_file(knowledge.rules)
     codebook = read_codebook_option(knowledge, columns.task)
     document = open_file(file, columns)
     _check_outputs(document, outputs)
-    columns = keeping_ruled_columns(columns, rules, document) if rules else columns
     with (
         runner(scheduler) as run,
         open_store(store_path(document, outputs.table), document) as store,
     ):
         # A refused run changes nothing, and two runs at once give no two rows one id.
         with store.transaction():
+            columns = replace(columns, target=resolve_target(columns.target, document, store))
+            sources, earlier, last = _earlier(store, columns, knowledge)
+            if last:
+                columns = last.columns_for(columns, document, _takes_guesses(knowledge, fitting))
+                if not rules and fitting.start == "auto" and last.rules_for(document):
+                    rules = parse(last.rules)
+                if not (codebook or knowledge.classes) and any(last.classes.values()):
+                    codebook = last.classes
+                wishes = wishes if wishes.has_goal else replace(wishes, accuracy=last.accuracy)
+            columns = keeping_ruled_columns(columns, rules, document) if rules else columns
             names = list(codebook) or class_names(knowledge.classes)
-            opened = _open(document, store, columns, fitting, wishes, names)
+            known = [*names, *(name for file in earlier for name in file.classes)]
+            opened = _open(document, store, columns, fitting, wishes, known)
             table, journal = opened.table, opened.journal
             if llm and (column := table.guessing.get("guesses")):
                 raise InputError(
@@ -102,10 +121,15 @@ def label(
                 )
             names, definitions = _named_classes(journal, knowledge, codebook)
             options = table_options(table, fitting)
+            options["earlier"], notices = teaching_rows(earlier, table, journal)
             options |= knowledge_options(table, journal, names, definitions, rules)
-            record = _typed_record(table, journal)
-            goal = _goal(table, journal, record, wishes)
-        notices = [*table.notices, *opened.notices, *_losses(opened)]
+            record, chosen = _typed_record(table, journal), goal_settings(table, journal, wishes)
+            _check_columns_for(table, wishes, list(map(record.codebook.name_of, journal.classes)))
+            settings = store.get(table.target, "settings") | chosen | {"learn_from": sources}
+            store.put(table.target, settings=settings)
+            goal = goal_of(record, chosen, settings)
+            groups = groups_for(table, chosen.get("by"), or_subjects=isinstance(goal, Margin))
+        notices += [*table.notices, *opened.notices, *_losses(opened)]
         notices += _moved_from_pictures(table, outputs)
         with collecting_warnings(notices):
             plan = JobPlan.of(table, journal.ids, options)
@@ -123,7 +147,13 @@ def label(
             written = write_copy(table, journal, job, annotator, step, outputs.table, run)
             if model is None and (outputs.model or outputs.report):
                 notices.append(Notice(NOTHING_TO_SAVE, warn=True))
-        result = summarize(table, job, goal, step, annotator, written, notices)
+        result = summarize(table, job, goal, step, annotator, written, notices, earlier, llm)
+    is_wanted = (step.action == "stop" and result.unlabeled) or outputs.report or groups is not None
+    if is_wanted and job.can_count and result.classes and not result.find:
+        shares = share_table(job, groups)
+        path = write_shares(table, shares, Path(result.out))
+        by_group = shares.to_dict("records") if groups is not None else []
+        result = replace(result, counts=str(path), groups=by_group)
     if result.classes and (definitions or table.labels.tags or result.parents):
         path = write_codebook(table, job, result, Path(result.out))
         result = replace(result, codebook=str(path))
@@ -151,7 +181,7 @@ def _open(
     wishes: Wishes,
     names: list[str],
 ) -> Opened:
-    target = resolve_target(columns.target, document, store)
+    target = columns.target
     is_new = target not in store.targets()
     ignored = find_columns("--ignore", columns.ignore, document.columns)
     settings = store.get(target, "settings") or {}
@@ -161,7 +191,6 @@ def _open(
     ids = RowIds.of(document, store, [target], ignored, keep_changed=wishes.keep_changed)
     # The page holds every row, and its job has to be the same here.
     whole = "kinds" in settings and not is_long(document)
-    columns, text = replace(columns, target=target), fitting.start != "rules"
     opened = open_journal(
         document,
         store,
@@ -169,7 +198,7 @@ def _open(
         columns,
         fitting.seed,
         accuracy=wishes.accuracy,
-        text=text,
+        text=fitting.start != "rules",
         whole=whole,
         names=names,
     )
@@ -180,6 +209,25 @@ def _open(
         unread = f"{name} has changed too. To take in labels that you typed there, run this on it."
         opened.notices.append(Notice(unread, warn=True))
     return opened
+
+
+def _earlier(
+    store: Store, columns: Columns, knowledge: Knowledge
+) -> tuple[list[str], list[EarlierFile], EarlierFile | None]:
+    """Their stored names, the files, and the last one with what it still has to bring."""
+    settings = store.get(columns.target, "settings") or {}
+    known = settings.get("learn_from", [])
+    names = stored_names(knowledge.learn_from, store) if knowledge.learn_from else known
+    files = read_earlier_files(names, store, columns.target, columns.task)
+    # On the page, their settings have become the job's own, and may have been changed.
+    if not files or ("kinds" in settings and names == known):
+        return names, files, None
+    last = replace(files[-1], accuracy=settings.get("accuracy") or files[-1].accuracy)
+    return names, files, replace(last, classes={}) if settings.get("definitions") else last
+
+
+def _takes_guesses(knowledge: Knowledge, fitting: Fitting) -> bool:
+    return fitting.start == "auto" and not knowledge.llm
 
 
 def _named_classes(
@@ -241,28 +289,6 @@ def _typed_record(table: Table, journal: Journal) -> Record:
     return record
 
 
-def _goal(table: Table, journal: Journal, record: Record, wishes: Wishes) -> Goal:
-    """Once an audit has begun, the last accuracy that was given holds without being repeated."""
-    known = [record.codebook.name_of(x) for x in journal.classes]
-    _check_wishes_for(table, wishes, known)
-    settings = journal.store.get(table.target, "settings")
-    if wishes.find is not None:
-        name = record.codebook.name_of(journal.ids_of([wishes.find])[wishes.find])
-        if name not in known:
-            have = f" The classes are {quoted(list(map(str, known)))}." if known else ""
-            raise InputError(
-                f"--find {wishes.find!r}: no row has that label.{have} Label one such row first, "
-                "or name all classes with --classes."
-            )
-        return Find(name)
-    if wishes.accuracy is not None:
-        journal.store.put(table.target, settings=settings | {"accuracy": wishes.accuracy})
-        return Accuracy(wishes.accuracy)
-    if record.terms:
-        return Accuracy(settings.get("accuracy") or record.terms.accuracy)
-    return BetterModel()
-
-
 def _step(job: Job, goal: Goal, size: int | None, journal: Journal) -> Step:
     step = goal.step(job, size)
     if step.action == "audit" and job.record.terms is None:
@@ -277,25 +303,7 @@ def _losses(opened: Opened) -> list[Notice]:
     return [Notice(text, warn=True) for text in texts]
 
 
-def _check_wishes(wishes: Wishes) -> None:
-    """Refuse a wrong option before the file is read."""
-    if wishes.accuracy is not None:
-        check_accuracy("--accuracy", wishes.accuracy)
-        if wishes.find is not None:
-            raise InputError("--find and --accuracy are two goals. Give one of them in each run.")
-
-
-def _check_wishes_for(table: Table, wishes: Wishes, classes: list[object]) -> None:
-    given = {
-        "--accuracy": wishes.accuracy is not None,
-        "--find": wishes.find is not None,
-        "--probabilities": wishes.probabilities,
-    }
-    if table.labels.numeric and (option := next(filter(given.get, given), None)):
-        raise InputError(
-            f"{option} is for classes, and {table.target!r} is predicted as a number. "
-            "If its labels are classes, give --task classification."
-        )
+def _check_columns_for(table: Table, wishes: Wishes, classes: list[object]) -> None:
     if wishes.tag_columns and not table.labels.tags:
         raise InputError(
             f"--tag-columns is for tags. If {table.target!r} has them, give --task tags."

@@ -1,7 +1,7 @@
 """A file and its store as one job, in the same way for `label` and for the page."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from headstart.errors import InputError
 from headstart.estimators import HeadstartClassifier
 from headstart.files import Document, Notice
 from headstart.files.source import rows_listing
+from headstart.labeling.duplicates import originals
 from headstart.labeling.guesses import guessed_classes
 from headstart.labeling.job import Job, Rankings
 from headstart.labeling.ranking import Scored
@@ -20,8 +21,8 @@ from headstart.labeling.setup import read_setup, why_amounts
 from headstart.labeling.state import LabelState
 from headstart.rules.syntax import RuleSet
 from headstart.workflows.added_columns import Added
-from headstart.workflows.options import GUESS_ROLES, NO_NUMBERS, Columns
-from headstart.workflows.reading.column_names import quoted, same_name
+from headstart.workflows.options import COLUMN_LISTS, GUESS_ROLES, NO_NUMBERS, Columns
+from headstart.workflows.reading.column_names import find_columns, quoted, same_name
 from headstart.workflows.reading.missing_labels import declare_missing
 from headstart.workflows.reading.table import Table, find_target, prepare_table
 from headstart.workflows.store.answers import StoredAnswers
@@ -166,12 +167,19 @@ def open_journal(
         if journal.record.labels:
             settings["task"] = table.labels.task
         roles = {role: table.guessing.get(role) for role in GUESS_ROLES}
-        store.put(target, settings=settings | roles)
+        store.put(target, settings=settings | roles, columns=_resolved(columns, table))
     values = table.labels.values
     if kept_task == "classification" and values.dtype.kind == "i" and (why := why_amounts(values)):
         said = f"{target!r} now has {why}, which are still classes. Or give --task regression."
         notices.append(Notice(said))
     return Opened(table, journal, notices + _other_targets(journal))
+
+
+def _resolved(columns: Columns, table: Table) -> dict[str, Any]:
+    """With each column named on its own, for a later file that learns from this one."""
+    known = table.document.columns
+    lists = {x: find_columns(f"--{x}", getattr(columns, x), known) for x in COLUMN_LISTS}
+    return asdict(columns) | lists | {"task": None, "missing_label": list(columns.missing_label)}
 
 
 def _kept_task(given: str | None, settings: dict[str, Any], labels: int) -> str | None:
@@ -231,6 +239,7 @@ def knowledge_options(
         raise InputError(
             "Rules give a row one class, so they do not go with tags. Remove them first."
         )
+    journal.store.put(journal.target, rules=str(rules or ""))
     if rules:
         texts = [category_text(rule.label) for rule in rules.rules]
         journal.declare(texts)
@@ -250,20 +259,23 @@ class JobPlan:
     X: Any
     held: np.ndarray
     options: dict[str, Any]
+    originals: np.ndarray | None
 
     @classmethod
     def of(cls, table: Table, ids: RowIds, options: dict[str, Any]) -> "JobPlan":
         order = np.argsort(ids.ids[table.X.index])
         groups = None if table.groups is None else table.groups.to_numpy()[order]
         X = table.X.iloc[order].reset_index(drop=True)
-        return cls(X, table.X.index.to_numpy()[order], options | {"groups": groups})
+        same = originals(table.rows.frame) if table.is_whole else None
+        return cls(X, table.X.index.to_numpy()[order], options | {"groups": groups}, same)
 
     def job(self, target: str, record: Record, rankings: Rankings) -> Job:
         options = dict(self.options)
-        names = "classes", "rules", "groups", "task", "use", *GUESS_ROLES
+        names = "classes", "rules", "groups", "task", "use", "earlier", *GUESS_ROLES
         own = {name: options.pop(name, None) for name in names}
         setup, _ = read_setup(self.X, None, **own, options=options, screened=True)
-        job = Job(replace(setup, target_name=target), record, self.held, rankings=rankings)
+        setup = replace(setup, target_name=target)
+        job = Job(setup, record, self.held, rankings=rankings, originals=self.originals)
         return job.with_record(record)
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 # The fields of `Columns` that name someone else's guesses, which a job's settings have too.
 GUESS_ROLES = ("guesses", "guess_confidence")
+# Those that are lists of columns.
+COLUMN_LISTS = ("ignore", "use", "categorical", "text", "images", "numeric")
 # As a task: classes or tags, whichever the store or the labels tell.
 NO_NUMBERS = "no numbers"
 
@@ -52,7 +54,7 @@ class Columns:
 
 @dataclass(frozen=True)
 class Knowledge:
-    """What the user knows besides labels: the classes, rules, and whom to ask."""
+    """What the user knows besides labels: the classes, rules, whom to ask, and earlier files."""
 
     classes: Sequence[str] = ()
     rules: Path | None = None
@@ -60,11 +62,12 @@ class Knowledge:
     llm_url: str | None = None
     llm_limit: int | None = None
     codebook: Path | None = None
+    learn_from: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Wishes:
-    """What is wanted of a round: rows to label, an accuracy or a class, and further columns."""
+    """What is wanted of a round: rows to label, a goal, counts by a column, and further columns."""
 
     suggest: int | None = None
     accuracy: float | None = None
@@ -72,6 +75,13 @@ class Wishes:
     probabilities: bool = False
     keep_changed: bool = False
     tag_columns: bool = False
+    recall: float | None = None
+    margin: float | None = None
+    by: str | None = None
+
+    @property
+    def has_goal(self) -> bool:
+        return any(x is not None for x in (self.accuracy, self.find, self.margin))
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from headstart.encoding.tags import parent_of
-from headstart.files import numbered_names
 from headstart.labeling.job import Job
-from headstart.workflows.reading.codebook_file import write_codebook_file
+from headstart.workflows.reading.codebook_file import name_beside, write_codebook_file
 from headstart.workflows.reading.table import Table
 from headstart.workflows.summary import Summary
 
@@ -19,7 +18,6 @@ EXAMPLE_CELLS = 6
 
 
 def write_codebook(table: Table, job: Job, summary: Summary, out: Path) -> Path:
-    """Under a free name beside `out`, since she may have edited an earlier one."""
     definitions = {str(name): text for name, text in job.unscreened.setup.definitions.items()}
     examples, parents = _examples(table, job), {x.label: x for x in summary.parents}
     lines = []
@@ -31,9 +29,7 @@ def write_codebook(table: Table, job: Job, summary: Summary, out: Path) -> Path:
         }
         own = {f"example_{i}": x for i, x in enumerate(examples.get(line.label, ()), 1)}
         lines.append({"name": line.label, "definition": definitions.get(line.label)} | counts | own)
-    suffix = ".xlsx" if out.suffix.lower() == ".xlsx" else ".csv"
-    names = numbered_names(out.with_name(out.name.removesuffix(".gz")), "codebook", suffix)
-    path = next(x for x in names if not x.exists())
+    path = name_beside(out, "codebook")
     write_codebook_file(path, pd.DataFrame(lines).convert_dtypes(), table.document.path)
     return path
 

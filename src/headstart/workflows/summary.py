@@ -12,16 +12,25 @@ from headstart.encoding.vectors.pretrained import is_installed
 from headstart.evaluation.classification import Evaluation
 from headstart.evaluation.regression import RegressionEvaluation
 from headstart.files import Notice
-from headstart.files.source import rows_listing
+from headstart.files.source import format_suffix, rows_listing
 from headstart.files.writing.writer import Written
 from headstart.findings import PossibleSlip, UnusableGuesses
 from headstart.labeling.costs import ACCURACIES, costs
-from headstart.labeling.goals import Accuracy, Find, Goal, Step
+from headstart.labeling.goals import Accuracy, Goal, Margin, Recall, Step
 from headstart.labeling.job import Job
-from headstart.workflows.advice import NOTHING_LEFT, next_step, promise_lines, search_lines
+from headstart.labeling.language_model.client import LanguageModel
+from headstart.workflows.advice import (
+    NOTHING_LEFT,
+    margin_lines,
+    next_step,
+    promise_lines,
+    search_lines,
+)
+from headstart.workflows.earlier_files import EarlierFile
 from headstart.workflows.guess_verdict import guess_figures, guess_lines, unusable_text
+from headstart.workflows.methods import methods
 from headstart.workflows.reading.table import Table
-from headstart.workflows.verdict import finding_warnings, verdict_of
+from headstart.workflows.verdict import change_lines, finding_warnings, verdict_of
 from headstart.workflows.writing.annotator import DIFFERING, Annotator
 
 
@@ -64,6 +73,13 @@ class Summary:
     bound: float | None
     promise: dict[str, float] | None
     find: dict[str, Any] | None
+    margin: float | None
+    left: tuple[int, int] | None
+    """A forecast of the rows still to label, toward a recall or a margin."""
+    groups: list[dict[str, Any]]
+    changes: list[str]
+    """How the file differs from the earlier ones."""
+    methods: str
     guesses: dict[str, Any] | None
     """How good the given guesses are."""
     action: str
@@ -72,6 +88,7 @@ class Summary:
     model: str | None
     report: str | None
     codebook: str | None
+    counts: str | None
 
 
 def estimate_of(evaluation: Evaluation | RegressionEvaluation | None) -> dict[str, Any] | None:
@@ -107,10 +124,12 @@ def summarize(
     annotator: Annotator,
     written: Written,
     notices: list[Notice],
+    earlier: list[EarlierFile],
+    llm: LanguageModel | None,
 ) -> Summary:
     state, notes, document = job.state, annotator.notes, table.document
     unlabeled, encoder = len(document) - len(job.record.labels), state.setup.table.encoder
-    search, promised, promise = _search(job, goal), list[str](), None
+    search, promised, promise = _search(job, goal, step), list[str](), None
     if (
         isinstance(goal, Accuracy)
         and step.bound is not None
@@ -119,9 +138,13 @@ def summarize(
         promised = promise_lines(job.audit, step, goal.accuracy)
         decision = vars(job.audit.decide(goal.accuracy))
         promise = {name: len(x) if np.ndim(x) else x for name, x in decision.items()}
-    verdict = [*search_lines(search), *verdict_of(state, notes.findings)]
+    if isinstance(goal, Recall):
+        promised = search_lines(goal.search(job), goal.name, step)
+    elif isinstance(goal, Margin) and unlabeled:
+        promised = margin_lines(job, goal.margin, step)
+    verdict = verdict_of(state, notes.findings)
     warnings = finding_warnings(
-        notes.findings, state, searching=bool(search), promised=bool(promised)
+        notes.findings, state, searching=isinstance(goal, Recall | Margin), promised=bool(promised)
     )
     if slips := sorted(document.line(x.row) for x in notes.findings if isinstance(x, PossibleSlip)):
         rows = rows_listing(slips)
@@ -136,6 +159,8 @@ def summarize(
         verdict.append(
             f"Rows whose label differs from their given guess: {differing:,}. Each has a note."
         )
+    readers = sorted({name for names in encoders_of(encoder).values() for name in names})
+    is_citations = format_suffix(written.path) == ".ris"
     return Summary(
         target=table.target,
         task=table.labels.task,
@@ -147,7 +172,7 @@ def summarize(
         encoders=encoders_of(encoder),
         estimate=estimate_of(state.evaluation),
         verdict=verdict,
-        classes=_class_lines(job, written),
+        classes=_class_lines(job, written, counted=job.can_count and not search),
         parents=_parent_lines(job, written),
         unfamiliar=written[None],
         label_next=[document.line(row) for row in notes.asked],
@@ -155,26 +180,30 @@ def summarize(
         warnings=[notice.text for notice in notices if notice.warn] + warnings,
         notices=[notice.text for notice in notices if not notice.warn],
         costs=_costs(job, goal, step),
-        bound=step.bound if promised or unlabeled else None,
+        bound=step.bound if promise or unlabeled else None,
         promise=promise,
         find=search,
+        margin=goal.margin if isinstance(goal, Margin) else None,
+        left=step.left,
+        groups=[],
+        changes=change_lines(notes.findings, document.line),
+        methods=methods(job, goal, step, readers, _guessed_by(table, job, llm), earlier),
         guesses=guesses,
         action=step.action,
-        next_step=next_step(table, step, unlabeled, search["label"] if search else None),
+        next_step=next_step(table, step, unlabeled, goal, is_citations=is_citations),
         out=str(written.path),
         model=None,
         report=None,
         codebook=None,
+        counts=None,
     )
 
 
-def _class_lines(job: Job, predicted: Counter) -> list[ClassLine]:
+def _class_lines(job: Job, predicted: Counter, *, counted: bool) -> list[ClassLine]:
     """The classes, the most often labeled first."""
     state, labeled = job.state, job.record.counts
     recall = getattr(state.evaluation, "recall", {})
-    counts = (
-        job.counts().to_numpy().tolist() if job.can_count else [[None] * 3] * len(state.classes)
-    )
+    counts = job.counts().to_numpy().tolist() if counted else [[None] * 3] * len(state.classes)
     lines = [
         ClassLine(str(label), labeled[label], predicted[str(label)], recall.get(label), *count)
         for label, count in zip(state.classes.tolist(), counts, strict=True)
@@ -192,16 +221,24 @@ def _parent_lines(job: Job, predicted: Counter) -> list[ClassLine]:
 
 def _costs(job: Job, goal: Goal, step: Step) -> list[dict[str, float]]:
     state = job.state
-    if state.numeric or state.task is None or step.action in ("find", "stop"):
+    if state.numeric or state.task is None or step.action in ("find", "count", "stop"):
         return []
     if not isinstance(goal, Accuracy):
         return costs(job, ACCURACIES).reset_index().to_dict("records") if state.evaluation else []
     return costs(job, sorted({*ACCURACIES, goal.accuracy})).reset_index().to_dict("records")
 
 
-def _search(job: Job, goal: Goal) -> dict[str, Any] | None:
-    if not isinstance(goal, Find):
+def _search(job: Job, goal: Goal, step: Step) -> dict[str, Any] | None:
+    if not isinstance(goal, Recall):
         return None
-    left = goal.unfound(job) if job.can_count else [None] * 3
-    found = {"label": str(goal.name), "found": job.record.counts[goal.name]}
-    return found | dict(zip(("unfound", "low", "high"), left, strict=True))
+    found = {"label": str(goal.name), "found": int(goal.search(job).found.sum())}
+    left = zip(("unfound", "low", "high"), step.unfound or [None] * 3, strict=True)
+    return found | {"recall": goal.recall} | dict(left)
+
+
+def _guessed_by(table: Table, job: Job, llm: LanguageModel | None) -> str | None:
+    if column := table.guessing.get("guesses"):
+        return f"the guesses in the column “{column}”"
+    if not job.setup.has_others_guesses:
+        return None
+    return f"the guesses of the language model {llm.name}" if llm else "a language model's guesses"

@@ -1,10 +1,16 @@
 """How far to trust the predictions, in plain words."""
 
+from collections.abc import Callable
+
 from headstart.evaluation.bias import Bias, describe_bias
 from headstart.evaluation.classification import Evaluation
+from headstart.files.source import rows_listing
 from headstart.findings import (
     Finding,
     MissedClasses,
+    MovedShare,
+    NewClasses,
+    NewKindsOfRows,
     NoBetterThanBaseline,
     OnlyCorrections,
     PossibleLeak,
@@ -36,11 +42,8 @@ def verdict_of(state: LabelState, findings: list[Finding]) -> list[str]:
             f"{subjects * isinstance(biases[0], Shift)}.",
         ]
     if len(set(state.values.tolist())) < 2:
-        source = (
-            "the given guesses"
-            if state.setup.has_others_guesses
-            else "the classes' names or your rules"
-        )
+        source = "the earlier files" if state.setup.earlier else "the classes' names or your rules"
+        source = "the given guesses" if state.setup.has_others_guesses else source
         return [
             f"No estimate yet: these predictions rest on {source} alone.",
             "They may be far off. Labels will correct them, and tell how good they are.",
@@ -92,7 +95,8 @@ def finding_warnings(
 ) -> list[str]:
     """What the figures mean for her, where it is bad news.
 
-    A search needs only the order of the rows, so it does not matter which class is predicted.
+    A search needs only the order of the rows, and shares only their probabilities, so to those it
+    does not matter which class is predicted.
     A promise covers the unfamiliar rows too.
     """
     weighted = state.setup.options.get("class_weight")
@@ -127,4 +131,23 @@ def finding_warnings(
                 texts.append(f"Most rows of {names} are missed. Label more of them{cure}")
             case NoBetterThanBaseline() if not searching:
                 texts.append(NO_BETTER_THAN_BASELINE)
+    return texts
+
+
+def change_lines(findings: list[Finding], line: Callable[[int], int]) -> list[str]:
+    """What differs from the earlier files. `line` gives a row's number in the file."""
+    texts = []
+    for finding in findings:
+        match finding:
+            case NewKindsOfRows(rows, words):
+                about = f" What sets them apart: {', '.join(words)}." if words else ""
+                where = rows_listing(sorted(map(line, rows)))
+                texts.append(f"Of a kind that the earlier files lack: {where}.{about}")
+            case NewClasses(classes):
+                texts.append(f"New since the earlier files: {quoted(list(map(str, classes)))}.")
+            case MovedShare(label, earlier, now):
+                texts.append(
+                    f"{str(label)!r} has {'risen' if now > earlier else 'fallen'} from "
+                    f"{earlier:.0%} of the earlier rows to about {now:.0%}."
+                )
     return texts

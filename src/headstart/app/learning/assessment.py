@@ -8,6 +8,9 @@ from headstart.findings import (
     Finding,
     LabeledBlock,
     MissedClasses,
+    MovedShare,
+    NewClasses,
+    NewKindsOfRows,
     NoBetterThanBaseline,
     OnlyCorrections,
     PossibleLeak,
@@ -51,6 +54,7 @@ def assess(job: Job, serial: int) -> Assessment:
         warnings=[text for finding in findings if (text := _warning(finding, job))]
         + _contradicted_rules(job),
         given=given,
+        changes=[x for x in findings if isinstance(x, NewKindsOfRows | NewClasses | MovedShare)],
     )
 
 

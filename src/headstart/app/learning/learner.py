@@ -15,6 +15,7 @@ from headstart.app.learning.assessment import assess
 from headstart.app.learning.backlog import Backlog
 from headstart.app.learning.groups import find_groups
 from headstart.app.learning.messages import (
+    Advice,
     Instalment,
     Plan,
     Predictions,
@@ -29,11 +30,12 @@ from headstart.app.workers import Activity, Channel
 from headstart.labeling import insight
 from headstart.labeling.costs import costs
 from headstart.labeling.explanation import explain_rows
-from headstart.labeling.goals import BetterModel, Find
+from headstart.labeling.goals import BetterModel, Margin, Recall
 from headstart.labeling.language_model.client import LanguageModel
 from headstart.labeling.language_model.consultation import Consultation
 from headstart.labeling.language_model.sending import Sent
 from headstart.labeling.record import Record
+from headstart.workflows.advice import margin_lines, search_lines
 from headstart.workflows.opening import JobPlan
 from headstart.workflows.store.answers import StoredAnswers
 from headstart.workflows.store.database import Store
@@ -55,7 +57,7 @@ MARKED_WORDS, MARKED_SHARE = 4, 0.35
 class Learner:
     def __init__(self, backlog: Backlog, asking: Asking, record: Record) -> None:
         self.backlog, self._asking, self.job = backlog, asking, backlog.first_job(record)
-        self._update = Update(0, [], record.codebook, None, None)
+        self._update = Update(0, [], record.codebook, None)
         self._ranked: Ranked | None = None
         self._planned: list[int] = []
 
@@ -95,15 +97,19 @@ class Learner:
     def plan(self) -> Plan:
         job, update = self.job, self._update
         n = QUEUE_ROWS + min(len(job.record.skipped), MOST_SKIPPED)
+        goals: dict[Recall | Margin, Advice] = {}
+        if (search := update.search) and search.name in job.state.classes.tolist():
+            found = search.step(job, QUEUE_ROWS)
+            goals[search] = Advice(found, search_lines(search.search(job), search.name, found))
+        if update.margin:
+            found = Margin(update.margin).step(job, QUEUE_ROWS)
+            if found.action == "stop":
+                self.job = job = job.up_to_date
+            goals[Margin(update.margin)] = Advice(found, margin_lines(job, update.margin, found))
         step = None if update.key and not self.is_provisional else BetterModel().step(job, n)
-        plan, self._planned = Plan(update.serial, step), step.rows.tolist() if step else []
-        if update.find not in job.state.classes.tolist():
-            return plan
-        goal = Find(update.find)
-        unfound = goal.unfound(job) if job.can_count else None
-        search = goal.step(job, n)
-        self._planned += search.rows.tolist()
-        return replace(plan, find=update.find, search=search, unfound=unfound)
+        steps = [*(x.step for x in goals.values()), *([step] if step else [])]
+        self._planned = [row for x in steps for row in x.rows.tolist()]
+        return Plan(update.serial, step, goals)
 
     def predictions(self) -> Predictions:
         job, values, rows = self.job, None, np.arange(len(self.job.record))
@@ -206,7 +212,7 @@ def _follow(channel: Channel, learner: Learner) -> None:
             channel.send(Reply(question, learner.answer(question)))
         if any(isinstance(message, Reassess) for message in messages):
             job, assessed = learner.job, serial
-            channel.send(assess(replace(job, earlier=job.latest_scorer(), exact=True), serial))
+            channel.send(assess(replace(job, previous=job.latest_scorer(), exact=True), serial))
         if assessed < serial and (not channel.has_messages or time.monotonic() > due):
             channel.send(assess(learner.job, serial))
             assessed, due = serial, time.monotonic() + ASSESS_SECONDS

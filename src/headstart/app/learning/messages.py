@@ -8,9 +8,10 @@ import pandas as pd
 
 from headstart.app.workers import Activity
 from headstart.encoding.vectors.sentences import SentenceEncoder
+from headstart.findings import Finding
 from headstart.labeling.annotation import Annotation
 from headstart.labeling.codebook import Codebook
-from headstart.labeling.goals import Step
+from headstart.labeling.goals import Margin, Recall, Step
 from headstart.labeling.language_model import sending
 from headstart.labeling.ranking import Ranking
 from headstart.networks.runtime import Runtime
@@ -26,7 +27,8 @@ class Update(NamedTuple):
     annotations: list[Annotation]
     codebook: Codebook
     key: str | None
-    find: str | None
+    search: Recall | None = None
+    margin: float | None = None
 
 
 class Question(NamedTuple):
@@ -89,15 +91,19 @@ class Plan:
     Attributes
     ----------
     step : while no accuracy is chosen, or the job is still provisional.
-    search : the rows to ask for in finding the class `find`.
-    unfound : that class's count among the unlabeled rows, and the ends of its interval.
+    goals : the step toward a recall and toward a margin, if those are wanted.
     """
 
     serial: int
     step: Step | None
-    find: str | None = None
-    search: Step | None = None
-    unfound: list[int] | None = None
+    goals: dict[Recall | Margin, "Advice"] = field(default_factory=dict)
+
+
+class Advice(NamedTuple):
+    """A goal's step, and what is said of it."""
+
+    step: Step
+    lines: list[str]
 
 
 @dataclass(frozen=True)
@@ -130,6 +136,7 @@ class Assessment:
     parents : by parent its labels, and such counts or None.
     confused : her label, the model's other answer, and how often; the commonest first.
     slips : rows, each with the class that her other labels point to.
+    changes : how the file differs from the earlier ones.
     given : the "quality" of someone else's guesses, and what is said of the "unusable" ones.
     """
 
@@ -142,3 +149,4 @@ class Assessment:
     unfamiliar: tuple[int, ...] = ()
     warnings: list[str] = field(default_factory=list)
     given: dict[str, Any] | None = None
+    changes: list[Finding] = field(default_factory=list)

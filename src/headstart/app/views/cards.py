@@ -39,6 +39,8 @@ def card(job: OpenJob, position: int, why: str) -> dict[str, Any]:
         ask = ask_for(job, position, "audit")
         why = "audit" if ask.role == "audit" else ask.why
         label = None  # a label that was given in bulk is checked like a guess
+    elif why == "random" and position not in job.record.read:
+        label = None
     guess, confidence = guess_of(job, position, why)
     [given] = visible_given(job, np.array([position]))
     return {

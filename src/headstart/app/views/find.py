@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from headstart.app.settings import Accuracy
 from headstart.app.typed_labels import read_label
 from headstart.app.views.routing import route
 from headstart.app.views.state import state
@@ -11,27 +12,28 @@ from headstart.app.workspace import Workspace
 
 
 class Wanted(BaseModel):
+    """With a `recall`, the search becomes the job's goal."""
+
     label: str | None
+    recall: Accuracy | None = None
 
 
 def choose(workspace: Workspace, body: Wanted) -> dict[str, Any]:
     with workspace.lock:
         job = workspace.required_job()
-        job.aim(find=body.label and read_label(body.label, job.journal, job.table))
+        goals: dict[str, Any] = {"recall": body.recall, "margin": None} if body.recall else {}
+        if body.label is None:
+            goals = {"recall": None}
+        job.aim(find=body.label and read_label(body.label, job.journal, job.table), **goals)
         return state(workspace)
 
 
-def search(workspace: Workspace) -> dict[str, Any]:
-    """`unfound` is None until random labels can tell it."""
+def search(workspace: Workspace) -> dict[str, Any] | None:
+    """None until the learner has planned for the class."""
     with workspace.lock:
         job = workspace.required_job()
-        wanted, plan = job.wanted, job.learner.plan
-        plan = plan if plan and wanted and plan.find == wanted else None
-        return {
-            "found": job.record.counts[wanted],
-            "unfound": plan and plan.unfound,
-            "done": bool(plan and plan.search and plan.search.action == "stop"),
-        }
+        advice = job.advice(job.search)
+        return advice and {"lines": advice.lines, "done": advice.step.action == "stop"}
 
 
 ROUTES = [route("find", choose), route("search", search)]

@@ -10,11 +10,13 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from headstart.app.learning.messages import Question
-from headstart.app.settings import Accuracy
+from headstart.app.settings import Accuracy, Margin
 from headstart.app.views.routing import answer_of, route
 from headstart.app.views.state import state
 from headstart.app.workspace import Workspace
 from headstart.labeling.costs import ACCURACIES
+from headstart.workflows.reading.column_names import find_column
+from headstart.workflows.shares import groups_for
 
 # The report has its style and its plots inside it, and no script.
 REPORT_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -22,6 +24,11 @@ REPORT_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src
 
 class Goal(BaseModel):
     accuracy: Accuracy | None = None
+
+
+class Shares(BaseModel):
+    margin: Margin | None
+    by: str | None = None
 
 
 class Saving(BaseModel):
@@ -46,12 +53,24 @@ def costs(workspace: Workspace, body: Goal) -> dict[str, Any]:
 
 def promise(workspace: Workspace) -> list[str]:
     with workspace.lock:
-        return workspace.required_job().standing.promise
+        job = workspace.required_job()
+        if job.goal:
+            return advice.lines if (advice := job.advice(job.goal)) else []
+        return job.standing.promise
 
 
 def choose(workspace: Workspace, body: Goal) -> dict[str, Any]:
     with workspace.lock:
-        workspace.required_job().aim(accuracy=body.accuracy)
+        workspace.required_job().aim(accuracy=body.accuracy, margin=None, recall=None)
+        return state(workspace)
+
+
+def choose_shares(workspace: Workspace, body: Shares) -> dict[str, Any]:
+    with workspace.lock:
+        job = workspace.required_job()
+        if body.by is not None:
+            groups_for(job.table, find_column("--by", body.by, job.shown), or_subjects=False)
+        job.aim(margin=body.margin, by=body.by)
         return state(workspace)
 
 
@@ -78,6 +97,7 @@ ROUTES = [
     route("costs", costs),
     route("promise", promise),
     route("accuracy", choose),
+    route("shares", choose_shares),
     route("save", save),
     Route("/saved/{name}", saved_file),
 ]

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from headstart.app.class_search import matching_classes
 from headstart.app.learning.messages import Question
-from headstart.app.next_row import AHEAD_ASK, ask_for, toward_accuracy, upcoming
+from headstart.app.next_row import AHEAD_ASK, ask_for, toward, toward_accuracy, upcoming
 from headstart.app.open_job import Asked, OpenJob
 from headstart.app.typed_labels import MAX_CHARACTERS, read_label
 from headstart.app.views.cards import card, guess_of
@@ -217,7 +217,10 @@ def undo(workspace: Workspace, body: Undoing) -> dict[str, Any]:
             [row] = rows
             name, skipped = before.name_at(row), bool(latest[row].skipped)
             found["undone"] = {"line": latest[row].line, "label": name, "skipped": skipped}
-            found["card"] = card(job, row, _why_shown(before.answers.get(row)))
+            answer = before.answers.get(row)
+            if answer and (answer.ask.sought or answer.ask.margin):
+                job.asks[row] = answer.ask
+            found["card"] = card(job, row, _why_shown(answer))
         return found
 
 
@@ -239,12 +242,11 @@ def reason(workspace: Workspace, body: Guess) -> dict[str, Any] | None:
 
 
 def _upcoming(job: OpenJob, *, finding: bool) -> list[Asked]:
-    if job.accuracy and not finding:
+    if goal := job.search if finding else job.goal:
+        return toward(job, goal, AHEAD)
+    if job.accuracy:
         return toward_accuracy(job, AHEAD)
-    plan = job.learner.plan
-    step = plan.step if plan else None
-    if finding:
-        step = plan.search if plan and plan.find == job.wanted else None
+    step = job.learner.plan.step if job.learner.plan else None
     if step is None and job.learner.predictions and job.learner.is_behind:
         return []  # this goal has just been chosen, and its first plan is moments away
     if step and step.action == "stop" and job.learner.error:

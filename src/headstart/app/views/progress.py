@@ -9,6 +9,7 @@ from headstart.app.open_job import OpenJob
 from headstart.app.views.routing import route
 from headstart.app.wording import in_page_words
 from headstart.app.workspace import Workspace
+from headstart.workflows.verdict import change_lines
 
 # As many as a plot can tell apart.
 CURVE_POINTS = 120
@@ -43,6 +44,7 @@ def progress(workspace: Workspace) -> dict[str, Any]:
                 for name, (labeled, count) in found.parents.items()
             ],
             "given": found.given,
+            "changes": change_lines(found.changes, file.document.line) if job.earlier else None,
             "confused": found.confused,
             "slips": [
                 {

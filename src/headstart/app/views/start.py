@@ -9,7 +9,8 @@ from pydantic import BaseModel
 
 from headstart.app.class_keys import by_number
 from headstart.app.column_kinds import guess_columns
-from headstart.app.settings import ColumnKind, Settings, Task, check_guessing
+from headstart.app.first_settings import earlier_candidates, learning_from
+from headstart.app.settings import GOALS, ColumnKind, Settings, Task, check_guessing
 from headstart.app.views.routing import route
 from headstart.app.views.state import state
 from headstart.app.wording import in_page_words
@@ -64,6 +65,7 @@ class Choice(BaseModel):
     renamed: dict[str, str] = {}
     definitions: dict[str, str] | None = None
     llm: NamedModel = NamedModel()
+    learn_from: list[str] | None = None
     new: bool = False
     tab: str = ""
 
@@ -83,6 +85,10 @@ def preview(workspace: Workspace, body: Target) -> dict[str, Any]:
         settings, targets = workspace.settings_for(target), workspace.store.targets()
         notices = [*file.document.notices, *(job.notices + job.learner.notices if job else ())]
         trouble, classes = workspace.trouble, _classes(workspace, settings)
+        earlier = [
+            {"name": name, "chosen": name in settings.learn_from}
+            for name in _earlier_names(workspace, settings)
+        ]
         # A row that is to check the model would show its given guess here.
         shown = (
             np.flatnonzero(~job.standing.hidden) if job and settings.guesses else range(len(file))
@@ -117,6 +123,7 @@ def preview(workspace: Workspace, body: Target) -> dict[str, Any]:
         ],
         "trouble": trouble and in_page_words(trouble),
         "llm": workspace.llm and asdict(workspace.llm),
+        "earlier": earlier,
         "store": workspace.store.path.name,
     }
 
@@ -161,6 +168,11 @@ def _classes(workspace: Workspace, settings: Settings) -> list[dict[str, Any]]:
         for x in sorted(names, key=by_number)
         if counts[x] or x in named
     ]
+
+
+def _earlier_names(workspace: Workspace, settings: Settings) -> list[str]:
+    candidates = earlier_candidates(workspace.file, workspace.store)
+    return list(dict.fromkeys([*settings.learn_from, *candidates]))
 
 
 def _check_names(workspace: Workspace, settings: Settings, body: Choice) -> None:
@@ -238,7 +250,7 @@ def start(workspace: Workspace, body: Choice) -> dict[str, Any]:
         settings = settings.changed(task=body.task, kinds=kinds, **roles)
         if body.task == "regression":
             settings = settings.changed(
-                classes=[], definitions={}, rules="", accuracy=None, find=None
+                classes=[], definitions={}, rules="", **dict.fromkeys(GOALS)
             )
         else:
             _check_names(workspace, settings, body)
@@ -249,6 +261,10 @@ def start(workspace: Workspace, body: Choice) -> dict[str, Any]:
                 settings = settings.changed(classes=names)
             if body.definitions is not None:
                 settings = _with_definitions(workspace, settings, body.definitions)
+        if (chosen := body.learn_from) is not None:
+            if unknown := set(chosen) - set(_earlier_names(workspace, settings)):
+                raise InputError(f"There is no file {min(unknown)!r} beside yours any more.")
+            settings = learning_from(chosen, settings, file, workspace.store, workspace.fitting)
         llm = None
         # Emptying the name alone is enough to stop asking.
         if (body.llm.name.strip() or not workspace.llm) and not settings.numeric:

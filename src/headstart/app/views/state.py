@@ -10,11 +10,13 @@ from headstart.app.wording import in_page_words
 from headstart.app.workspace import Workspace
 from headstart.encoding.vectors.pretrained import is_installed
 from headstart.labeling.audit import percent
+from headstart.labeling.goals import RECALL, Recall
 from headstart.workflows.advice import NOTHING_LEFT, bound_text
 from headstart.workflows.options import Fitting
 
 # With fewer labels the costs of a promise are too rough to choose by.
 LABELS_BEFORE_CHOOSING = 40
+COLUMNS_TO_COUNT_BY = 100
 
 
 def state(workspace: Workspace) -> dict[str, Any]:
@@ -41,7 +43,7 @@ def _job(job: OpenJob, fitting: Fitting) -> dict[str, Any]:
         "classes": job.classes,
         "definitions": job.definitions,
         "keys": job.keys,
-        "named": bool(settings.classes or settings.guesses),
+        "named": bool(settings.classes or settings.guesses or settings.learn_from),
         "tunable": _is_tunable(job, fitting),
         "labeled": len(record.labels),
         "skipped": len(record.skipped),
@@ -50,7 +52,12 @@ def _job(job: OpenJob, fitting: Fitting) -> dict[str, Any]:
         "changed": job.opened.changed,
         "range": job.range,
         "revision": job.journal.revision,
-        "accuracy": job.accuracy,
+        "accuracy": None if job.goal else job.accuracy,
+        "margin": settings.margin,
+        "by": settings.by,
+        "columns": job.shown[:COLUMNS_TO_COUNT_BY],
+        "recall": settings.recall or RECALL,
+        "searching": isinstance(job.goal, Recall),
         "bound": None if bound is None else bound_text(bound),
         "ranked": job.standing.step is not None,
         "find": job.wanted if job.wanted in job.classes else None,
@@ -84,13 +91,21 @@ def _step(job: OpenJob) -> dict[str, Any]:
     def step(action: str, text: str, view: str = "label", **more: Any) -> dict[str, Any]:
         return {"action": action, "text": text, "view": view, "promise": [], "owed": [], **more}
 
-    if len(record.read if accuracy else record.labels) == len(record):
+    if len(record.read if accuracy or job.goal else record.labels) == len(record):
         return step(
             "stop", "Every row has a label. Save your file.", "finish", promise=[NOTHING_LEFT]
         )
+    if job.goal:
+        if (advice := job.advice(job.goal)) is None:
+            return step("wait", "Working out the next rows.")
+        if advice.step.action == "stop":
+            return step("stop", "You may stop. Save your file.", "finish", promise=advice.lines)
+        return step(advice.step.action, " ".join(advice.lines[:2]))
+    if len(record.counts) < 2 and job.earlier and accuracy is None:
+        return step("teach", "Label a few rows. They tell how well the earlier files' model does.")
     if len(record.counts) < 2 and job.has_given_guesses:
         return step("teach", "Label a few rows. They tell how good the given guesses are.")
-    if len(record.counts) < 2:
+    if len(record.counts) < 2 and not job.earlier:
         if job.settings.numeric:
             return step("teach", "Label a few rows. Once two numbers differ, the model learns.")
         return step("teach", "Label a few rows. Once two classes have a label, the model learns.")

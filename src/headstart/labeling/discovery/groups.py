@@ -10,11 +10,11 @@ import numpy as np
 
 from headstart.labeling.discovery.grouping import COUNTS, Neighborhoods
 from headstart.labeling.discovery.names import Sketch, naming_notice, plain_names, written_names
-from headstart.labeling.discovery.words import Vocabulary
 from headstart.labeling.job import Job
 from headstart.labeling.language_model.client import LanguageModel
 from headstart.labeling.language_model.prompt import row_texts, sent_columns
 from headstart.labeling.state import LabelState
+from headstart.labeling.vocabulary import Vocabulary
 
 EXAMPLES = 5
 # With a mean probability above this, the model takes a group to be of a class.

@@ -145,7 +145,7 @@ class _Explainer:
         self, position: int, columns: np.ndarray, weights: np.ndarray
     ) -> tuple[Neighbor, ...]:
         """By Euclidean distance, in which each of ``columns`` has a deviation of its weight."""
-        geometry, labeled = self._table.geometry, self._task.labeled
+        geometry, labeled = self._table.geometry, self._task.labeled[: len(self._labels)]
         sources, count = geometry.inputs.sources.numpy(), len(self._task.columns)
         variances = np.bincount(sources, geometry.deviations**2, minlength=count)
         factors = np.zeros(count)

@@ -12,7 +12,7 @@ import pyarrow as pa
 from headstart.encoding.spelling import folded, without_outer_marks
 from headstart.encoding.tags import check_tag
 from headstart.errors import InputError
-from headstart.files import check_writable, open_table, private_as, replacing
+from headstart.files import check_writable, numbered_names, open_table, private_as, replacing
 from headstart.files.cells import defuse, trimmed
 from headstart.files.formats.sheet_xml import storable
 from headstart.files.source import Cells, format_suffix
@@ -86,6 +86,13 @@ def check_codebook_path(path: Path, *inputs: Path, option: str = "--out") -> Non
     if path.suffix.lower() == ".gz" and format_suffix(path) in (".xlsx", ".parquet"):
         raise InputError(f"{option} {path} is compressed already. Leave out .gz.")
     check_writable(path, *inputs, option=option)
+
+
+def name_beside(out: Path, tag: str) -> Path:
+    """A free one, since the user may have edited an earlier file."""
+    suffix = ".xlsx" if out.suffix.lower() == ".xlsx" else ".csv"
+    names = numbered_names(out.with_name(out.name.removesuffix(".gz")), tag, suffix)
+    return next(x for x in names if not x.exists())
 
 
 def write_codebook_file(path: Path, frame: pd.DataFrame, like: Path) -> None:

@@ -1,7 +1,7 @@
 """One target's record in the store, for the rows that a file has now."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -148,15 +148,14 @@ class Journal:
         return action
 
     def write_ask(self, ask: Ask) -> str:
-        ask = ask._replace(passes=tuple(int(self.ids.ids[row]) for row in ask.passes))
+        ask = _with_rows(ask, lambda rows: self.ids.ids[list(rows)].tolist())
         usual = Ask._field_defaults
         return json.dumps({name: x for name, x in ask._asdict().items() if x != usual[name]})
 
     def read_ask(self, text: str) -> Ask:
         with self.store.explaining():
             ask = Ask(**json.loads(text))
-        rows = self.ids.positions(ask.passes).tolist()
-        return ask._replace(passes=tuple(row for row in rows if row != UNMATCHED))
+        return _with_rows(ask._replace(after=tuple(ask.after)), self.ids.positions)
 
     def register(self, ids: list[str]) -> None:
         """Their order is stored, so that a class keeps its key on the page."""
@@ -187,6 +186,15 @@ def read_codebook(store: Store, target: str) -> Codebook:
     for _, *renaming in store.renamings(target):
         codebook = codebook.renamed(Renaming._make(renaming))
     return codebook
+
+
+def _with_rows(ask: Ask, translated: Callable[[Sequence[int]], Iterable[int]]) -> Ask:
+    """From positions to ids, or back. A row that the file lacks is left out."""
+    passes, refound = (
+        tuple(int(row) for row in translated(rows) if row != UNMATCHED) if rows else ()
+        for rows in (ask.passes, ask.refound)
+    )
+    return ask._replace(passes=passes, refound=refound)
 
 
 def _confirms(new: StoredAnnotation, old: StoredAnnotation | None, codebook: Codebook) -> bool:

@@ -12,7 +12,7 @@ from headstart.encoding.tags import indicators
 from headstart.evaluation.shift import NoveltyDetector
 from headstart.files import Rows
 from headstart.labeling.counts import calibrated
-from headstart.labeling.goals import Accuracy, Goal, Step
+from headstart.labeling.goals import BetterModel, Goal, Recall, Step
 from headstart.labeling.job import Job
 from headstart.labeling.setup import Model
 from headstart.workflows.added_columns import Added
@@ -99,20 +99,25 @@ class Annotator:
             found = calibrated(state, job.probabilities()).astype(np.float64).round(DECIMALS)
             names = [added.probability(label) for label in classes.tolist()]
             answers = answers.join(pd.DataFrame(found, job.held, names))
-        checking = isinstance(goal, Accuracy)
+        labels = pd.Series(state.values, job.held[state.positions]).sort_index()
+        copies = _copies(job) if isinstance(goal, Recall) else pd.Series(dtype=np.int64)
+        if len(copies) and len(answers):
+            answers.iloc[copies.index] = answers.iloc[copies.to_numpy()].to_numpy()
+        checking = not isinstance(goal, BetterModel)
         hidden = [row for row, ask in step.by_row.items() if checking and ask.checks_model]
+        explained = None if table.is_whole or job.is_checked else model
         return cls(
             target=table.target,
             added=added,
             columns=list(table.X),
             path=table.document.path,
-            labels=pd.Series(state.values, job.held[state.positions]).sort_index(),
+            labels=labels,
             numeric=state.numeric,
             answers=answers,
             model=None if table.is_whole else model,
             novelty=None if table.is_whole else state.novelty_detector,
             hidden=pd.Index(hidden, dtype=np.int64),
-            notes=Notes.of(table, job, step, None if table.is_whole or job.is_checked else model),
+            notes=Notes.of(table, job, step, explained, copies),
             guesses=GuessNotes.of(table, job),
             probabilities=classes,
             tags=state.classes.tolist() * each_tag if state.has_tags else None,
@@ -124,6 +129,7 @@ class Annotator:
         if shown is None or self.answers.empty:
             return self
         shown = shown.set_axis(ids.positions(shown.index)).query("index >= 0")
+        shown = shown.drop(list(self.notes.copies), errors="ignore")
         own = (shown["value"].to_numpy(), shown["confidence"].to_numpy(), shown.index, self.added)
         answers = self.answers.astype({self.added.predicted: float if self.numeric else object})
         found = _columns(*own, self.numeric, self.margin)
@@ -230,6 +236,7 @@ class Annotator:
         notes: dict[int, list[str]] = {}
         for texts in (
             self.notes.doubted,
+            self.notes.copies,
             dict.fromkeys(unread, UNREAD),
             self.notes.asked,
             self.notes.reasons,
@@ -240,6 +247,15 @@ class Annotator:
                 if not any(x.endswith(texts[row]) for x in notes.setdefault(row, [])):
                     notes[row].append(texts[row])
         return pd.Series({row: " ".join(texts) for row, texts in notes.items()}, dtype=str)
+
+
+def _copies(job: Job) -> pd.Series:
+    """For each duplicate record without a label, the row whose answer it gets."""
+    if job.originals is None:
+        return pd.Series(dtype=np.int64)
+    labeled = {int(job.originals[row]): row for row in sorted(job.record.labels, reverse=True)}
+    sources = pd.Series([labeled.get(row, row) for row in job.originals.tolist()])
+    return sources[(sources != sources.index) & ~job.record.mask(job.record.labels)]
 
 
 def _compact_answers(job: Job, added: Added) -> pd.DataFrame:

@@ -42,6 +42,7 @@ class Notes:
     ----------
     asked : the rows to label next, the best first.
     reasons : why the model gives some of these and of the `doubted` rows their prediction.
+    copies : say of which row each duplicate record has the answer.
     marks : tell a run that lacks the store which labels an estimate may rest on.
     unfamiliar, unread : such rows, among those that the job holds.
     outdated : columns of an earlier release, which are emptied.
@@ -50,6 +51,7 @@ class Notes:
     asked: dict[int, str]
     doubted: dict[int, str]
     reasons: dict[int, str]
+    copies: dict[int, str]
     marks: dict[int, str]
     unfamiliar: list[int]
     unread: list[int]
@@ -57,11 +59,14 @@ class Notes:
     findings: list[Finding]
 
     @classmethod
-    def of(cls, table: Table, job: Job, step: Step, model: Model | None) -> "Notes":
+    def of(
+        cls, table: Table, job: Job, step: Step, model: Model | None, copies: pd.Series
+    ) -> "Notes":
         """`model` is given where its predictions are written in place of the job's."""
         state, findings = job.state, job.findings()
-        setup = state.setup
-        unread = setup.table.encoder.unread_pictures(setup.frame, setup.table.rows).values()
+        setup, line = state.setup, table.document.line
+        own = setup.table.rows[: len(setup.frame)]
+        unread = setup.table.encoder.unread_pictures(setup.frame, own).values()
         slips = {x.row: x.likelier for x in findings if isinstance(x, PossibleSlip)}
         names = pd.Series(state.values, job.held[state.positions]).astype(str)
         typos = names.map(job.record.codebook.parts).explode().map(table.labels.typos).dropna()
@@ -72,6 +77,7 @@ class Notes:
             }
             | {row: f"Possible typo for {label}." for row, label in typos.items()},
             reasons=_reasons(job, step, slips, model),
+            copies={row: f"Duplicate of row {line(x)}." for row, x in copies.items()},
             marks=_marks(job),
             unfamiliar=next((list(x.rows) for x in findings if isinstance(x, UnfamiliarRows)), []),
             unread=[int(job.held[row]) for cells in unread for row in cells.index],

@@ -1,30 +1,33 @@
 // The Find view: the rows that are likeliest to be of one class, and how many are left.
 
 import { el, field, fill, redraw, select, undoButton } from "../dom.js";
-import { count } from "../format.js";
+import { exactPercent } from "../format.js";
 import { labeler } from "../labeler.js";
 import { attempt, call, follow, state, subscribe, within } from "../server.js";
 import { resting } from "./label.js";
 
+const RECALLS = [0.8, 0.9, 0.95, 0.99];
+
 export function find(signal) {
-  const [choice, tally, rows] = [el("div"), el("div.tally"), el("div")];
+  const [choice, tally, rows] = [el("div.row"), el("div.tally"), el("div")];
   let searching = { wanted: undefined, controller: null };
   let found = null;
 
-  async function choose(label) {
-    await attempt(() => call("find", { label: label || null }));
-  }
+  const choose = (label, recall) => attempt(() => call("find", { label: label || null, recall }));
+
+  // Beside an accuracy a search only helps, until the user makes it what the file is saved for.
+  const keep = () => state.job.searching || choose(state.job.find, state.job.recall);
 
   function rest(node, takeBack) {
     if (!found?.done) return resting(node, takeBack);
-    redraw(node, "done", () =>
+    redraw(node, found.lines, () =>
       el(
         "section.panel.resting",
         el("h2", "You may stop looking"),
-        el("p", `You have very likely found 95% or more of ${state.job.find}.`),
+        el("p", found.lines[0]),
         el(
           "div.actions",
-          el("a.primary", { href: "#finish" }, "Save your file"),
+          el("a.primary", { href: "#finish", onclick: keep }, "Save your file"),
           undoButton(takeBack),
         ),
       ),
@@ -33,8 +36,9 @@ export function find(signal) {
 
   function draw() {
     if (!state.job) return;
-    const { classes, find: wanted } = state.job;
-    redraw(choice, [classes, wanted], () =>
+    const { classes, find: wanted, recall } = state.job;
+    const recalls = [...new Set([...RECALLS, recall])].sort().map((x) => [x, exactPercent(x)]);
+    redraw(choice, [classes, wanted, recall], () => [
       field(
         "Class to find",
         select(
@@ -43,8 +47,14 @@ export function find(signal) {
           choose,
         ),
       ),
-    );
-    redraw(tally, [wanted, found], () => wanted !== null && found && figures(found));
+      wanted !== null &&
+        field(
+          "Share to find",
+          select(recalls, recall, (share) => choose(wanted, Number(share))),
+        ),
+    ]);
+    const [main, ...others] = (wanted !== null && found?.lines) || [];
+    redraw(tally, [main, others], () => main && [el("p", main), el("p.aside", others.join(" "))]);
     if (wanted === searching.wanted) return;
     searching.controller?.abort();
     searching = { wanted, controller: within(signal) };
@@ -57,7 +67,7 @@ export function find(signal) {
 
   subscribe(draw, signal);
   follow(
-    () => [state.job.find, state.job.revision, state.job.planned],
+    () => [state.job.find, state.job.recall, state.job.revision, state.job.planned],
     async () => {
       found = await call("search", undefined, signal);
       draw();
@@ -68,17 +78,6 @@ export function find(signal) {
   return [el("section.panel.finding", choice, tally), rows];
 }
 
-function figures({ found, unfound }) {
-  const figure = (number, text) => el("p", el("strong", number), el("span.aside", text));
-  if (!unfound)
-    return [figure(count(found), "found"), figure("?", "left: a few random rows will tell")];
-  const [likely, low, high] = unfound.map(count);
-  return [
-    figure(count(found), "found"),
-    figure(`about ${likely}`, `left, or ${low} to ${high} with 90% confidence`),
-  ];
-}
-
 const introduction = () =>
   el(
     "section.panel.resting",
@@ -86,7 +85,7 @@ const introduction = () =>
     el(
       "p",
       "You are shown the rows that are likeliest to be of it. " +
-        "One in five is drawn at random, which tells how many are left.",
+        "Once those become rare, a random sample tells when you may stop.",
     ),
     el(
       "p.aside",

@@ -4,13 +4,14 @@ import { activityBar, button, el, field, redraw, warning } from "../dom.js";
 import { exactPercent, plural } from "../format.js";
 import { say } from "../message.js";
 import { address, attempt, call, follow, state, subscribe } from "../server.js";
+import { shareGoal } from "./shares.js";
 import { nextStep } from "./step.js";
 
 const WHY_IT_HOLDS =
   "Only the surest rows are accepted, so the file can be more accurate than the audit as a whole.";
 
 export function finish(signal) {
-  const [offers, promise, saving] = [el("div"), el("div"), el("div")];
+  const [search, offers, promise, saving] = [el("div"), el("div"), el("div"), el("div")];
   const other = el("input", { type: "number", min: 1, max: 100, step: "any", required: true });
   const step = nextStep("finish", signal);
   const [tuning, tagColumns] = [0, 1].map(() => el("input", { type: "checkbox" }));
@@ -35,13 +36,15 @@ export function finish(signal) {
   function draw() {
     if (!state.job) return;
     const { job } = state;
-    step.hidden = job.accuracy === null || job.step.action === "stop";
+    const hasGoal = job.accuracy !== null || job.margin !== null || job.searching;
+    step.hidden = !hasGoal || job.step.action === "stop";
+    redraw(search, [job.searching, job.find, job.recall], () => searchGoal(job));
     redraw(offers, [found, job.accuracy], () =>
       found
         ? offerList(found.costs, job.accuracy, choose)
         : activityBar({ title: "Working out the costs" }),
     );
-    redraw(promise, [job.accuracy, promised], () => promiseSoFar(job.accuracy, promised));
+    redraw(promise, [job.accuracy, hasGoal, promised], () => promiseSoFar(job, hasGoal, promised));
     redraw(saving, [state.export, job.step.action, job.accuracy], () =>
       savePanel(job, state.export, tuning, tagColumns),
     );
@@ -66,6 +69,7 @@ export function finish(signal) {
     el(
       "section.panel",
       el("h2", "1. Choose how accurate your file must be"),
+      search,
       el(
         "p.aside",
         "You then label the rows that you are shown until the file is that accurate, " +
@@ -79,6 +83,7 @@ export function finish(signal) {
         field("Another accuracy, in percent", other),
         el("button.plain", "Show its cost"),
       ),
+      shareGoal(signal),
     ),
     el("section.panel", el("h2", "2. Label until the promise holds"), promise, step),
     el("section.panel", el("h2", "3. Save your file"), saving),
@@ -103,14 +108,23 @@ function offerList(costs, chosen, choose) {
   ];
 }
 
-function promiseSoFar(accuracy, [main, ...rest]) {
+const searchGoal = ({ searching, find, recall }) =>
+  searching &&
+  el(
+    "p",
+    `Your goal is to find ${exactPercent(recall)} of the rows of `,
+    el("b", { dir: "auto" }, find),
+    ". You need no accuracy for that, and choosing one replaces it.",
+  );
+
+function promiseSoFar({ accuracy }, hasGoal, [main, ...rest]) {
   if (main)
     return [
       el("p.promise", main),
-      rest.length > 0 && el("p.aside", rest.join(" "), " ", WHY_IT_HOLDS),
+      rest.length > 0 && el("p.aside", rest.join(" "), accuracy !== null && [" ", WHY_IT_HOLDS]),
     ];
   return (
-    accuracy === null &&
+    !hasGoal &&
     el(
       "p.aside",
       "Choose an accuracy first. Without one, you can still save a file with the model's guesses.",
@@ -181,6 +195,7 @@ function savedFiles({ files, verdict, warnings, behind, command }) {
       "ul.slips",
       line("out", "Your file", "Download", { download: true }),
       line("codebook", "The codebook, with counts and examples", "Download", { download: true }),
+      line("counts", "The counts and shares, corrected", "Download", { download: true }),
       line("report", "The report", "Open", { target: "_blank", rel: "noopener" }),
       line("model", "The model", "Download", { download: true }),
     ),

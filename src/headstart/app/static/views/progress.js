@@ -13,7 +13,7 @@ import { nextStep } from "./step.js";
 export function progress(signal) {
   const [quality, warnings] = [el("section.panel"), el("div")];
   const [counts, confused, slips] = [el("section.panel"), el("section.panel"), el("section.panel")];
-  const given = el("section.panel", { hidden: true });
+  const [given, changes] = [0, 1].map(() => el("section.panel", { hidden: true }));
   let found = null;
 
   function draw() {
@@ -32,6 +32,8 @@ export function progress(signal) {
         ),
     ]);
     redraw(warnings, found.warnings, (texts) => texts.map((text) => warning(text)));
+    changes.hidden = !found.changes;
+    if (found.changes) redraw(changes, found.changes, changeList);
     given.hidden = !found.given;
     if (found.given) redraw(given, found.given, givenGuesses);
     redraw(counts, [found.classes, found.parents], countTable);
@@ -56,10 +58,15 @@ export function progress(signal) {
   subscribe(draw, signal);
   window.addEventListener("resize", draw, { signal });
   const panels = state.job.numeric
-    ? quality
-    : el("div.panels", quality, given, counts, !state.job.tags && [confused, slips]);
+    ? [quality, changes]
+    : el("div.panels", quality, changes, given, counts, !state.job.tags && [confused, slips]);
   return [nextStep("progress", signal), warnings, panels];
 }
+
+const changeList = (lines) => [
+  el("h2", "Since the earlier files"),
+  lines.length ? lines.map((line) => el("p", line)) : el("p.aside", "No change shows so far."),
+];
 
 const NO_ESTIMATE =
   "There is no estimate yet. It takes two different labels, " +

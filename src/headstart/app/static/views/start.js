@@ -5,6 +5,7 @@ import { count, direction, plural } from "../format.js";
 import { say } from "../message.js";
 import { attempt, call, state, tab } from "../server.js";
 import { classList, noEdits } from "./class_list.js";
+import { earlierFiles } from "./earlier_files.js";
 import { agreeTo, languageModel } from "./language_model.js";
 
 const KINDS = {
@@ -35,7 +36,7 @@ export function start(signal) {
   });
   // The corrections outlast a change of the target.
   const corrected = new Map();
-  let file, draft, classes, llm;
+  let file, draft, classes, llm, earlier;
   let shown = COLUMNS_AT_ONCE;
 
   async function load(target) {
@@ -49,6 +50,10 @@ export function start(signal) {
     [file, draft] = [found, drafts.get(found.target)];
     classes = classList(found.classes, draft.edits);
     llm ??= languageModel(found.llm);
+    const ticked = earlier?.choice() ?? [];
+    earlier = earlierFiles(
+      found.earlier.map(({ name, chosen }) => ({ name, chosen: chosen || ticked.includes(name) })),
+    );
     fill(problem, found.trouble && warning(found.trouble));
     drawForm();
     drawPreview();
@@ -82,6 +87,7 @@ export function start(signal) {
       ),
       file.labeled > 0 && el("p.aside", existing(file)),
       classes.node,
+      earlier.node,
       llm.node,
       problem,
       el(
@@ -177,6 +183,7 @@ export function start(signal) {
       ),
       ...classes.choice(),
       llm: llm.choice(),
+      learn_from: earlier.choice(),
     };
     const found = await attempt(
       () => call("start", choice),

@@ -28,7 +28,8 @@ EXTREMES = {"number": ("low", "high"), "date": ("early", "late")}
 
 class Vocabulary:
     def __init__(self, setup: Setup) -> None:
-        self._setup, sample = setup, setup.table.pool_positions[:TABLE_ROWS]
+        self._setup, pool = setup, setup.table.pool_positions
+        sample = pool[pool < len(setup.frame)][:TABLE_ROWS]
         columns = setup.table.encoder.columns
         self._texts = [i for i, column in enumerate(columns) if column.kind == "text"]
         self._segmenter = Segmenter(self._joined_texts(sample))

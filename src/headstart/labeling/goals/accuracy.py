@@ -1,23 +1,17 @@
-"""What "done" means, and which rows lead there."""
+"""The goals of a better model, and of a file that is right."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from headstart.evaluation.promise import allowed_mistakes
 from headstart.labeling.annotation import Ask
 from headstart.labeling.audit import Audit
-from headstart.labeling.counts import unlabeled_counts
+from headstart.labeling.goals.step import Step
+from headstart.labeling.job import Job
 from headstart.labeling.record import LEAST_ROUND
-from headstart.labeling.suggesting import likeliest, random_rows, suggestions
+from headstart.labeling.suggesting import suggestions
 
-if TYPE_CHECKING:
-    from headstart.labeling.job import Job
-
-# A search is over once at least this share of the class is likely to have been found.
-RECALL = 0.95
 # Rows to suggest without a goal, once there is an estimate.
 USUAL_ROWS = 10
 # The audit is drawn once the mistakes expected after this round are within so many times those
@@ -28,58 +22,12 @@ ROUNDS_AHEAD = 2
 # A round that is partly done is filled up to so many rows, since some may never get a label.
 LEAST_STEP = 10
 
-Action = Literal["teach", "find", "audit", "review", "stop"]
-
-_SENTENCES = {
-    "teach": "Label {} to teach the model.",
-    "find": "Label {} to find more.",
-    "audit": "Label {}, drawn at random, to check the model.",
-    "review": "Label {} to finish the table.",
-    "stop": "You may stop.",
-}
-
-
-class Step(NamedTuple):
-    """What to do next: the positions of the ``rows`` to label, and one of ``asks`` for each.
-
-    ``bound`` is the accuracy that can be promised now, or None before the audit has a label.
-    """
-
-    action: Action
-    rows: np.ndarray
-    asks: tuple[Ask, ...]
-    bound: float | None = None
-
-    @classmethod
-    def of(
-        cls, action: Action, asks: Iterable[tuple[int, Ask]] = (), bound: float | None = None
-    ) -> "Step":
-        by_row = dict(asks)
-        return cls(action, np.array(list(by_row), dtype=np.int64), tuple(by_row.values()), bound)
-
-    @property
-    def reasons(self) -> tuple[str, ...]:
-        return tuple(ask.why for ask in self.asks)
-
-    @property
-    def by_row(self) -> dict[int, Ask]:
-        return dict(zip(self.rows.tolist(), self.asks, strict=True))
-
-    def __str__(self) -> str:
-        count = len(self.rows)
-        return _SENTENCES[self.action].format(f"these {count:,} rows" if count > 1 else "this row")
-
-
-class Goal(Protocol):
-    def step(self, job: "Job", n: int | None = None) -> Step:
-        """``n`` is the number of rows for a step of teaching or finding. It changes nothing."""
-
 
 @dataclass(frozen=True)
 class BetterModel:
     """The goal of someone who has named none. It is done only when every row has a label."""
 
-    def step(self, job: "Job", n: int | None = None) -> Step:
+    def step(self, job: Job, n: int | None = None) -> Step:
         if len(job.record.labels) == len(job.record):
             return Step.of("stop")
         if n is None:
@@ -91,34 +39,12 @@ class BetterModel:
 
 
 @dataclass(frozen=True)
-class Find:
-    """To have labeled nearly all rows of the class with this name."""
-
-    name: Any
-    with_random_rows: bool = True
-
-    def step(self, job: "Job", n: int | None = None) -> Step:
-        state = job.state
-        found = state.outputs(state.values)[:, state.classes.tolist().index(self.name)].sum()
-        if self.with_random_rows and found >= RECALL * (found + self.unfound(job)[2]):
-            return Step.of("stop", bound=job.bound)
-        n = LEAST_ROUND if n is None else n
-        rows = likeliest(state, n, self.name, random_rows(state, n) * self.with_random_rows)
-        return Step.of("find", ((int(job.held[row]), Ask(why)) for row, why in rows), job.bound)
-
-    def unfound(self, job: "Job") -> list[int]:
-        """The likely number of its unlabeled rows, and the ends of the interval."""
-        counts = unlabeled_counts(job.state, rows=len(job.record) - len(job.record.labels))
-        return counts.iloc[counts.index.get_loc(self.name)].tolist()
-
-
-@dataclass(frozen=True)
 class Accuracy:
     """To promise that this share of all rows is right."""
 
     accuracy: float
 
-    def step(self, job: "Job", n: int | None = None) -> Step:
+    def step(self, job: Job, n: int | None = None) -> Step:
         if len(job.record.read) == len(job.record):
             return Step.of("stop", bound=1.0)
         return self.step_of(job.audit, n)
