@@ -1,6 +1,7 @@
 """Made-up tables with text and with pictures, and ways to watch or withhold the encoders."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,18 @@ def ticket_table(count, seed=0):
 def tickets():
     """Three topics in turn, every row labeled."""
     return ticket_table(90)
+
+
+def citations(path, count, copies=0):
+    """A RIS file whose first records come again at its end. Gives each record's decision."""
+    table = ticket_table(2 * count).query("topic != 'outage' or index % 9 == 2")[:count]
+    records = [
+        f"TY  - JOUR\nTI  - Report {i} on the service: {text}\nAB  - {text}\nN1  - mine\nER  - \n\n"
+        for i, text in enumerate(table["message"])
+    ]
+    Path(path).write_text("".join(records + records[:copies]))
+    decisions = np.where(table["topic"] == "outage", "include", "exclude")
+    return pd.Series([*decisions, *decisions[:copies]])
 
 
 def write_pictures(folder, count):

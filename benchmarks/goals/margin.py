@@ -13,7 +13,9 @@ from benchmarks.store import Store, read_data
 from benchmarks.text.tables import TEXT_TABLES
 from headstart import Session
 
-MARGIN, ROWS, DRAWS = 0.03, 2000, 6
+MARGIN, ROWS, DRAWS = 0.03, 2000, 20
+# ppi_py begins at our own least sample, and is stopped by the classes with the largest errors.
+LEAST_LABELS, WIDEST_CLASSES = 75, 5
 TABLES = (*(f"text/{x}" for x in TEXT_TABLES), *(f"guesses/{x}" for x in guesses.TABLES))
 
 
@@ -39,7 +41,7 @@ def ours(name: str, draw: int) -> dict[str, Any]:
     return {
         "labels": len(session.labels),
         "plain": plain_sample(true.to_numpy() / len(y), len(y)),
-        "ppi": ppi_labels(session, y),
+        **ppi(session, y),
         "classes": len(true),
         "covered": int(covered.sum()),
         "largest_covered": bool(covered.iloc[0]),
@@ -53,26 +55,28 @@ def plain_sample(shares: np.ndarray, rows: int) -> int:
     return int(np.ceil(unlimited / (1 + (unlimited - 1) / rows)))
 
 
-def ppi_labels(session: Session, y: np.ndarray) -> int:
-    """It gets our last model's predictions, without a row's own label, and the same random order.
+def ppi(session: Session, y: np.ndarray) -> dict[str, int]:
+    """With our last model's predictions, made without a row's own label, and the same random order.
 
-    Its interval is that of an endless population, so it is also asked to treat the rows' mean
-    prediction as known, by being given every row's many times.
+    It is given every row's prediction many times, so that it takes their mean to be known.
     """
     from ppi_py import ppi_mean_ci
 
     job = session._job
     found, order = job.state.unseen_probabilities.astype(float), job.record.order
     outputs, pool = 1.0 * (y[:, None] == session.classes), np.tile(found, (10, 1))
-    widest = np.argsort(-(outputs - found).var(axis=0))[:5]
 
-    def is_enough(count: int) -> bool:
+    def intervals(count: int, classes: np.ndarray) -> np.ndarray:
         rows = order[:count]
-        ends = (ppi_mean_ci(outputs[rows, i], found[rows, i], pool[:, i], 0.1) for i in widest)
-        return all(high[0] - low[0] <= 2 * MARGIN for low, high in ends)
+        ends = [ppi_mean_ci(outputs[rows, i], found[rows, i], pool[:, i], 0.1) for i in classes]
+        return np.array(ends)[..., 0]
 
-    # Below our own least sample, its interval is often empty.
-    return next((count for count in range(75, len(y), 5) if is_enough(count)), len(y))
+    widest = np.argsort(-(outputs - found).var(axis=0))[:WIDEST_CLASSES]
+    sizes = range(LEAST_LABELS, len(y), 10)
+    count = next((n for n in sizes if np.diff(intervals(n, widest)).max() <= 2 * MARGIN), len(y))
+    low, high = intervals(count, np.arange(outputs.shape[1])).T
+    true = outputs.mean(axis=0)
+    return {"ppi": count, "ppi_covered": int(np.sum((low <= true) & (true <= high)))}
 
 
 def run() -> None:

@@ -9,7 +9,6 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.svm import LinearSVC
 
-from benchmarks.job.tables import first_rows as random_rows
 from benchmarks.job.tables import job
 from benchmarks.store import Store
 from benchmarks.suite.peers import PEERS, standard_inputs
@@ -18,7 +17,6 @@ from headstart import Session
 
 TABLES = ("text/screening_depression", "text/sms_spam", "suite/sick", "suite/htru2")
 FIRST_FOUND, FIRST_OTHERS, ROUND, RECALL, DRAWS = 2, 18, 20, 0.95, 10
-ESTIMATE_ROUNDS, ESTIMATE_ROUND = 15, 50
 
 # From the rows that were just labeled to those that come next.
 Search = Callable[[np.ndarray], np.ndarray]
@@ -74,21 +72,7 @@ def peer(table: str, seed: int) -> Search:
     return search
 
 
-def unfound(table: str) -> dict[str, Any]:
-    """From random first rows, the estimate and the truth after each round of ``next_step``."""
-    X, wanted = job(table, None).X, wanted_rows(table).astype(int)
-    session, rows, rounds = Session(X, random_state=0), random_rows(wanted, 0, ESTIMATE_ROUND), []
-    for _ in range(ESTIMATE_ROUNDS):
-        session.label(rows, wanted[rows])
-        left = int(wanted.sum() - session.labels["label"].sum())
-        rounds.append({"true": left, **session.counts(unlabeled=True).loc[1].to_dict()})
-        rows = session.next_step(find=1, n=ESTIMATE_ROUND).rows
-    return {"rounds": rounds}
-
-
 def run() -> None:
-    for table in TABLES:
-        Store("unfound").run(partial(unfound, table), table=table)
     store = Store("find")
     for seed in range(DRAWS):
         for table in TABLES:

@@ -114,11 +114,6 @@ def write_find() -> None:
     table.loc["mean"] = table.mean()
     lines = [[name.split("/")[-1], *(f"{x:.1f}%" for x in row)] for name, row in table.iterrows()]
     write_section(PAGE, "find", markdown(["table", "rare class", "headstart", "peer"], lines))
-    found = pd.DataFrame([x for run in Store("unfound").rows for x in run["rounds"]])
-    covers = found["true"].between(found["low"], found["high"]).mean()
-    medians = (f"{x.median():,.0f}" for x in (found["true"], found["count"], found["high"]))
-    header = ["rounds", "interval covers", "median unfound", "median estimate", "median high end"]
-    write_section(PAGE, "unfound", markdown(header, [[len(found), f"{covers:.0%}", *medians]]))
 
 
 def main() -> None:

@@ -51,17 +51,18 @@ def test_an_undone_label_does_not_come_back_as_the_guess(tab, blurred):
     assert label.one_card(tab.workspace, label.Row(row=row))["guess"] == "apple"
 
 
-def test_find_asks_for_the_likeliest_rows_and_tells_how_many_are_left(open_tab, blurred):
+def test_find_asks_for_the_likeliest_rows_and_forecasts_the_reading(open_tab, blurred):
     truth = pd.Series(np.where(blurred["length"] > 3.6, "giant", "usual"))
     blurred.assign(kind=truth[:450:3]).to_csv("fruit.csv", index=False)
     tab = open_tab("fruit.csv", learn=True, start="auto")
     find.choose(tab.workspace, find.Wanted(label="Giant"))
     cards = [tab.answer(truth, finding=True) for _ in range(10)]
     likely = [card["position"] for card in cards if card["why"] == "likely"]
-    assert len(likely) == 8 and (truth[likely] == "giant").mean() > 10 * (truth == "giant").mean()
+    assert len(likely) == 10 and (truth[likely] == "giant").mean() > 10 * (truth == "giant").mean()
     tab.settle()
-    found = find.search(tab.workspace)
-    assert found["unfound"][1] <= (truth == "giant").sum() - found["found"] <= found["unfound"][2]
+    lines = find.search(tab.workspace)["lines"]
+    assert lines[0].startswith(f"You have found {tab.job.record.counts['giant']} rows of 'giant'")
+    assert lines[1].startswith("Expect to read") and tab.step["action"] == "find"
 
 
 def test_progress_names_a_slip_until_she_mends_it(open_tab, whole):

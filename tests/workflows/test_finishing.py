@@ -281,23 +281,12 @@ def test_a_plain_run_shows_costs_counts_and_reasons(headstart, label, start, tru
     )
 
 
-def test_find_asks_for_the_likeliest_rows_and_tells_how_many_are_left(label, start, truth):
-    summary, table = label(start, "--find", "PEAR")
-    asked = table.dropna(subset="kind_label_next").sort_values("kind_label_next")
-    assert asked["kind_note"].str.contains("random").tolist() == [False] * 16 + [True] * 4
-    assert set(truth["kind"][asked["id"][:16]]) == {"pear"}
-    search, pears = summary["find"], truth["kind"] == "pear"
-    assert search["found"] == pears[::4].sum()
-    assert search["low"] <= pears.sum() - search["found"] <= search["high"]
-    assert f"About {search['unfound']} are still unfound" in summary["verdict"][0]
-
-
 def test_rows_that_a_search_asked_for_without_a_model_do_not_count(label, truth, answer):
     pears = truth["kind"].where(truth["length"] > 2)
     _, table = label(truth.assign(kind=pears).reset_index(), "--find", "pear", "--suggest", "100")
     summary, again = label(answer(table), "--find", "pear")
     sought = table["kind_note"].fillna("").str.contains("likeliest")
-    assert sought.sum() == 80 and not again["kind_note"][sought].str.contains("Counts").any()
+    assert sought.sum() == 100 and not again["kind_note"][sought].str.contains("Counts").any()
     assert summary["estimate"]["n_labels"] == 20 and "shares differ" not in str(summary)
 
 

@@ -1,5 +1,6 @@
 """How many rows each class has."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,11 @@ from pandas.api.types import is_datetime64_any_dtype
 from headstart.encoding.tags import parent_of
 from headstart.errors import InputError
 from headstart.evaluation.held_out import MIN_HELD_OUT
-from headstart.evaluation.prevalence import Sample, apportion, estimate_counts
+from headstart.evaluation.prevalence import Sample, apportion, drawn_counts, estimate_counts
 from headstart.labeling.state import LabelState
 
 # What a held-out row is worth beside a fresh one, since the model has learned from the others.
 WORTH = 0.6
-# Of rows that were drawn for the purpose, the model's learning costs as much as so many.
-LEARNING_COST = 20
 # With more groups, none has the random labels to be counted by.
 MOST_GROUPS = 200
 
@@ -34,6 +33,7 @@ class Tally(NamedTuple):
     probabilities: np.ndarray
     sample: Sample | None
     sampled: np.ndarray
+    estimate: Callable[..., np.ndarray] = estimate_counts
 
     @property
     def drawn(self) -> int:
@@ -55,7 +55,7 @@ def class_counts(
         own = among[tally.sampled]
         held_out, outputs = (gathered(state, x[own], parents)[1] for x in tally.sample[:2])
         sample = Sample(held_out, outputs, tally.sample.weights[own])
-        found = estimate_counts(probabilities, sample, exclusive=not state.has_tags)
+        found = tally.estimate(probabilities, sample, exclusive=not state.has_tags)
         sizes, (low, high) = found[:, 0], (found[:, 1:].T * scale).round().astype(np.int64)
     likely = (sizes * scale).round().astype(np.int64) if state.has_tags else apportion(sizes, rows)
     columns = {"count": likely, "low": np.minimum(low, likely), "high": np.maximum(high, likely)}
@@ -115,9 +115,8 @@ def drawn_tally(state: LabelState, read: np.ndarray, drawn: np.ndarray) -> Tally
     """From rows that were ``drawn`` for the purpose. A label that nobody has read is a guess."""
     found = calibrated(state, state.unseen_probabilities)
     labels = state.values[np.searchsorted(state.positions, drawn)]
-    worth = np.full(len(drawn), max(WORTH, 1 - LEARNING_COST / len(drawn)))
-    sample = Sample(found[drawn], 1.0 * state.outputs(labels), worth)
-    return Tally(read, np.delete(found, read, axis=0), sample, drawn)
+    sample = Sample(found[drawn], 1.0 * state.outputs(labels), np.ones(len(drawn)))
+    return Tally(read, np.delete(found, read, axis=0), sample, drawn, drawn_counts)
 
 
 def representative_tally(state: LabelState) -> Tally:

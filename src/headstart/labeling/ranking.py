@@ -83,7 +83,9 @@ def rank(
         asked = {*checked.left_out, *checked.queue[: record.round_size(number - 1)].tolist()}
         found = replace(found, left_out=tuple(sorted(row for row in asked if waiting[row])))
     size = record.round_size(number)
-    if found.exploring or (state.lacks_representative_labels and checked is None):
+    # A model that earlier tables have taught is near its audit, which brings the random rows.
+    is_new = checked is None and state.setup.earlier is None
+    if found.exploring or (is_new and state.lacks_representative_labels):
         picks = suggestions(state, size)
     else:
         picks = least_sure(state, ~waiting[held], found.confidence[held], size)
