@@ -20,8 +20,8 @@ def write_recall() -> None:
     header = ["table", "searches", "headstart reads", "broken", "the peer reads", "broken"]
     forecast, bound = runs[["forecast_holds", "bound_holds"]].mean()
     steps = (
-        f"Of all steps, the forecast held the true reading in {forecast:.0%}, and the most that may "
-        f"be left held in {bound:.0%}."
+        f"Of all steps, the forecast held the true reading in {forecast:.0%}, and the most that "
+        f"may be left held in {bound:.0%}."
     )
     write_section("search.md", "recall", f"{markdown(header, lines)}\n\n{steps}")
 

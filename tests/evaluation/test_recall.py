@@ -13,13 +13,13 @@ def test_the_fatal_misses_are_the_fewest_that_break_the_recall(found, recall, fa
 
 
 @pytest.mark.parametrize(("fatal", "spared"), [(1, 0), (3, 0), (8, 2)])
-def test_a_sample_is_just_large_enough_to_meet_the_last_rows_nine_times_in_ten(fatal, spared):
+def test_a_sample_is_just_large_enough_to_meet_the_last_rows_often_enough(fatal, spared):
     rows, last, rng = 400, fatal + spared, np.random.default_rng(0)
     places = np.sort(rng.random((20_000, rows)).argsort(axis=1)[:, :last], axis=1)
     others_before = places[:, spared] - spared
     size = sample_size(rows, fatal, spared)
-    assert np.mean(others_before >= size) < 0.105
-    assert np.mean(others_before >= size - 8) > 0.105
+    assert np.mean(others_before >= size) < 0.085
+    assert np.mean(others_before >= size - 8) > 0.085
 
 
 def test_too_few_rows_for_any_sample_are_all_read():

@@ -18,7 +18,9 @@ from scipy.stats import hypergeom
 
 from headstart.evaluation.promise import CONFIDENCE
 
-RISK = 1 - CONFIDENCE
+# The ranking is refitted a step at a time, and a hidden row can move the end of a step. So the
+# order is only nearly independent of the sample, and a fifth of the risk is held back for that.
+RISK = 0.8 * (1 - CONFIDENCE)
 
 
 def fatal_misses(found: int, recall: float) -> int:
@@ -39,7 +41,7 @@ def unfound_range(rows: int, drawn: int, targets: int) -> tuple[int, int]:
     counts = range(max(rows - drawn - targets, 0) + 1)
     high = bisect_left(counts, True, key=lambda n: _chance(rows, drawn, targets, n) <= RISK)
     low = bisect_left(
-        counts, True, key=lambda n: _chance(rows, drawn, targets - 1, n + 1) < CONFIDENCE
+        counts, True, key=lambda n: _chance(rows, drawn, targets - 1, n + 1) < 1 - RISK
     )
     return min(low, high - 1), high - 1
 
