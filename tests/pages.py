@@ -61,8 +61,16 @@ class Server:
         finally:
             connection.close()
 
-    def call(self, name, body=None):
-        response = self.request(f"/api/{name}", body, Authorization=f"Bearer {self.token}")
+    def invited(self, count):
+        """Their tokens by name, from the lines after the first."""
+        lines = (self.process.stdout.readline().strip() for _ in range(count))
+        return {line.partition(":")[0]: line.partition("token=")[2] for line in lines}
+
+    def store(self, folder):
+        return next(folder.glob("*.headstart.db"))
+
+    def call(self, name, body=None, token=None):
+        response = self.request(f"/api/{name}", body, Authorization=f"Bearer {token or self.token}")
         assert response.status == 200, response.content
         return json.loads(response.content)
 
@@ -137,6 +145,8 @@ class ThreadWorker:
 class Tab:
     """Does to a workspace what a tab of the browser does. Rows are positions."""
 
+    person = ""
+
     def __init__(self, workspace, name="first"):
         self.workspace, self.name, self.opened = workspace, name, workspace.store.latest_action()
 
@@ -178,7 +188,7 @@ class Tab:
         seen = self.job.journal.revision if seen is None else seen
         own = self._own | {"existing": existing}
         body = label_view.Labeling(rows=ids, label=label, why=why, seen=seen, **own)
-        return label_view.label(self.workspace, body)
+        return label_view.label(self.workspace, body, self.person)
 
     def label_each(self, labels, why="opened"):
         """One by one. The lock makes the learner wait, and so take them all in one fit."""
@@ -222,10 +232,13 @@ class Tab:
         return label_view.skip(self.workspace, body)
 
     def undo(self):
-        return label_view.undo(self.workspace, label_view.Undoing(opened=self.opened, **self._own))
+        body = label_view.Undoing(opened=self.opened, **self._own)
+        return label_view.undo(self.workspace, body, self.person)
 
     def card(self, finding=False):
-        card = label_view.next_card(self.workspace, label_view.Next(finding=finding))["card"]
+        self.workspace.team.hear(self.person)
+        body = label_view.Next(finding=finding)
+        card = label_view.next_card(self.workspace, body, self.person)["card"]
         return card and card | {"position": self.job.file.positions([card["row"]])[0]}
 
     def answer(self, truth, finding=False):
@@ -243,6 +256,10 @@ class Tab:
     @property
     def _own(self):
         return {"key": self.job.key, "tab": self.name}
+
+
+class Guest(Tab):
+    person = property(lambda self: self.name)
 
 
 @pytest.fixture

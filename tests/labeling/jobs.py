@@ -18,7 +18,8 @@ def work(session, y, accuracy=0.95, until="stop", **options):
     """Labels step after step, until one has that action. Gives the steps that were labeled."""
     steps = []
     while (step := session.next_step(accuracy, **options)).action not in (until, "stop"):
-        assert len(step.rows) and not set(step.rows) & set(session._job.record.read)
+        new = [row for row, ask in step.by_row.items() if ask.role != "again"]
+        assert len(step.rows) and not set(new) & set(session._job.record.read)
         session.label(step.rows, y[step.rows])
         steps.append(step)
     assert step.action == until

@@ -30,6 +30,7 @@ def test_earlier_rows_predict_at_once_and_are_no_rows_of_the_session(january):
     assert session.labels.empty and session.evaluation is None
     assert not any(isinstance(x, NewKindsOfRows | NewClasses) for x in session.findings())
     session.label(rows := session.suggest(30), y[rows])
+    assert np.sum(session.evaluation.confusion) == 30
     assert session.evaluation.n_labels == 30 and session.counts()["count"].sum() == 150
     assert {row for row, _ in session.explain(149).neighbors} <= set(rows.tolist())
     assert sum(len(group.rows) for group in session.discover(3)) == 120

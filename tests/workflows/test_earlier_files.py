@@ -118,3 +118,11 @@ def test_a_file_that_cannot_teach_is_refused(headstart, february, change, cause)
 def test_a_copy_of_the_file_itself_is_refused_since_it_holds_the_audit(headstart, january):
     run = headstart("label", "jan.csv", "--target", "kind", "--learn-from", "jan_labeled.csv")
     assert "same rows as the file that you are labeling" in run.error
+
+
+def test_a_report_on_numbers_has_only_the_new_labels(label):
+    month(0).to_csv("jan.csv", index=False)
+    table = month(1).assign(length=month(1)["length"][::10])
+    options = "--learn-from", "jan.csv", "--report", "report.html"
+    summary, _ = label(table, *options, target="length", start="auto")
+    assert summary["estimate"]["n_labels"] == 30 and summary["estimate"]["r2"] > 0.6

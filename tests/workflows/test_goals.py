@@ -114,3 +114,11 @@ def test_a_duplicate_record_is_not_asked_for_and_gets_the_decision_of_the_first(
     done = read_table("done.ris")
     assert done["decision_predicted"][60:].tolist() == truth[:6].tolist()
     assert done["decision_note"][60].startswith("Duplicate of row 1.")
+
+
+@pytest.mark.parametrize("name", ["in.xlsx", "in.parquet", "in.csv"])
+def test_dates_are_counted_by_month_in_every_format(label, truth, name):
+    table = truth.assign(day=pd.date_range("2025-01-01", periods=600), kind=truth["kind"][::7])
+    getattr(table, {"x": "to_excel", "t": "to_parquet", "v": "to_csv"}[name[-1]])(name, index=False)
+    groups = {x["group"] for x in label(name, "--by", "day")[0]["groups"]}
+    assert len(groups) == 21 and "2026-08" in groups

@@ -45,11 +45,15 @@ class Export:
             with private_as(job.file.document.path), replacing(rules) as temporary:
                 temporary.write_text(present_text(job.settings.rules, job.journal), "utf-8")
         knowledge = Knowledge(names, rules if job.rules else None)
-        wishes = Wishes(accuracy=job.accuracy, by=job.settings.by)
-        if isinstance(goal := job.goal, Margin):
+        wishes = Wishes(
+            accuracy=job.accuracy, by=job.settings.by, second_look=job.settings.second_look
+        )
+        if isinstance(goal := job.labeling_goal, Margin):
             wishes = replace(wishes, accuracy=None, margin=goal.margin)
         elif goal:
             wishes = replace(wishes, accuracy=None, find=goal.name, recall=goal.recall)
+        elif not job.accuracy:
+            wishes = replace(wishes, clean=job.settings.clean)
         self._options = label_options(file, job.columns, fitting, wishes, knowledge)
         self.activity: Activity | None = Activity("Starting")
         self.warnings: list[str] = []
@@ -66,7 +70,7 @@ class Export:
         """Files that were saved in another state are behind."""
         latest = job.journal.store.run("SELECT max(id) FROM actions WHERE target = ?", job.target)
         rows = zlib.crc32(np.sort(job.file.ids.ids).astype("<i8").tobytes())
-        aside = set() if isinstance(job.goal, Recall) else {"find"}
+        aside = set() if isinstance(job.labeling_goal, Recall) else {"find"}
         return [latest[0][0], rows, job.settings.model_dump(exclude=aside)]
 
     def stop(self) -> None:

@@ -72,6 +72,7 @@ def usual_settings(file: OpenFile, store: Store, target: str) -> Settings:
         stored["guesses"] = None
     if stored["guesses"] is None or stored.get("guess_confidence") not in guesses:
         stored["guess_confidence"] = None
+    stored["raters"] = [name for name in stored.get("raters", ()) if name in guesses]
     if stored.get("by") not in guesses:
         stored["by"] = None
     if "kinds" not in stored:
@@ -112,6 +113,7 @@ def with_flags(
             role: name and find_column(f"--{role.replace('_', '-')}", name, list(guesses))
             for role, name in named.items()
         },
+        "raters": find_columns("--raters", columns.raters, list(guesses)),
         "missing_label": list(columns.missing_label),
         "classes": list(codebook) or class_names(classes),
         "definitions": codebook,

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 
+from headstart.app.learning.messages import OtherGoal
 from headstart.app.open_job import Asked, OpenJob
+from headstart.app.team import HOST, Team
 from headstart.estimators.suggestions import RANDOM_SHARE
 from headstart.labeling.annotation import Ask
-from headstart.labeling.goals import Margin, Recall, Step
+from headstart.labeling.goals import Cleaning, Step
 
+# A step begins with no more second looks than this, as a rule.
+MOST_LOOKS = 40
 AHEAD_ASK = Ask("uncertain", "aside")
 # Why a row that no step has asked for was shown, by what the page calls it.
 _ASKS = {
@@ -17,15 +21,41 @@ _ASKS = {
 }
 
 
-def ask_for(job: OpenJob, position: int, why: str) -> Ask:
-    own = job.asks.get(position)
+def ask_for(job: OpenJob, position: int, why: str, person: str = HOST) -> Ask:
+    own = job.asks.get((person, position))
     if own and why in (own.why, "opened") and position not in job.standing.skipped_audit:
         return own
     known = job.standing.asks.get(position) or job.standing.skipped_audit.get(position)
     return known or _ASKS.get(why, Ask(why))
 
 
-def toward_accuracy(job: OpenJob, n: int) -> list[Asked]:
+def next_rows(job: OpenJob, team: Team, person: str, n: int, *, finding: bool) -> list[Asked]:
+    """For one person, without the rows that the others have before them."""
+    others = (
+        own for name, own in job.announced.items() if name != person and team.is_present(name)
+    )
+    taken = {own[0].position for own in others if own}
+    if team.names and not job.settings.numeric and not (job.settings.clean and person == HOST):
+        for row, ask in job.standing.slips.overlap(person):
+            if row not in taken:
+                job.asks[person, row] = ask
+                return [Asked(row, ask.why)]
+    goal = job.search if finding else job.goal if person == HOST else job.labeling_goal
+    if goal:
+        return _toward(job, goal, person, taken)[:n]
+    if job.accuracy:
+        return _toward_accuracy(job, person, taken, n, in_team=bool(team.names))
+    step = job.learner.plan.step if job.learner.plan else None
+    if step is None and job.learner.predictions and job.learner.is_behind:
+        return []  # the goal has just been dropped, and the first plan is moments away
+    if step and step.action == "stop" and job.learner.error:
+        step = None
+    return _upcoming(step, job, n, taken, job.announced.get(person, ()))
+
+
+def _toward_accuracy(
+    job: OpenJob, person: str, taken: set[int], n: int, *, in_team: bool
+) -> list[Asked]:
     """The step's rows. While the next round's model is fitted, the last round's queue goes on.
 
     Those rows are labeled aside, and cost nothing once the model comes to them. A skipped row of
@@ -33,41 +63,47 @@ def toward_accuracy(job: OpenJob, n: int) -> list[Asked]:
     """
     record, audit, step = job.record, job.standing.audit, job.standing.step
     if step:
-        whys = ("audit" if ask.role == "audit" else ask.why for ask in step.asks[:n])
-        reach = step.asks[0].reach if step.action == "audit" else len(record) + 1
+        reach = step.asks[-1].reach if step.action == "audit" else len(record) + 1
         again = [
             Asked(row, "audit")
             for row, ask in job.standing.skipped_audit.items()
             if ask.reach < reach and row not in job.put_off and step.action != "stop"
         ]
-        return [*again, *map(Asked, step.rows[:n].tolist(), whys)][:n]
-    if audit and not audit.ranking.exploring:
+        asks = list(job.standing.asks.items())[: n + 2 * len(taken) + MOST_LOOKS]
+        if in_team:  # a further reading is better given by someone else
+            asks.sort(key=lambda x: x[0] in record.read and record.read[x[0]].by == person)
+        own = (Asked(row, "audit" if ask.role == "audit" else ask.why) for row, ask in asks)
+        rows = [x for x in (*again, *own) if x.position not in taken][:n]
+        if rows or step.action != "teach":
+            return rows
+    if audit and not (audit.ranking.exploring and step is None):
         queue = audit.ranking.queue
-        free = audit.unread & ~record.mask(record.skipped) & ~job.standing.hidden
+        free = audit.unread & ~record.mask([*record.skipped, *taken]) & ~job.standing.hidden
         return [Asked(row, "ahead") for row in queue[free[queue]][:n].tolist()]
     if job.learner.preparing and job.learner.plan:
-        return upcoming(job.learner.plan.step, job, n, job.announced)
+        return _upcoming(job.learner.plan.step, job, n, taken, job.announced.get(person, ()))
     is_starting = job.learner.predictions is None and not record.terms
-    return upcoming(None, job, n) if is_starting or job.learner.error else []
+    return _upcoming(None, job, n, taken) if is_starting or job.learner.error else []
 
 
-def toward(job: OpenJob, goal: Recall | Margin, n: int) -> list[Asked]:
+def _toward(job: OpenJob, goal: OtherGoal, person: str, taken: set[int]) -> list[Asked]:
     """The rows of the goal's latest step in their order, which its guarantee relies on."""
+    record, is_cleaning = job.record, isinstance(goal, Cleaning)
     if (advice := job.advice(goal)) is None:
         is_starting = job.learner.predictions is None or job.learner.error
-        return upcoming(None, job, n) if is_starting else []
-    record, asks = job.record, advice.step.by_row
-    rows = [row for row in asks if row not in record.read]
-    turns = {row: i for i, row in enumerate(record.skipped, 1)}
-    rows = sorted(rows, key=lambda row: turns.get(row, 0))[:n]
+        return _upcoming(None, job, 1, taken) if is_starting and not is_cleaning else []
+    asks, done = advice.step.by_row, record.checked if is_cleaning else record.read
+    rows = [row for row in asks if row not in done and row not in taken]
+    turns = {row: i for i, row in enumerate([*record.skipped, *job.put_off], 1)}
+    rows.sort(key=lambda row: turns.get(row, 0))
     if rows and rows[0] in turns and job.learner.is_behind:
         return []  # the next plan may have rows that were not skipped
-    job.asks |= {row: asks[row] for row in rows[:1]}
+    job.asks |= {(person, row): asks[row] for row in rows[:1]}
     return [Asked(row, asks[row].why) for row in rows]
 
 
-def upcoming(
-    step: Step | None, job: OpenJob, n: int, announced: Sequence[Asked] = ()
+def _upcoming(
+    step: Step | None, job: OpenJob, n: int, taken: set[int], announced: Sequence[Asked] = ()
 ) -> list[Asked]:
     """The next row of a plan that may be some labels behind, and then those likely to follow it.
 
@@ -78,10 +114,11 @@ def upcoming(
     if step is not None and step.action == "stop":
         return []
     record, random_order = job.record, job.file.random_order
-    free = ~record.mask([*record.labels, *record.skipped])
+    free = ~record.mask([*record.labels, *record.skipped, *taken])
     drawn = [Asked(row, "random") for row in random_order[free[random_order]][:n].tolist()]
     if not drawn:  # the longest ago first, so that skipping one again moves on
-        return [Asked(row, "skipped") for row in record.skipped if row not in record.labels][:n]
+        rows = [row for row in record.skipped if row not in record.labels and row not in taken]
+        return [Asked(row, "skipped") for row in rows[:n]]
     if step is None:
         return drawn
     free &= ~job.standing.hidden  # to be picked for a class would give the guess away

@@ -11,7 +11,7 @@ import pandas as pd
 
 from headstart.app.class_keys import assign_keys, by_number
 from headstart.app.column_kinds import names_pictures
-from headstart.app.learning.messages import Advice, Predictions, Ranked, Update
+from headstart.app.learning.messages import Advice, OtherGoal, Predictions, Ranked, Update
 from headstart.app.learning.proxy import LearnerProxy
 from headstart.app.open_file import OpenFile
 from headstart.app.rules import usable_rules
@@ -23,10 +23,11 @@ from headstart.errors import InputError
 from headstart.files import Notice
 from headstart.files.cells import show
 from headstart.labeling.annotation import Annotation, Ask
-from headstart.labeling.goals import RECALL, Margin, Recall
+from headstart.labeling.goals import RECALL, Accuracy, Cleaning, Margin, Recall
 from headstart.labeling.language_model.answers import still_valid
 from headstart.labeling.language_model.client import LanguageModel
 from headstart.labeling.language_model.consultation import announcement
+from headstart.labeling.readings import Readings
 from headstart.labeling.record import Record
 from headstart.rules.parsing import parse
 from headstart.workflows.earlier_files import read_earlier_files, teaching_rows
@@ -55,10 +56,10 @@ class OpenJob:
     shown, pictures : the columns that are read, and those of them that are shown as pictures.
     range : of the numbers that the file has as labels, which shows their unit.
     changes : what the file's changes mean for the work, and `dismissed` those that were seen.
-    announced : the row that was last shown, and the one after it.
+    announced : by person, the row that was last shown, and the one after it.
     llm : the language model to ask, and `announced_requests` what the user was told of that.
-    asks : by row, why the step of a recall or a margin that showed it had asked for it.
-    put_off : the rows that have been skipped more than once.
+    asks : by person and row, why it was shown, where that is not for an accuracy.
+    put_off : the rows that have been skipped more than once, or in a check, in turn.
     """
 
     def __init__(
@@ -98,7 +99,7 @@ class OpenJob:
             self.settings = settings.changed(classes=classes, definitions=definitions)
             store.put(self.target, settings=self.settings.model_dump())
         # The page shows a given guess beside the model's own, and hides the two together.
-        self.file = file = file.with_ids(journal.ids).without(columns.guessing)
+        self.file = file = file.with_ids(journal.ids).without([*columns.guessing, *table.raters])
         self.rules, self._knowledge, self._fitting = knowledge["rules"], knowledge, fitting
         self.llm: LanguageModel | None = None
         self.announced_requests = ""
@@ -110,9 +111,9 @@ class OpenJob:
         unread = (x for x in self.shown if settings.kinds.get(x, "ignore") == "ignore")
         found = [name for name in unread if names_pictures(file, name)]
         self.pictures = {*table.kinds["images"], *found}
-        self.announced: list[Asked] = []
-        self.asks: dict[int, Ask] = {}
-        self.put_off: set[int] = set()
+        self.announced: dict[str, list[Asked]] = {}
+        self.asks: dict[tuple[str, int], Ask] = {}
+        self.put_off: dict[int, None] = {}
         self.changes = [*self.opened.losses, *filter(None, [self.rules_trouble, *map(str, lacks)])]
         self.dismissed = store.get(self.target, "dismissed")
         self.learner = LearnerProxy(lock, self._keep)
@@ -174,13 +175,18 @@ class OpenJob:
         return Recall(self.wanted, self.settings.recall or RECALL)
 
     @property
-    def goal(self) -> Margin | Recall | None:
+    def goal(self) -> OtherGoal | None:
         """The one that goes before an accuracy, or stands in for it."""
+        return Cleaning() if self.settings.clean else self.labeling_goal
+
+    @property
+    def labeling_goal(self) -> Margin | Recall | None:
+        """The same for an invited person, who checks no labels."""
         if self.settings.margin:
             return Margin(self.settings.margin)
-        return self.search if self.settings.recall or not self.accuracy else None
+        return self.search if self.settings.searching or not self.accuracy else None
 
-    def advice(self, goal: Margin | Recall | None) -> Advice | None:
+    def advice(self, goal: OtherGoal | None) -> Advice | None:
         """The learner's latest for this goal. A stop counts only if it has seen every label."""
         plan = self.learner.plan
         found = plan.goals.get(goal) if plan and goal else None
@@ -191,14 +197,15 @@ class OpenJob:
     @property
     def standing(self) -> Standing:
         known = self._standing
-        if known is None or known.record is not self.record or known.accuracy != self.accuracy:
-            known = self._standing = Standing.of(self.record, self.accuracy, self.journal.rankings)
+        goal = Accuracy(self.accuracy, self.settings.second_look) if self.accuracy else None
+        if known is None or known.record is not self.record or known.goal != goal:
+            known = self._standing = Standing.of(self.record, goal, self.journal.rankings)
         return known
 
     @property
     def unseen(self) -> np.ndarray:
         """Marks the rows that show no guess: the audit's, and a random one that is up next."""
-        drawn = (asked.position for asked in self.announced if asked.why == "random")
+        drawn = (x.position for own in self.announced.values() for x in own if x.why == "random")
         return self.standing.hidden | self.record.mask(drawn)
 
     def label_of(self, row: int) -> str | None:
@@ -252,7 +259,7 @@ class OpenJob:
         """Begin learning, or begin again after a failure."""
         self.learner.stop()
         self.learner = LearnerProxy(self._lock, self._keep)
-        self._learned = replace(self.record, answers={}, bulk={})
+        self._learned = replace(self.record, answers={}, bulk={}, readings=Readings())
         self.announced_requests = self.announcement(self.llm) if self.llm else ""
         if self.announced_requests:  # the audit waits for the answers
             self.journal.rankings.memory.by_key.clear()
@@ -265,8 +272,10 @@ class OpenJob:
         """Follow a change of the record or of a goal."""
         record, earlier, self._learned = self.record, self._learned, self.record
         key = record.key(record.round) if self.accuracy else None
-        goals = self.search, self.settings.margin
-        self.learner.update(Update(0, record.since(earlier), record.codebook, key, *goals))
+        goals = tuple(filter(None, dict.fromkeys([self.search, self.labeling_goal, self.goal])))
+        self.learner.update(
+            Update(0, record.since(earlier), record.codebook, key, goals, self.labeling_goal)
+        )
         names = {x: record.codebook.name_of(x) for x in self.journal.classes}
         if any(map(parent_of, names.values())):
             names = {record.codebook.id_of(name): name for name in self.classes}
@@ -312,7 +321,7 @@ class OpenJob:
             raise InputError("That takes classes, and these labels are numbers.")
         settings = self.settings.changed(**goals)
         self._store.put(self.target, settings=settings.model_dump())
-        self.settings, self.announced = settings, []
+        self.settings, self.announced = settings, {}
         self.learn()
 
     def dismiss(self) -> None:

@@ -12,7 +12,7 @@ ColumnKind = Literal["number", "date", "category", "text", "picture", "ignore"]
 Task = Literal["classification", "tags", "regression"]
 Accuracy = Annotated[float, Field(gt=0, le=1)]
 Margin = Annotated[float, Field(gt=0, lt=0.5)]
-GOALS = ("accuracy", "find", "recall", "margin", "by")
+NO_GOAL = {**dict.fromkeys(("accuracy", "find", "margin", "by")), "clean": False}
 
 
 class Settings(BaseModel):
@@ -22,8 +22,10 @@ class Settings(BaseModel):
     kinds : the columns whose kind is not the one that `label` would give them.
     classes : the ids of those that were named in Start, and `definitions` by those ids.
     guesses, guess_confidence : the columns that hold someone else's, whatever their kinds.
-    margin, recall, accuracy : the first that is set is the goal. Without any, it is to `find` the
-        class with this id. They may all change without a new session.
+    clean, margin, searching, accuracy : the first that is set is the goal. A search, which
+        is also the goal without any, is to `find` the class with this id, up to the `recall`.
+        They may all change without a new session.
+    raters : the columns that each hold one person's answers, whatever their kinds.
     by : the column for whose values the classes are counted.
     learn_from : earlier files, from the store's folder.
     """
@@ -43,9 +45,13 @@ class Settings(BaseModel):
     guesses: str | None = None
     guess_confidence: str | None = None
     recall: Accuracy | None = None
+    searching: bool = False
     margin: Margin | None = None
     by: str | None = None
     learn_from: list[str] = []
+    raters: list[str] = []
+    clean: bool = False
+    second_look: bool = True
 
     @property
     def numeric(self) -> bool:
@@ -57,9 +63,11 @@ class Settings(BaseModel):
     def columns(self, numbers: Sequence[str]) -> Columns:
         """As the options of `label`. `numbers` are the columns that are read as such anyway."""
 
+        taken = self.guesses, self.guess_confidence, *self.raters
+
         def of(*kinds: str) -> list[str]:
             own = (name for name, kind in self.kinds.items() if kind in kinds)
-            return [name for name in own if name not in (self.guesses, self.guess_confidence)]
+            return [name for name in own if name not in taken]
 
         return Columns(
             target=self.target,
@@ -74,6 +82,7 @@ class Settings(BaseModel):
             numeric=[name for name in of("number") if name not in numbers],
             guesses=self.guesses,
             guess_confidence=self.guess_confidence,
+            raters=self.raters,
         )
 
 

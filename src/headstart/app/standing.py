@@ -10,6 +10,7 @@ from headstart.labeling.audit import Audit
 from headstart.labeling.goals import Accuracy, Step
 from headstart.labeling.job import Rankings
 from headstart.labeling.record import Record
+from headstart.labeling.slips import Slips
 from headstart.workflows.advice import promise_lines
 
 
@@ -21,21 +22,25 @@ class Standing:
     """
 
     record: Record
-    accuracy: float | None
+    goal: Accuracy | None
     audit: Audit | None = None
     step: Step | None = None
 
     @classmethod
-    def of(cls, record: Record, accuracy: float | None, rankings: Rankings) -> "Standing":
-        if accuracy is None:
-            return cls(record, accuracy)
+    def of(cls, record: Record, goal: Accuracy | None, rankings: Rankings) -> "Standing":
+        if goal is None:
+            return cls(record, goal)
         if ranking := rankings.find(record, record.round):
             audit = Audit(record, ranking)
-            return cls(record, accuracy, audit, Accuracy(accuracy).step_of(audit))
+            return cls(record, goal, audit, goal.step_of(audit))
         # The audit says nothing of a model from before it began.
         if record.terms is None or record.terms.round < record.round:
             ranking = rankings.find(record, record.round - 1)
-        return cls(record, accuracy, Audit(record, ranking) if ranking else None)
+        return cls(record, goal, Audit(record, ranking) if ranking else None)
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.goal.accuracy if self.goal else None
 
     @property
     def bound(self) -> float | None:
@@ -49,6 +54,10 @@ class Standing:
         if self.audit and self.step and self.accuracy:
             return promise_lines(self.audit, self.step, self.accuracy)
         return []
+
+    @cached_property
+    def slips(self) -> Slips:
+        return self.audit.slips if self.audit else Slips(self.record)
 
     @cached_property
     def asks(self) -> dict[int, Ask]:

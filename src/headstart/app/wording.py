@@ -14,6 +14,8 @@ _SUBJECTS = {
     "class-weight": "Weighting",
     "encoder": "The chosen encoder",
     "group": "The column of subjects",
+    "clean": "Checking labels",
+    "raters": "A column of answers",
     "by": "The column to count by",
 }
 # What to do on the page where a message advises a flag.
@@ -28,6 +30,8 @@ _ADVICE = {
     "missing-label": "If it marks unlabeled rows, empty those cells in your file.",
     "task": "Start lets you choose between classes, tags and numbers.",
     "learn-from": "Start lets you choose the earlier files.",
+    "clean": "Progress lets you check the doubtful labels.",
+    "raters": "Open the page with those columns as the raters.",
     "classes": "Start lets you name the classes.",
     "guesses": "Mark that column below.",
     "class-weight": "Find shows you more of them.",

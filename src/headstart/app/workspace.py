@@ -14,6 +14,7 @@ from headstart.app.first_settings import learning_from, likely_target, usual_set
 from headstart.app.open_file import OpenFile, read_document, signature
 from headstart.app.open_job import OpenJob
 from headstart.app.settings import Settings
+from headstart.app.team import Team
 from headstart.errors import InputError
 from headstart.files import Document, check_writable
 from headstart.workflows.earlier_files import stored_names
@@ -57,6 +58,7 @@ class Workspace:
         self._signature, document = self._read(source)
         with ExitStack() as stack:
             self.store = stack.enter_context(_own_store(document))
+            self.team = Team(self.store)
             target = (
                 resolve_target(columns.target, document, self.store) if columns.target else None
             )
@@ -150,6 +152,7 @@ class Workspace:
     def _take(self, document: Document, target: str | None, keep_changed: bool = False) -> None:
         ignored = find_columns("--ignore", self._flags[0].ignore, document.columns)
         guessing = [same_name(x, document.columns) or x for x in self._flags[0].guessing]
+        guessing += find_columns("--raters", self._flags[0].raters, document.columns)
         guessing += self.store.guess_columns()
         targets = [target] if target else []
         ids = RowIds.of(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -42,6 +42,8 @@ def label(
     recall: o.Recall = None,
     margin: o.Margin = None,
     by: o.By = None,
+    clean: o.Clean = False,
+    second_look: o.SecondLook = True,
     probabilities: o.Probabilities = False,
     tag_columns: o.TagColumns = False,
     keep_changed: Annotated[
@@ -56,6 +58,7 @@ def label(
     group: o.Group = None,
     task: o.TaskKind = None,
     missing_label: o.MissingLabel = None,
+    raters: o.Raters = None,
     guesses: o.Guesses = None,
     guess_confidence: o.GuessConfidence = None,
     llm: o.Llm = None,
@@ -101,6 +104,7 @@ def label(
             numeric,
             guesses,
             guess_confidence,
+            raters,
         ),
         Fitting(
             start,
@@ -113,7 +117,17 @@ def label(
         ),
         Outputs(out, save_model, report),
         Wishes(
-            suggest, accuracy, find, probabilities, keep_changed, tag_columns, recall, margin, by
+            suggest,
+            accuracy,
+            find,
+            probabilities,
+            keep_changed,
+            tag_columns,
+            recall,
+            margin,
+            by,
+            clean,
+            second_look,
         ),
         scheduler,
         Knowledge(classes or (), rules, llm, llm_url, llm_limit, codebook, learn_from or ()),
@@ -142,6 +156,9 @@ def _lines(summary: "Summary") -> Iterator[str]:
     if summary.parents:
         yield ""
         yield from _class_lines("parent", summary.parents)
+    if summary.agreement:
+        yield ""
+        yield from _people_lines(summary.agreement["people"])
     if summary.costs and summary.action == "teach" and summary.bound is None:
         yield ""
         yield from _cost_lines(summary.costs)
@@ -219,6 +236,15 @@ def _share_lines(kind: str, classes: "list[ClassLine]", total: int) -> Iterator[
         rows.append([line.label, f"{line.labeled:,}", share, f"{low} to {high}"])
     if rest := classes[SHOWN_CLASSES:]:
         rows.append([f"({len(rest)} more)", "", "", ""])
+    yield from table(rows)
+
+
+def _people_lines(people: list[dict[str, Any]]) -> Iterator[str]:
+    """Those who agree least with the others, if there are many."""
+    rows = [["person", "labeled", "shared rows", "same answer"]]
+    shared = [x for x in people if x["agreement"] is not None]
+    for x in sorted(shared, key=lambda x: x["agreement"])[:SHOWN_CLASSES]:
+        rows.append([x["person"], f"{x['labeled']:,}", f"{x['shared']:,}", f"{x['agreement']:.0%}"])
     yield from table(rows)
 
 

@@ -4,7 +4,7 @@ import os
 import secrets
 import webbrowser
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
@@ -17,6 +17,7 @@ from headstart.cli.printing import notify
 from headstart.importing import loading_libraries
 from headstart.workflows.options import Columns, File, Fitting, Knowledge, Wishes
 
+_TEAM = "A team"
 _REDIRECT = """<!doctype html>
 <meta http-equiv="refresh" content="0; url={address}">
 <title>headstart</title>
@@ -37,11 +38,27 @@ def open_page(
         Option(metavar="N", min=0, max=65535, show_default=False, help="By default any free one."),
     ] = 0,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    invite: Annotated[
+        list[str] | None,
+        Option(metavar="NAMES", help="Print a link for each, as Ana,Ben.", rich_help_panel=_TEAM),
+    ] = None,
+    host: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="This machine's name, for others.", rich_help_panel=_TEAM),
+    ] = None,
+    certificate: Annotated[
+        Path | None, Option(metavar="FILE", help="For --host, as PEM.", rich_help_panel=_TEAM)
+    ] = None,
+    key: Annotated[
+        Path | None, Option(metavar="FILE", help="The certificate's key.", rich_help_panel=_TEAM)
+    ] = None,
     accuracy: o.Accuracy = None,
     find: o.Find = None,
     recall: o.Recall = None,
     margin: o.Margin = None,
     by: o.By = None,
+    clean: o.Clean = False,
+    second_look: o.SecondLook = True,
     ignore: o.Ignore = None,
     use: o.Use = None,
     categorical: o.Categorical = None,
@@ -51,6 +68,7 @@ def open_page(
     group: o.Group = None,
     task: o.TaskKind = None,
     missing_label: o.MissingLabel = None,
+    raters: o.Raters = None,
     guesses: o.Guesses = None,
     guess_confidence: o.GuessConfidence = None,
     llm: o.Llm = None,
@@ -76,8 +94,10 @@ def open_page(
     """
     with loading_libraries():
         from headstart.app import server
+        from headstart.app.team import read_names
         from headstart.app.workspace import Workspace
 
+    place, names = server.Place.of(host, certificate, key), read_names(invite or ())
     kinds = (
         ignore,
         use,
@@ -90,6 +110,7 @@ def open_page(
         numeric,
         guesses,
         guess_confidence,
+        raters,
     )
     weighting = class_weight and class_weight.value
     arguments = (
@@ -97,12 +118,29 @@ def open_page(
         Columns.given(target or "", *kinds),
         Fitting(start, seed, weighting, device, False, encoder),
         Knowledge(classes or (), rules, llm, llm_url, llm_limit, codebook, learn_from or ()),
-        Wishes(accuracy=accuracy, find=find, recall=recall, margin=margin, by=by),
+        Wishes(
+            accuracy=accuracy,
+            find=find,
+            recall=recall,
+            margin=margin,
+            by=by,
+            clean=clean,
+            second_look=second_look,
+        ),
     )
-    with server.listen(port) as listener, closing(Workspace(*arguments)) as workspace:
-        token, (host, port) = secrets.token_urlsafe(24), listener.getsockname()
-        address = f"http://{host}:{port}/?token={token}"
-        print(address, flush=True)
+    with closing(Workspace(*arguments)) as workspace, ExitStack() as stack:
+        # The links of a team outlast a restart, so their port does too.
+        port = port or (names and workspace.store.get("", "port")) or 0
+        listener = stack.enter_context(server.listen(port, place.host))
+        token, port = secrets.token_urlsafe(24), listener.getsockname()[1]
+        print(address := place.address(port, token), flush=True)
+        if names:
+            with workspace.lock:
+                workspace.store.put("", port=port)
+                for name, own in workspace.team.invite(names).items():
+                    print(f"{name}: {place.address(port, own)}", flush=True)
+            if not host:
+                notify("These links work on this machine only. For others, give --host.")
         for notice in workspace.file.document.notices:
             if " --" in notice.text:  # the page leaves out the option that would change this
                 notify(notice.text)
@@ -113,7 +151,7 @@ def open_page(
                 workspace.job.consult(workspace.llm)
         notify(f"Each label is saved at once in {workspace.store.path}. Ctrl-C stops the page.")
         with nullcontext() if no_browser else _shown_in_browser(address):
-            server.serve(server.application(workspace, token), listener)
+            server.serve(server.application(workspace, token, place), listener, place)
 
 
 @contextmanager

@@ -70,6 +70,22 @@ By = Annotated[
     str | None,
     _option("--by", "COLUMN", "Count the classes for each of its values, or months.", _GOALS),
 ]
+Clean = Annotated[
+    bool, _option("--clean", None, "Check the labels that are likeliest to be wrong.", _GOALS)
+]
+SecondLook = Annotated[
+    bool,
+    _option(
+        "--second-look/--no-second-look",
+        None,
+        "Whether a few labeled rows come back, which measures your slips. They do by default.",
+        _GOALS,
+    ),
+]
+Raters = Annotated[
+    list[str] | None,
+    _option("--raters", "COLUMNS", "Each holds one person's answers, to be joined.", _COLUMNS),
+]
 LearnFrom = Annotated[
     list[str] | None,
     _option("--learn-from", "FILE", "A file that you labeled before. May be repeated.", _FITTING),

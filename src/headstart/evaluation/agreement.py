@@ -11,9 +11,7 @@ from scipy.special import softmax
 from headstart.evaluation.intervals import COVERAGE
 
 RESAMPLES = 1000
-# Someone is taken to be as reliable as people are on the whole, with the weight of so many answers.
-USUAL_ANSWERS = 10
-ROUNDS = 20
+ROUNDS = 30
 
 
 def alpha(items: np.ndarray, labels: np.ndarray) -> tuple[float, float, float]:
@@ -34,7 +32,9 @@ def alpha(items: np.ndarray, labels: np.ndarray) -> tuple[float, float, float]:
     if np.isnan(found := of(np.ones(len(sizes)))):
         return np.nan, np.nan, np.nan
     rng, count = np.random.default_rng(0), len(sizes)
-    again = [of(np.bincount(rng.integers(count, size=count), None, count)) for _ in range(RESAMPLES)]
+    again = [
+        of(np.bincount(rng.integers(count, size=count), None, count)) for _ in range(RESAMPLES)
+    ]
     low, high = np.nanquantile(again, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2])
     if not differing.any():
         # No resample has a disagreement either, though a few more items might.
@@ -43,28 +43,27 @@ def alpha(items: np.ndarray, labels: np.ndarray) -> tuple[float, float, float]:
 
 
 def joined_labels(items: np.ndarray, people: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """(items, labels) the probability of each, from a vote in which the reliable count more.
+    """(items, labels) the probability of each, by what each person's answers tend to mean.
 
-    This is Dawid and Skene's (1979) model with one rate of error for each person. That rate is
-    judged by the others' answers alone, so that nobody is borne out by their own vote.
+    This is Dawid and Skene's (1979) model. For every true label, each person is granted one answer
+    like everyone's, so that someone with a handful of answers rules no label out.
     """
     classes = labels.max() + 1
-    reliability = np.full(people.max() + 1, 0.75)
+    answered = sparse.csr_array((np.ones(len(items)), (people * classes + labels, items)))
+    answered.resize(((people.max() + 1) * classes, answered.shape[1]))
+    found = _counts(items, labels)
+    found /= found.sum(axis=1, keepdims=True)
     for _ in range(ROUNDS):
-        odds = np.log(reliability / (1 - reliability) * max(classes - 1, 1)).clip(1e-3)[people]
-        votes = _counts(items, labels, odds)
-        others = votes[items]
-        others[np.arange(len(items)), labels] -= odds
-        belief = softmax(others, axis=1)[np.arange(len(items)), labels]
-        right = belief * np.exp(odds) / (belief * np.exp(odds) + 1 - belief)
-        sums = np.bincount(people, right) + USUAL_ANSWERS * right.mean()
-        reliability = (sums / (np.bincount(people) + USUAL_ANSWERS)).clip(0.01, 0.99)
-    return softmax(votes, axis=1)
+        confusion = (answered @ found).reshape(-1, classes, classes)
+        usual = confusion.sum(axis=0) + 1 / classes
+        confusion += usual / usual.sum(axis=0)
+        logs = np.log(confusion / confusion.sum(axis=1, keepdims=True)).reshape(-1, classes)
+        found = softmax(answered.T @ logs + np.log(found.mean(axis=0) + 1e-9), axis=1)
+    return found
 
 
-def _counts(items: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    weights = np.ones(len(items)) if weights is None else weights
-    return sparse.coo_array((weights, (items, labels))).toarray()
+def _counts(items: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return sparse.coo_array((np.ones(len(items)), (items, labels))).toarray()
 
 
 def _chance_of_differing(counts: np.ndarray) -> float:

@@ -1,9 +1,9 @@
 """The audit: a held-out random sample, and what it shows of a ranking's answers."""
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from headstart.evaluation.promise import (
 )
 from headstart.labeling.ranking import Ranking
 from headstart.labeling.record import Record, round_size
+from headstart.labeling.slips import Slips
 
 # An audit is planned to pass one mistake, and more by this power of the lessons that it took to
 # get there, since each mistake that it lets through then spares more of the review.
@@ -135,18 +136,29 @@ class Audit:
 
     def losses(self, rows: np.ndarray) -> np.ndarray:
         """Of these rows' answers, from 0 for the label itself to 1 for one with nothing of it."""
-        book = self.record.codebook
-        names = [self.record.name_at(row) for row in rows.tolist()]
-        pairs = zip(names, self.ranking.answers(rows, book.name_of), strict=True)
-        return np.array([_loss(name, answer, book.parts) for name, answer in pairs])
+        record, answers = self.record, self.ranking.answers(rows, lambda x: x)
+        labels = (record.labels[x].label if x in record.labels else None for x in rows.tolist())
+        return np.array([*map(record.codebook.loss, labels, answers)])
+
+    @cached_property
+    def slips(self) -> Slips:
+        return Slips(self.record)
+
+    @property
+    def suspects(self) -> np.ndarray:
+        """The sample's rows whose label is not the answer, the surest first."""
+        differs = self.wrong & ~self.unread[self.sample] & (self._ranks < len(self.ranking.queue))
+        return self.sample[differs][np.argsort(self._ranks[differs])]
 
     @cached_property
     def bound(self) -> float | None:
-        """The accuracy that can be promised now. Rows that wait for a review count as wrong."""
+        """The accuracy that can be promised now. Rows that wait for a review count as wrong, and
+        so do as many labels as may be slips.
+        """
         if self.record.terms is None:
             return None
         wrong = min(x.allowed + len(x.review) for x in self._outcomes if x.holds)
-        return (len(self.record) - wrong) / len(self.record)
+        return max(len(self.record) - wrong - self.slips.wrong, 0) / len(self.record)
 
     def review(self, accuracy: float) -> np.ndarray:
         """The fewest rows whose labels would bring the bound up to this accuracy."""
@@ -277,8 +289,13 @@ class Audit:
         return found + (replace(self, reach=max(shorter))._outcomes if shorter else [])
 
     def _tested(self, check: Check) -> Check:
-        """A test shows that the loss is below ``allowed + 1``, and that of tags is fractional."""
-        return check._replace(allowed=check.allowed - self.record.codebook.tags)
+        """A test shows that the loss is below ``allowed + 1``, and that of tags is fractional.
+
+        A mistake of the model's goes unseen where a slip, or two later ones, agree with it.
+        """
+        seen = 1 - self.slips.rate - self.slips.rate**2
+        allowed = math.floor(seen * (check.allowed + 1)) - 1
+        return check._replace(allowed=allowed - self.record.codebook.tags)
 
     @property
     def _round_end(self) -> int:
@@ -287,14 +304,6 @@ class Audit:
         size = round_size(len(self.record) - len(queue))
         asked = np.flatnonzero(~np.isin(queue[: size + len(skipped) + 1], skipped))
         return int(asked[size]) if size < len(asked) else len(queue)
-
-
-def _loss(label: Any, answer: Any, parts: Callable[[Any], list[Any]]) -> float:
-    """1 less their F1 score."""
-    if label == answer or label is None or answer is None:
-        return float(label != answer)
-    one, other = set(parts(label)), set(parts(answer))
-    return len(one ^ other) / (len(one) + len(other))
 
 
 def planned_size(rows: int, untaught: int, allowed: int, risk: float) -> int:

@@ -49,6 +49,13 @@ class Codebook:
         """The classes that a label has."""
         return split(label) if self.tags else [label]
 
+    def loss(self, one: Any, other: Any) -> float:
+        """Between two labels, 1 less their F1 score. It is 1 if only one is None."""
+        if one is None or other is None:
+            return float(one is not other)
+        one, other = (set(self.parts(self.standing(x))) for x in (one, other))
+        return len(one ^ other) / max(len(one) + len(other), 1)
+
     def renamed(self, renaming: Renaming) -> "Codebook":
         book = self.including([renaming.id])
         own = book.standing(renaming.id)

@@ -26,6 +26,7 @@ from headstart.labeling.counts import (
     representative_tally,
     spread_over_classes,
 )
+from headstart.labeling.doubts import Doubts, doubts, held_out
 from headstart.labeling.ranking import Ranking, Scores, own_scores, rank
 from headstart.labeling.record import Record
 from headstart.labeling.review import review
@@ -40,6 +41,8 @@ KEPT_RANKINGS = 8
 AUDIT_WORTH = 0.6
 # With fewer of them, the counts rest on the other random labels too.
 LEAST_COUNTED = 20
+# Someone who has not asked for doubts is told only of so many, with more doubt than this.
+MOST_SLIPS, SLIP_DOUBT = 10, 0.7
 
 
 class Rankings(Protocol):
@@ -291,19 +294,43 @@ class Job:
         counts = self.counts(parents=True).T.to_dict("list") if self.can_count else {}
         return {name: (labeled[name], counts.get(name)) for name in parents}
 
+    @cached_property
+    def doubts(self) -> Doubts | None:
+        """Of every label, by a model of the labels as they were before any check.
+
+        None for numbers and tags, and until a model can do without a label.
+        """
+        if not self._can_doubt:
+            return None
+        record, name_of = self.record, self.record.codebook.name_of
+        first = {x: record.labels[x]._replace(label=record.first_label(x)) for x in record.checked}
+        state = self.up_to_date.state if not first else None
+        state = state or self._state(record.labels | first, name_of, exact=True).without_leaks()
+        return doubts(self.unscreened, record, self.held, held_out(state, whole=True))
+
+    @cached_property
+    def quick_doubts(self) -> Doubts | None:
+        """The same from the model at hand, which takes no further fit."""
+        if not self._can_doubt:
+            return None
+        return doubts(self.unscreened, self.record, self.held, held_out(self.state, whole=False))
+
+    @property
+    def _can_doubt(self) -> bool:
+        state = self.unscreened
+        return bool(state.labels and state.task) and not (state.numeric or state.has_tags)
+
     def findings(self) -> list[Finding]:
-        """No row of the audit is doubted: mending only those would let the model pass."""
         found: list[Finding] = []
-        confirmed = [row for row, x in self.record.read.items() if x.confirmed]
-        spared = np.isin(self.held, [*self.record.audited, *confirmed])
-        findings = review(self.state, spared=spared)
+        if doubted := self.quick_doubts:
+            worst = doubted.table[doubted.table["doubt"] > SLIP_DOUBT][:MOST_SLIPS]
+            found += map(PossibleSlip, worst.index.tolist(), worst["suggested"].tolist())
+        findings = review(self.state)
         if self.setup.earlier:
             shares = self.counts() / len(self.record) if self.can_count else None
             findings += changes(self.state, shares)
         for finding in findings:
-            if isinstance(finding, PossibleSlip):
-                finding = replace(finding, row=int(self.held[finding.row]))
-            elif isinstance(finding, UnfamiliarRows | NewKindsOfRows):
+            if isinstance(finding, UnfamiliarRows | NewKindsOfRows):
                 finding = replace(finding, rows=tuple(self.held[list(finding.rows)].tolist()))
             found.append(finding)
         return found

@@ -12,14 +12,24 @@ import numpy as np
 from headstart.encoding import category_text
 from headstart.labeling.annotation import Annotation, Ask
 from headstart.labeling.codebook import Codebook, Renaming
+from headstart.labeling.readings import Readings, decision, label_of, votes, with_reading
 
 # A round adds this share to the lessons, or so many rows if that is more.
 ROUND_GROWTH, LEAST_ROUND = 0.25, 20
+# The roles of annotations on a row that has been read.
+FURTHER = ("again", "decision")
 
 
 def round_size(lessons: int) -> int:
     """Of the round that follows so many lessons."""
     return max(LEAST_ROUND, round(ROUND_GROWTH * lessons))
+
+
+def _is_further(new: Annotation, first: Annotation, has_readings: bool) -> bool:
+    """Whether it joins a row's readings, and does not replace them all."""
+    if new.ask.role in FURTHER or new.source == "bulk":
+        return new.source != "bulk"
+    return has_readings and bool(new.by) and new.by == first.by
 
 
 def random_keys(seed: int, count: int) -> np.ndarray:
@@ -37,6 +47,7 @@ class Record:
     order : all rows, in the audit's random order.
     answers : by row, a person's latest label or skip.
     bulk : by row, the label that it got along with many others. An answer stands above it.
+    readings : of the rows that have been read again. The first of them is among the answers.
     lost : rows of the audit that were deleted unlabeled, or with a mistake of the model's.
     lots : (rows,) for tags, a random number from 0 to 1 that tells nothing of the ``order``.
     """
@@ -47,6 +58,7 @@ class Record:
     bulk: Mapping[int, Annotation] = field(default_factory=dict)
     lost: int = 0
     lots: np.ndarray | None = None
+    readings: Readings = field(default_factory=Readings)
 
     @classmethod
     def drawn(cls, keys: np.ndarray, codebook: Codebook, lost: int = 0) -> "Record":
@@ -58,34 +70,55 @@ class Record:
         return len(self.order)
 
     def adding(self, annotations: Iterable[Annotation]) -> "Record":
-        answers, bulk = dict(self.answers), dict(self.bulk)
-        for annotation in annotations:
-            answers.pop(annotation.row, None)
-            if annotation.source == "bulk":
-                bulk[annotation.row] = annotation
-            elif annotation.label is not None or annotation.skipped:
-                answers[annotation.row] = annotation
+        answers, bulk, readings = dict(self.answers), dict(self.bulk), dict(self.readings.by_row)
+        for x in annotations:
+            first = answers.get(x.row)
+            if first and first.label is not None and _is_further(x, first, x.row in readings):
+                own = with_reading(readings.pop(x.row, (first,)), x)
+                # Where the first reading is taken back, the next takes its place.
+                own = (own[0]._replace(ask=first.ask), *own[1:]) if votes(own) else ()
+                if len(own) > 1:
+                    readings[x.row] = own
+                if own:
+                    answers[x.row] = own[0]
+                    continue
+            answers.pop(x.row, None)
+            readings.pop(x.row, None)
+            if x.source == "bulk":
+                bulk[x.row] = x
+            elif x.ask.role in FURTHER and x.label is not None:  # its first reading was undone
+                answers[x.row] = x._replace(ask=Ask("review", "aside", after=x.ask.after))
+            elif x.label is not None or x.skipped:
+                answers[x.row] = x
             else:
-                bulk.pop(annotation.row, None)
-        return replace(self, answers=answers, bulk=bulk)
+                bulk.pop(x.row, None)
+        kept = self.readings if readings == self.readings.by_row else Readings(readings)
+        return replace(self, answers=answers, bulk=bulk, readings=kept)
 
     def since(self, earlier: "Record") -> list[Annotation]:
         """What ``earlier`` has to add to have these annotations."""
-        pairs = ((self.bulk, earlier.bulk), (self.answers, earlier.answers))
+        readings = self.readings.by_row
+        pairs: list[tuple[Mapping[int, Any], Mapping[int, Any]]] = [
+            (self.bulk, earlier.bulk),
+            (self.answers, earlier.answers),
+            (readings, earlier.readings.by_row),
+        ]
         rows = {
             x for new, old in pairs for x in new.keys() | old.keys() if new.get(x) != old.get(x)
         }
-        standing = [x for new, _ in pairs for row, x in new.items() if row in rows]
-        return [*(Annotation(row, None) for row in rows), *standing]
+        standing = [x for new, _ in pairs[:2] for row, x in new.items() if row in rows]
+        further = [x for row in rows for x in readings.get(row, ())[1:]]
+        return [*(Annotation(row, None) for row in rows), *standing, *further]
 
     def placed(self, annotation: Annotation) -> Annotation:
         """A new annotation as it is to be added. Its row may have been asked for long ago."""
-        row, ask = annotation.row, annotation.ask
-        if row in self.read and annotation.source == "person":
-            # Mending a label does not change why it was given.
-            return annotation._replace(ask=self.read[row].ask)
-        if row in self.answers and self.answers[row].ask.margin and ask.role != "audit":
-            ask = self.answers[row].ask  # nor does a skip
+        ask, first = annotation.ask, self.answers.get(annotation.row)
+        if first and first.label is not None and annotation.source == "person":
+            return annotation._replace(ask=self._ask_again(annotation, first))
+        if ask.role in FURTHER:  # the row has lost its label meanwhile, or had it only in bulk
+            ask = Ask("review")
+        if first and first.ask.margin and ask.role != "audit":
+            ask = first.ask  # a skip does not change why the row is labeled
         if ask.role == "lesson" and ask.round < max(self._latest_round, 1):
             # Once there is an audit, a row may be picked because of it, and so must not teach.
             ask = ask._replace(role="aside" if self.terms else "lesson", round=0, passes=())
@@ -94,13 +127,44 @@ class Record:
         after = tuple(dict.fromkeys([*self.sampled, *ask.after]))
         return annotation._replace(ask=ask._replace(after=after))
 
+    def _ask_again(self, new: Annotation, first: Annotation) -> Ask:
+        """Of a further label: a reading, a decision, or the mending of the first."""
+        if new.ask.role in FURTHER:
+            return new.ask._replace(round=self.round)
+        own = self.readings.by_row.get(new.row, ())
+        number = self.round if self.terms else 0
+        if new.by and (new.by != first.by or any(x.by == new.by for x in own[1:])):
+            looks = (x.ask for x in own[:0:-1] if x.by == new.by and x.ask.role == "again")
+            return next(looks, Ask("chosen", "again", number))
+        if not new.by and new.label is not None and (own or first.by):
+            return Ask("chosen", "decision", number)
+        return first.ask
+
     def renaming(self, class_id: Any, name: Any) -> Renaming:
         return Renaming(class_id, name, self.round if self.terms else 0)
 
     @cached_property
     def read(self) -> dict[int, Annotation]:
-        """The labels that a person gave one by one."""
-        return {row: x for row, x in self.answers.items() if x.label is not None}
+        """The rows that people have labeled one by one, each with the label that stands."""
+        found = {row: x for row, x in self.answers.items() if x.label is not None}
+        joined = self.readings.labels(self.codebook).items() if self.readings.by_row else ()
+        return found | {row: found[row]._replace(label=label) for row, label in joined}
+
+    @cached_property
+    def checked(self) -> set[int]:
+        """The rows whose label was confirmed or decided, or was the same at every reading."""
+        standing, found = self.codebook.standing, {x.row for x in self.read.values() if x.confirmed}
+        for row, own in self.readings.by_row.items():
+            labels = [standing(x.label) for x in votes(own)]
+            if decision(own) or (len(labels) > 1 and len(set(labels)) == 1):
+                found.add(row)
+        return found
+
+    def first_label(self, row: int) -> Any:
+        """Before any decision. Of several people's answers it is the commonest."""
+        if own := self.readings.by_row.get(row):
+            return label_of(tuple(votes(own)), self.codebook.standing)
+        return self.labels[row].label
 
     @cached_property
     def labels(self) -> dict[int, Annotation]:
@@ -182,6 +246,12 @@ class Record:
         """All labels that a round's model learns from."""
         bulk = {row: x for row, x in self.bulk.items() if x.ask.role == "lesson"}
         own = {row: self.read[row] for row in self.taught(before_round)}
+        # A later reading does not reach back, or it would change the answers under the audit.
+        for row in own.keys() & self.readings.by_row.keys():
+            first, *others = self.readings.by_row[row]
+            if len(known := [x for x in others if x.ask.round < before_round]) < len(others):
+                label = label_of((first, *known), self.codebook.standing)
+                own[row] = own[row]._replace(label=label)
         # A row that was passed is like one that was asked for, and so tells nothing of the draw.
         begun = self.terms.round if self.terms else before_round
         alike = {

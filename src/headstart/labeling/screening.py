@@ -22,9 +22,11 @@ STRAY_SHARE = 0.05
 LEAK_CHANCE = 1e-4
 
 _ID_WORDS = {"id", "uuid", "guid"}
+_PERSON_WORDS = {"annotator", "coder", "judge", "labeler", "labeller", "person", "rater", "worker"}
 _LAST_ID_WORDS = {"code", "index", "key", "no", "nr", "number", "ref", "row", "serial"}
 
 PICTURES, ID_OR_NAME = "paths of pictures", "an ID or a name"
+WHO_ANSWERED = "who gave each answer"
 GIVES_AWAY = "gives the labels away"
 
 
@@ -47,12 +49,31 @@ def screen(
         guessed = name not in kept and values.dtype.kind != "c"
         if guessed and (reason := reason_to_leave_out(values, labeled, text=words)):
             left_out[name] = reason
+    left_out |= {name: WHO_ANSWERED for name in _answering(frame[labeled]) if name not in kept}
     found = [x for x, cells in frame.items() if text and x not in left_out and holds_text(cells)]
     if text and len(left_out) == frame.shape[1]:
         # Where nothing else is left, names that are at least words are read as text.
         names = (name for name, why in left_out.items() if why == ID_OR_NAME)
         found = [name for name in names if has_words(strings_of(frame[name]))]
     return Screening({name: why for name, why in left_out.items() if name not in found}, found)
+
+
+def _answering(frame: pd.DataFrame) -> list[str]:
+    """In a table with a line for each answer, the column of people. Without it, an item's lines
+    are copies, and are held out together.
+    """
+    found = []
+    for name in (x for x in frame if _PERSON_WORDS.intersection(name_words(x))):
+        people, others = _comparable(frame[name]), frame.drop(columns=name).apply(_comparable)
+        if others.empty or people.nunique() > len(people) / 2:
+            continue
+        whole = pd.util.hash_pandas_object(others, index=False)
+        for items in (whole, *(others[x] for x in others)):
+            # Nobody answers one item twice.
+            pairs = pd.DataFrame({"item": items, "person": people})
+            if MIN_CELLS <= items.nunique() <= len(items) / 2 and pairs.duplicated().mean() < 0.01:
+                found.append(name)
+    return found
 
 
 def _comparable(cells: pd.Series) -> pd.Series:

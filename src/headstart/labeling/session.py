@@ -14,11 +14,12 @@ from headstart.encoding import category_text
 from headstart.encoding.tags import check_tag, split
 from headstart.errors import InputError, check_accuracy, check_count, check_margin
 from headstart.estimators.suggestions import Suggestion
-from headstart.estimators.targets import row_values
+from headstart.estimators.targets import row_values, warn_of_order
 from headstart.evaluation.classification import Evaluation
 from headstart.evaluation.regression import RegressionEvaluation
 from headstart.findings import Finding
 from headstart.labeling import display
+from headstart.labeling.agreement import Agreement, agreement
 from headstart.labeling.annotation import Annotation, Ask, why_for
 from headstart.labeling.arguments import (
     read_class,
@@ -37,13 +38,22 @@ from headstart.labeling.costs import ACCURACIES, costs
 from headstart.labeling.discovery import Group, discover
 from headstart.labeling.duplicates import originals
 from headstart.labeling.explanation import Explanation, explain_rows
-from headstart.labeling.goals import RECALL, Accuracy, BetterModel, Goal, Margin, Recall, Step
+from headstart.labeling.goals import (
+    RECALL,
+    Accuracy,
+    BetterModel,
+    Cleaning,
+    Goal,
+    Margin,
+    Recall,
+    Step,
+)
 from headstart.labeling.guess_quality import GuessQuality, guess_quality
 from headstart.labeling.job import Job, RankingsInMemory
 from headstart.labeling.language_model.answers import CachedAnswers
 from headstart.labeling.language_model.client import LanguageModel
 from headstart.labeling.language_model.consultation import Consultation
-from headstart.labeling.record import Record, random_keys
+from headstart.labeling.record import FURTHER, Record, random_keys
 from headstart.labeling.setup import Model, read_setup, task_for_guesses
 from headstart.rules.syntax import RuleSet
 
@@ -77,6 +87,8 @@ class Session:
         and the most rows to ask it about. The first call that needs a model asks it.
     earlier : ``(X, y)`` of a table that was labeled before, or a list of several. Its columns are
         matched by name, and its rows teach the model. Every promise is about this table alone.
+    second_look : whether a few labeled rows come back on the way to an accuracy, which measures
+        your slips.
     **options : any parameter of :class:`HeadstartClassifier`, such as ``random_state``.
 
     Examples
@@ -103,6 +115,7 @@ class Session:
         llm_url: str | None = None,
         llm_limit: int | None = None,
         earlier: Any = None,
+        second_look: bool = True,
         **options: Any,
     ) -> None:
         if model := LanguageModel.of(llm, llm_url, llm_limit):
@@ -122,6 +135,7 @@ class Session:
         # Why rows were labeled whose label was taken back, until the user moves on to new rows.
         self._undone: dict[int, Ask] = {}
         self._guesses_shown, self._is_task_unsaid = False, task is None
+        self._second_look = second_look
         self._add(labels, {})
         self._consultation = Consultation(model, CachedAnswers(model)) if model else None
         if self._consultation and (text := self._consultation.announcement(self._job)):
@@ -208,7 +222,7 @@ class Session:
             step = self._noted(Recall(self._class("find", find)).likeliest(self._consulted(), n))
         return list(map(Suggestion._make, zip(step.rows.tolist(), step.reasons, strict=True)))
 
-    def label(self, rows: Any, values: Any, *, reason: Any = None) -> None:
+    def label(self, rows: Any, values: Any, *, reason: Any = None, by: str | None = None) -> None:
         """Give rows their labels. None takes a label back, and a new value is a new class.
 
         Parameters
@@ -220,7 +234,13 @@ class Session:
             bias the estimate, and ``"random"`` for rows that you drew by lot. By default a row has
             the reason for which it was last suggested. Any other is ``"chosen"``, or
             ``"reviewed"`` once you have asked for predictions.
+        by : who gives them. Several people's answers on one row are all kept, and joined. A label
+            without a name then decides the row.
         """
+        if by is not None:
+            if not isinstance(by, str) or not by.strip():
+                raise InputError(f"by must be a person's name; got {by!r}")
+            self._require_classes("cannot be joined from several people's answers")
         setup = self._job.setup
         positions = read_positions(rows, len(setup.frame))
         missing, given = setup.options.get("missing_label"), values
@@ -233,7 +253,7 @@ class Session:
             warn_of_tags([*changes.values(), *self.classes.tolist()])
         reasons = read_reasons(positions, reason)
         warn_of_index(setup.frame.index, positions, rows, values)
-        self._add(changes, reasons)
+        self._add(changes, reasons, by or "")
 
     def rename(self, old: Any, new: Any) -> None:
         """Give a class another name. Where a class has that name already, the two are merged.
@@ -293,6 +313,7 @@ class Session:
             return job.counts(unlabeled=unlabeled, parents=parents)
         if isinstance(by, str):
             by = take_column(job.setup.frame, "by", by)
+        warn_of_order(job.setup.frame, by=by)
         values = row_values("by", by, np.ones(len(job.record), dtype=bool))
         groups = pd.Series(values, name=getattr(by, "name", None) or "group").infer_objects()
         return job.counts_by(groups, unlabeled=unlabeled, parents=parents)
@@ -358,6 +379,7 @@ class Session:
         find: Any = None,
         recall: float | None = None,
         margin: float | None = None,
+        clean: bool = False,
         n: int | None = None,
     ) -> Step:
         """What to label next on the way to a goal. Label the step's ``rows`` and ask again, until
@@ -368,16 +390,16 @@ class Session:
         accuracy : the share of all rows that is to be right. Without another goal it is 0.95.
         find, recall : a class, and the share of its rows that you are to have read: 0.95.
         margin : how near every class's share is to be known, such as 0.03 for 3 points.
+        clean : check the disputed and the doubted labels.
         n : the size of a step, where the goal leaves that open.
         """
         check_count("n", n, optional=True)
         if recall is not None and find is None:
             raise InputError("recall needs the class to find: pass it as find")
-        if find is not None and margin is not None:
-            raise InputError("find and margin are two goals; give one of them")
-        if accuracy is not None and (margin is not None or recall is not None):
-            other = "margin" if recall is None else "recall"
-            raise InputError(f"accuracy and {other} are two goals; give one of them")
+        given = {"margin": margin, "clean": clean or None, "find": find}
+        given["accuracy"] = None if find is not None and recall is None else accuracy
+        if len(goals := [name for name, value in given.items() if value is not None]) > 1:
+            raise InputError(f"{goals[0]} and {goals[1]} are two goals; give one of them")
         goal: Goal
         if find is not None:
             check_accuracy("recall", recall := RECALL if recall is None else recall)
@@ -386,9 +408,12 @@ class Session:
             check_margin("margin", margin)
             self._require_classes("have no classes whose shares could be told")
             goal = Margin(float(margin))
+        elif clean:
+            self._require_one_class()
+            goal = Cleaning()
         else:
             self._check_promise(accuracy := ACCURACY if accuracy is None else accuracy)
-            goal = Accuracy(float(accuracy))
+            goal = Accuracy(float(accuracy), self._second_look)
         step = goal.step(self._consulted(), n)
         if margin is not None and step.action == "stop":
             self._job = self._job.up_to_date  # whose counts are those that were judged
@@ -397,6 +422,24 @@ class Session:
     def findings(self) -> list[Finding]:
         """What deserves a look, as the values of :mod:`headstart.findings`."""
         return self._consulted().findings()
+
+    def doubts(self) -> pd.DataFrame:
+        """By position, the worst first: each ``label``, the ``suggested`` other class, and the
+        ``doubt``, which is its chance of being wrong. Their sum is the number of wrong labels.
+
+        Label a row again to confirm or to mend it, and it is no longer listed.
+        """
+        self._require_one_class()
+        if (found := self._consulted().doubts) is None:
+            return pd.DataFrame(columns=["label", "suggested", "doubt"]).rename_axis("row")
+        return found.table.copy()
+
+    def agreement(self) -> Agreement | None:
+        """Krippendorff's ``alpha`` with its ``interval``, the ``disputed`` rows and the ``people``.
+
+        None until two people have labeled the same row.
+        """
+        return agreement(self._job.record)
 
     def model(self) -> Model:
         """A fitted estimator of its own, for new rows, saving and export. It takes seconds."""
@@ -415,11 +458,12 @@ class Session:
 
     def _noted(self, step: Step, *, auditing: bool = False) -> Step:
         """A row that was drawn for the audit stays one of it, whatever else asks for it."""
-        drawn = {row: ask for row, ask in self._asked.items() if ask.role == "audit"}
+        read = self._job.record.read
+        drawn = {x: ask for x, ask in self._asked.items() if ask.role == "audit" and x not in read}
         self._asked |= step.by_row | ({} if auditing else drawn)
         return step
 
-    def _add(self, labels: dict[int, Any], reasons: dict[int, Any]) -> None:
+    def _add(self, labels: dict[int, Any], reasons: dict[int, Any], by: str = "") -> None:
         job, record, annotations = self._job, self._job.record, []
         if job.setup.guessed and not record.codebook.is_edited:
             book = record.codebook.including(x for x in labels.values() if x is not None)
@@ -433,12 +477,22 @@ class Session:
         for row, value in labels.items():
             ask = self._asked.get(row, Ask("review" if self._guesses_shown else "chosen"))
             label = None if value is None else record.codebook.id_of(_typed(job, value))
-            annotation = record.placed(Annotation(row, label, ask))
+            if label is None or (by and ask.role == "decision"):
+                ask = Ask()
+            elif not (by or reasons.get(row)) and ask.role != "again" and row in record.read:
+                is_kept = record.codebook.loss(label, record.read[row].label) == 0
+                ask = Ask(role="decision") if is_kept else ask
+            annotation = record.placed(Annotation(row, label, ask, by=by))
             ask = undone.get(row, annotation.ask)
             if (reason := reasons.get(row)) and reason != ask.reason:
                 ask = ask._replace(why=why_for(reason))
             annotations.append(annotation._replace(ask=ask))
         self._job = job.adding(annotations)
+        self._asked = {
+            row: ask
+            for row, ask in self._asked.items()
+            if ask.role not in FURTHER or row not in labels
+        }
         asks = undone | {row: record.read[row].ask for row in labels if row in record.read}
         self._undone = {row: ask for row, ask in asks.items() if row not in self._job.record.read}
 
@@ -456,6 +510,13 @@ class Session:
         for accuracy in accuracies:
             check_accuracy("accuracy", accuracy)
         self._require_classes("have no accuracy to promise")
+
+    def _require_one_class(self) -> None:
+        self._require_classes("are not doubted")
+        if self.task == "tags":
+            raise InputError(
+                "Labels are doubted only where a row has one class, and these are tags"
+            )
 
     def _require_model(self) -> None:
         if self._consulted().unscreened.task is None:

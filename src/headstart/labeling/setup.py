@@ -1,5 +1,6 @@
 """What stays the same through a session: its table, its columns and its options."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -36,7 +37,7 @@ from headstart.labeling.guesses import (
     read_guesses,
     spelled_like,
 )
-from headstart.labeling.screening import GIVES_AWAY
+from headstart.labeling.screening import GIVES_AWAY, WHO_ANSWERED
 from headstart.representation import Representation
 from headstart.rules.binding import deciding_rules
 from headstart.rules.syntax import RuleSet
@@ -239,6 +240,12 @@ def read_setup(
         own = frame.drop(columns=_named(given)) if given else frame
         left_out = columns_to_blank(own, labeled, kept, text=finds_text) | left_out
     left_out = {name: why for name, why in left_out.items() if name not in kept}
+    for name in (x for x, why in left_out.items() if why == WHO_ANSWERED):
+        warnings.warn(
+            f"X seems to have a line for each answer of each {name!r}, so that column is left out. "
+            "Give each item one row, and its answers with label(rows, values, by=name)",
+            stacklevel=3,
+        )
     unused, named = [*left_out, *_named(given)], list(classes)
     tags = classes if task == "tags" else None
     if taught := read_earlier(earlier, frame, unused, reader.missing_label, tags):

@@ -265,7 +265,7 @@ class LabelState:
 
     @cached_property
     def evaluation(self) -> Evaluation | RegressionEvaluation | None:
-        return None if self.task is None else evaluate(self.scorer, self._eligible)
+        return None if self.task is None else evaluate(self.scorer, self.representative)
 
     @cached_property
     def novelty_detector(self) -> NoveltyDetector | None:
@@ -309,12 +309,7 @@ class LabelState:
         return found
 
     def model(self) -> Model:
-        return self._estimator()._compile(self.scorer.up_to_date(), self._eligible)
-
-    @property
-    def _eligible(self) -> np.ndarray:
-        """No estimate for this table rests on another's labels."""
-        return np.pad(self.representative, (0, len(self.scorer.task.y) - len(self.positions)))
+        return self._estimator()._compile(self.scorer.up_to_date(), self.representative)
 
     def _shift_of(self, labels: np.ndarray) -> Shift | None:
         assert self.task is not None

@@ -103,7 +103,7 @@ def _cross_validate(
         return np.stack([before, after], axis=1)
 
     folds = task.folds(count)
-    both = cross_validate(predict, folds, (len(task.y), 2, task.n_outputs))
+    both = cross_validate(predict, folds, (len(task.y), 2, task.n_outputs), task.enough_held_out)
     # One fold can hold very few mistakes, so training is rejected only on the other folds too.
     if guarded and _errors(task, both[:, 1]) > _errors(task, both[:, 0]):
         for held in folds:

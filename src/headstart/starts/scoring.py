@@ -2,7 +2,7 @@
 
 import warnings
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -75,14 +75,19 @@ def evaluate(
     """An estimate that rests on the labeled rows of the mask ``eligible``, if they allow one.
 
     It is that of the ``compiled`` network, where that has a member which the scorer lacks.
+    Labels beyond the end of the mask are another table's, and have no part in it.
     """
-    task = scorer.task
-    if isinstance(scorer, Tagger):
-        sampled = scorer.predictions(task.unlabeled[:CONFIDENCE_ROWS])
-        return evaluate_tags(scorer.held_out, task, eligible, scorer.thresholds, sampled)
-    tuned = compiled.held_out if compiled and compiled.blocks else None
+    task, tuned = scorer.task, compiled.held_out if compiled and compiled.blocks else None
     if (held_out := tuned or scorer.held_out) is None:
         return None
+    if len(eligible) < len(task.y):
+        if not eligible.any():
+            return None
+        task = task.subset(np.arange(len(task.y)) < len(eligible))
+        held_out = replace(held_out, predictions=held_out.predictions[: len(eligible)])
+    if isinstance(scorer, Tagger):
+        sampled = scorer.predictions(task.unlabeled[:CONFIDENCE_ROWS])
+        return evaluate_tags(held_out, task, eligible, scorer.thresholds, sampled)
     if task.regression:
         return evaluate_numbers(held_out, task, eligible)
     # Whoever marks only some labels as eligible has said why those rows were labeled.

@@ -11,6 +11,7 @@ import torch
 from headstart.encoding import Column
 from headstart.evaluation.copies import groups_like_unlabeled, straddling
 from headstart.evaluation.folds import stratified_folds
+from headstart.evaluation.held_out import ENOUGH_HELD_OUT
 from headstart.evaluation.targets import Targets
 from headstart.networks.inputs import Inputs
 from headstart.networks.runtime import Runtime
@@ -62,6 +63,7 @@ class Task(Targets):
     definitions : of some of the classes.
     guesses : someone else's, about any of the table's rows.
     chosen, drawn : the positions of the labeled rows that the user picked, and of the random ones.
+    enough_held_out : of very many labels, so many are held out.
     """
 
     representation: Representation
@@ -74,6 +76,7 @@ class Task(Targets):
     guesses: Guesses | None = None
     chosen: Sequence[int] = ()
     drawn: Sequence[int] = ()
+    enough_held_out: float = ENOUGH_HELD_OUT
 
     @classmethod
     def of(

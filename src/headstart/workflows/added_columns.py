@@ -33,13 +33,16 @@ class Added:
     label_next: str
     note: str
     audit: str
+    doubt: str
+    suggested: str
     probability_prefix: str
     tag_prefix: str
 
     @classmethod
     def of(cls, target: str, columns: Sequence[str] = ()) -> "Added":
         """As ``columns`` spell them, where the header became such as ``Kind Label Next``."""
-        names = [f"{target}_{ending}" for ending in (*ENDINGS, "audit", "probability_", "tag_")]
+        endings = (*ENDINGS, "audit", "doubt", "suggested", "probability_", "tag_")
+        names = [f"{target}_{ending}" for ending in endings]
         if (exact := cls(*names)).is_output(columns):
             return exact
         prefixes = [column[: len(prefix)] for prefix in names[-2:] for column in columns]
@@ -63,6 +66,9 @@ class Added:
 
     def tags(self, columns: Sequence[str]) -> list[str]:
         return self._earlier(columns, self.tag_prefix)
+
+    def doubts(self, columns: Sequence[str]) -> list[str]:
+        return [x for x in self._earlier(columns, "") if x in (self.doubt, self.suggested)]
 
     def _earlier(self, columns: Sequence[str], prefix: str) -> list[str]:
         """Those of an earlier run. Left of all its other columns, such names are hers."""
@@ -94,7 +100,7 @@ class Added:
         `extras` are the optional columns that this run adds.
         """
         columns = document.columns
-        earlier = self.probabilities(columns) + self.tags(columns)
+        earlier = self.probabilities(columns) + self.tags(columns) + self.doubts(columns)
         taken = [] if self.is_output(columns) else self.among(columns)
         taken += [name for name in extras if name in columns and name not in earlier]
         if taken:
@@ -143,7 +149,8 @@ def earlier_by_name(columns: Sequence[str]) -> list[str]:
         name
         for added in _ending_in(columns, "predicted|label.next")
         if added.is_output(columns)
-        for name in added.among(columns) + added.probabilities(columns) + added.tags(columns)
+        for kind in (added.among, added.probabilities, added.tags, added.doubts)
+        for name in kind(columns)
     ]
 
 

@@ -7,14 +7,14 @@ from headstart.encoding.tags import NO_TAGS
 from headstart.evaluation.promise import CONFIDENCE
 from headstart.labeling.audit import Audit, percent
 from headstart.labeling.costs import rows_left
-from headstart.labeling.goals import Goal, Margin, Recall, Step
+from headstart.labeling.goals import Cleaning, Goal, Margin, Recall, Step
 from headstart.labeling.goals.margin import widest
 from headstart.labeling.job import Job
 from headstart.labeling.search import Search
+from headstart.workflows.label_quality import OWN_LABELS, slip_lines
 from headstart.workflows.reading.table import Table
 
 NOTHING_LEFT = "Every row has a label, so nothing is left to predict, and nothing was checked."
-OWN_LABELS = "This takes your own labels to be right."
 PARTLY_RIGHT = "a row with some tags wrong or missing counts as partly right, by its F1 score"
 
 
@@ -30,11 +30,15 @@ def promise_lines(audit: Audit, step: Step, accuracy: float) -> list[str]:
     sure, decision = f"with {CONFIDENCE:.0%} confidence", audit.decide(accuracy)
     tags = audit.record.codebook.tags
     sure += f", where {PARTLY_RIGHT}" * tags
-    if step.action == "stop":
+    sure += ", allowing for slips" if audit.slips.wrong else ""
+    if step.action == "stop" and step.bound < accuracy - 1e-9:
+        lines = [f"The file is at least {bound_text(step.bound)} accurate, {sure}."]
+        lines.append(f"With every label right it would be {percent(accuracy)}.")
+    elif step.action == "stop":
         lines = [f"The file is at least {percent(accuracy)} accurate, {sure}."]
     else:
         lines = [f"So far, the file is at least {bound_text(step.bound)} accurate, {sure}."]
-    if step.action == "review":
+    if step.action == "review" and not audit.slips.wrong:
         lines.append(f"With {_rows(len(step.rows), 'more ')} it will be {percent(accuracy)}.")
     if step.action in ("review", "stop"):
         lines.append(f"You need not look at the other {_rows(len(decision.accepted))}.")
@@ -47,7 +51,7 @@ def promise_lines(audit: Audit, step: Step, accuracy: float) -> list[str]:
         lines.append(f"{wrong} {decision.mistakes:,} of {audited}.")
     if skipped := len(decision.skipped):
         lines.append(f"Audit rows that count as wrong until you label them: {skipped:,}.")
-    return [lines[0], " ".join([*lines[1:], OWN_LABELS])]
+    return [lines[0], " ".join([*lines[1:], *slip_lines(audit.slips)])]
 
 
 def points(share: float) -> str:
@@ -63,6 +67,8 @@ def search_lines(search: Search, name: Any, step: Step) -> list[str]:
     if step.action == "stop":
         sure = "" if search.is_certain else f", with {CONFIDENCE:.0%} confidence"
         lines = [f"You have found at least {goal} of the rows of {name}{sure}."]
+        if not found:
+            lines = [f"The table has no row of {name}{sure}."]
         lines.append(f"You found {found:,} by reading {read}. {OWN_LABELS}")
     elif step.unfound is None:
         lines = [
@@ -84,7 +90,7 @@ def margin_lines(job: Job, margin: float, step: Step) -> list[str]:
     kind, sure = "tag" if job.record.codebook.tags else "class", f"{CONFIDENCE:.0%} confidence"
     if step.action == "stop":
         known = f"Each {kind}'s share is known to within {points(margin)}, with {sure}."
-        return [known, f"Use these shares, and do not count the predicted labels. {OWN_LABELS}"]
+        return [known, f"Use the corrected counts, and not the predicted labels. {OWN_LABELS}"]
     lines = ["The shares cannot be told before some rows drawn at random have labels."]
     if job.can_count and (job.record.share_sample or job.is_audit_counted):
         lines = ["The shares can be promised once the rows that are asked for have labels."]
@@ -96,6 +102,17 @@ def margin_lines(job: Job, margin: float, step: Step) -> list[str]:
 
 def next_step(table: Table, step: Step, unlabeled: int, goal: Goal, *, is_citations: bool) -> str:
     added, target = table.added, table.target
+    can_clean = table.labels.task == "classification"
+    if step.action == "check":
+        return (
+            f"Open that file, check the labels of the rows numbered in {added.label_next!r}, and "
+            f"run this command on it. Correct a wrong label in {target!r}, and delete the number "
+            "of a right one."
+        )
+    if step.action == "stop" and isinstance(goal, Cleaning):
+        return "You may stop."
+    if step.action == "stop" and not unlabeled and not isinstance(goal, Recall) and can_clean:
+        return "Nothing is left to label. With --clean you can check the doubtful labels."
     if step.action == "stop" and not unlabeled:
         return "Nothing is left to label."
     if step.action == "stop" and isinstance(goal, Recall):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from headstart.errors import InputError, check_accuracy, check_margin
-from headstart.labeling.goals import RECALL, Accuracy, BetterModel, Goal, Margin, Recall
+from headstart.labeling.goals import RECALL, Accuracy, BetterModel, Cleaning, Goal, Margin, Recall
 from headstart.labeling.record import Record
 from headstart.workflows.options import Wishes
 from headstart.workflows.reading.column_names import find_column, quoted
@@ -33,35 +33,45 @@ def goal_settings(table: Table, journal: Journal, wishes: Wishes) -> dict[str, A
             f"{options[0]} is for classes, and {table.target!r} is predicted as a number. "
             "If its labels are classes, give --task classification."
         )
-    found: dict[str, Any] = {}
+    if wishes.clean and table.labels.tags:
+        raise InputError(f"--clean is for one class a row, and {table.target!r} holds tags.")
+    found: dict[str, Any] = {} if wishes.second_look else {"second_look": False}
     if wishes.has_goal:
-        found = {"margin": wishes.margin, "recall": None}
+        found |= {
+            "margin": wishes.margin,
+            "searching": wishes.find is not None,
+            "clean": wishes.clean,
+        }
     if wishes.accuracy is not None:
         found["accuracy"] = wishes.accuracy
     if wishes.find is not None:
         found |= {"find": _class_to_find(journal, wishes.find), "recall": wishes.recall or RECALL}
     if wishes.by:
-        columns = [name for name in table.document.columns if name != table.target]
-        found["by"] = find_column("--by", wishes.by, columns)
+        found["by"] = find_column("--by", wishes.by, table.document.columns)
+        if found["by"] == table.target:
+            raise InputError(f"--by {table.target!r} is the target. Name a date or a region.")
     return found
 
 
 def goal_of(record: Record, chosen: dict[str, Any], settings: dict[str, Any]) -> Goal:
     """Once an audit has begun, the last accuracy that was given holds without being repeated."""
+    looks = chosen.get("second_look", True)
+    if chosen.get("clean"):
+        return Cleaning()
     if chosen.get("margin"):
         return Margin(chosen["margin"])
-    if chosen.get("recall"):
+    if chosen.get("searching"):
         return Recall(record.codebook.name_of(chosen["find"]), chosen["recall"])
     if chosen.get("accuracy"):
-        return Accuracy(chosen["accuracy"])
+        return Accuracy(chosen["accuracy"], looks)
     if record.terms:
-        return Accuracy(settings.get("accuracy") or record.terms.accuracy)
+        return Accuracy(settings.get("accuracy") or record.terms.accuracy, looks)
     return BetterModel()
 
 
 def _goal_options(wishes: Wishes) -> list[str]:
     given = {"--find": wishes.find, "--margin": wishes.margin, "--accuracy": wishes.accuracy}
-    return [option for option, value in given.items() if value is not None]
+    return [x for x, value in given.items() if value is not None] + ["--clean"] * wishes.clean
 
 
 def _class_to_find(journal: Journal, name: str) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from headstart.errors import InputError
 from headstart.files import Document, Notice, check_writable, private_as
+from headstart.labeling.audit import percent
 from headstart.labeling.goals import Goal, Margin, Step
 from headstart.labeling.job import Job
 from headstart.labeling.language_model.client import LanguageModel
@@ -119,9 +120,16 @@ def label(
                 raise InputError(
                     f"{column!r} holds guesses already. With --llm, give it to --ignore."
                 )
-            names, definitions = _named_classes(journal, knowledge, codebook)
+            names, definitions = _named_classes(journal, knowledge, codebook, wishes)
             options = table_options(table, fitting)
             options["earlier"], notices = teaching_rows(earlier, table, journal)
+            if (
+                last
+                and last.accuracy
+                and wishes.accuracy == last.accuracy
+                and not journal.record.terms
+            ):
+                notices.append(Notice(f"The goal is an accuracy of {percent(last.accuracy)}."))
             options |= knowledge_options(table, journal, names, definitions, rules)
             record, chosen = _typed_record(table, journal), goal_settings(table, journal, wishes)
             _check_columns_for(table, wishes, list(map(record.codebook.name_of, journal.classes)))
@@ -149,7 +157,7 @@ def label(
                 notices.append(Notice(NOTHING_TO_SAVE, warn=True))
         result = summarize(table, job, goal, step, annotator, written, notices, earlier, llm)
     is_wanted = (step.action == "stop" and result.unlabeled) or outputs.report or groups is not None
-    if is_wanted and job.can_count and result.classes and not result.find:
+    if is_wanted and job.can_count and result.classes and not (result.find or wishes.clean):
         shares = share_table(job, groups)
         path = write_shares(table, shares, Path(result.out))
         by_group = shares.to_dict("records") if groups is not None else []
@@ -187,6 +195,10 @@ def _open(
     settings = store.get(target, "settings") or {}
     if fitting.start == "auto" and columns.task != "regression":
         columns = _with_stored_guesses(columns, settings, document)
+    if not columns.raters:  # their answers would give the labels away
+        kept = [name for name in settings.get("raters", ()) if name in document.columns]
+        columns = replace(columns, raters=kept)
+    ignored += find_columns("--raters", columns.raters, document.columns)
     ignored += [same_name(name, document.columns) or name for name in columns.guessing]
     ids = RowIds.of(document, store, [target], ignored, keep_changed=wishes.keep_changed)
     # The page holds every row, and its job has to be the same here.
@@ -231,9 +243,11 @@ def _takes_guesses(knowledge: Knowledge, fitting: Fitting) -> bool:
 
 
 def _named_classes(
-    journal: Journal, knowledge: Knowledge, codebook: dict[str, str]
+    journal: Journal, knowledge: Knowledge, codebook: dict[str, str], wishes: Wishes
 ) -> tuple[list[str], dict[str, str]]:
-    """With the definitions by id. A codebook, tags and a language model's classes are kept."""
+    """With the definitions by id. A codebook, tags, and the classes of a search or of a language
+    model are kept.
+    """
     names = list(codebook) or class_names(knowledge.classes, journal.record.counts)
     store = journal.store
     settings = store.get(journal.target, "settings")
@@ -242,7 +256,7 @@ def _named_classes(
         settings["definitions"] = {ids[name]: text for name, text in codebook.items()}
     definitions = settings.get("definitions", {})
     is_asked = knowledge.llm or StoredAnswers(store, journal.target, journal.ids.ids).known
-    if not (is_asked or definitions or journal.record.codebook.tags):
+    if not (is_asked or wishes.find or definitions or journal.record.codebook.tags):
         return names, {}
     if names:
         store.put(journal.target, settings=settings | {"classes": journal.declare(names)})
@@ -309,12 +323,15 @@ def _check_columns_for(table: Table, wishes: Wishes, classes: list[object]) -> N
             f"--tag-columns is for tags. If {table.target!r} has them, give --task tags."
         )
     extras = table.added.extras(classes, wishes.probabilities, wishes.tag_columns)
+    extras += [table.added.doubt, table.added.suggested] if wishes.clean else []
     table.added.check_free(table.document, extras)
 
 
 def _for_classes(columns: Columns, fitting: Fitting, knowledge: Knowledge) -> Columns:
     """Rules, guesses and names of classes settle that labels are no numbers."""
     given = {"--rules": knowledge.rules, "--guesses": columns.guesses, "--llm": knowledge.llm}
+    if columns.raters and columns.task is None:
+        columns = replace(columns, task=NO_NUMBERS)
     named = "--codebook" if knowledge.codebook else "--classes" if knowledge.classes else None
     if not (option := next(filter(given.get, given), named)):
         return columns

@@ -5,11 +5,15 @@ from collections.abc import Sequence
 
 from headstart import __version__
 from headstart.evaluation.promise import CONFIDENCE
+from headstart.labeling.agreement import agreement
 from headstart.labeling.audit import percent
 from headstart.labeling.goals import Accuracy, Goal, Margin, Recall, Step
 from headstart.labeling.job import Job
+from headstart.labeling.readings import decision
+from headstart.labeling.slips import Slips
 from headstart.workflows.advice import bound_text, points
 from headstart.workflows.earlier_files import EarlierFile
+from headstart.workflows.label_quality import agreement_figures, agreement_lines
 
 SURE = f"with {CONFIDENCE:.0%} confidence"
 AUDIT_SOURCES = (
@@ -44,6 +48,7 @@ def methods(
 ) -> str:
     """`guessed_by` says where someone else's guesses came from."""
     sentences = [_labels(job), _model(job, encoders, guessed_by, earlier)]
+    sentences += _readings(job)
     sources: tuple[str, ...] = ()
     if isinstance(goal, Recall):
         sentences, sources = [*sentences, _search(job, goal, step)], SEARCH_SOURCES
@@ -54,7 +59,9 @@ def methods(
     if not isinstance(goal, Recall) and job.can_count and job.tally.drawn:
         sentences, sources = [*sentences, _counts(job, goal, step)], sources + COUNT_SOURCES
     if sources:
-        sentences.append(f"This takes the labels of people to be right. See {'; '.join(sources)}.")
+        if not (sources[:1] == AUDIT_SOURCES[:1] and job.audit.slips.wrong):
+            sentences.append("This takes the labels of people to be right.")
+        sentences.append(f"See {'; '.join(sources)}.")
     return " ".join(filter(None, sentences))
 
 
@@ -76,28 +83,44 @@ def _model(
 ) -> str:
     if not (rest := len(job.record) - len(job.record.labels)) or job.state.task is None:
         return ""
-    known = ["those labels"]
+    known = ["the labels of people"] if job.record.labels else []
     if earlier:
         accepted = sum(len(x.accepted) for x in earlier)
         read = sum(len(x.labels) for x in earlier) - accepted
-        known.append(f"earlier files with {read:,} labels of people and {accepted:,} of a model")
+        unread = f" and {accepted:,} of a model" if accepted else ""
+        known.append(f"earlier files with {read:,} labels of people{unread}")
     known += [guessed_by] if guessed_by else []
     known += ["written rules"] if getattr(job.setup.start, "rules", None) else []
     read_by = f", with text or pictures encoded by {' and '.join(encoders)}" if encoders else ""
     return (
         f"The other {rest:,} labels are a model's, and nobody has read those rows. The model was "
-        f"fitted to {' and '.join(known)}{read_by}."
+        f"fitted to {' and '.join(known) or 'the names of the classes'}{read_by}."
     )
 
 
+def _readings(job: Job) -> list[str]:
+    slips, found = Slips(job.record), agreement_figures(agreement(job.record))
+    lines = agreement_lines(found)
+    if slips.looks and not found:
+        lines.append(
+            f"Of {slips.looks:,} labels that were given again without sight of the first, "
+            f"{slips.differing:,} differed."
+        )
+    if decided := sum(decision(own) is not None for own in job.record.readings.by_row.values()):
+        lines.append(f"{decided:,} doubted or disputed labels were checked and decided.")
+    return lines
+
+
 def _audit(job: Job, goal: Accuracy, step: Step) -> str:
-    decision = job.audit.decide(goal.accuracy)
-    bound = percent(goal.accuracy) if step.action == "stop" else bound_text(step.bound or 0)
+    decided = job.audit.decide(goal.accuracy)
+    bound = bound_text(min(step.bound or 0, goal.accuracy))
     claim = f"at least {bound} of all labels are right"
     if job.record.codebook.tags:
         claim = f"the rows' mean F1 score is at least {bound}"
+    if slips := job.audit.slips.wrong:
+        claim += f", where {slips:,} labels of people are counted as slips"
     return (
-        f"A random sample of {decision.audited:,} rows, held out from the model, was labeled to "
+        f"A random sample of {decided.audited:,} rows, held out from the model, was labeled to "
         f"audit it, and the rows of which it was least sure were labeled by a person. By an exact "
         f"sequential test, {claim}, {SURE}."
     )
@@ -113,12 +136,12 @@ def _search(job: Job, goal: Recall, step: Step) -> str:
         return f"{text} The search is not finished, and no recall is guaranteed."
     if search.is_certain:
         return f"{text} So few rows are unread that the recall is at least {percent(goal.recall)}."
-    spared = f"all but at most {search.spared}" if search.spared else "all"
+    spared = f"at most {search.spared}" if search.spared else "none"
     targets = int(search.found[search.sample].sum())
     return (
         f"{text} A random sample of {len(search.sample):,} of the {len(search.pool):,} rows then "
         f"unread was screened, and its finds ({targets:,}) were hidden from the ranking. Screening "
-        f"stopped once the ranking had come to {spared} of them, which gives a recall of at least "
+        f"stopped once {spared} of them lay ahead in it, which gives a recall of at least "
         f"{percent(goal.recall)} {SURE}, whatever the ranking's quality."
     )
 
@@ -126,8 +149,8 @@ def _search(job: Job, goal: Recall, step: Step) -> str:
 def _counts(job: Job, goal: Goal, step: Step) -> str:
     text = (
         "Each class's count is the sum of the model's probabilities, corrected by its held-out "
-        f"errors on {job.tally.drawn:,} rows that stand for the rest, and has a {CONFIDENCE:.0%} "
-        "interval of its own."
+        f"errors on the {job.tally.drawn:,} labeled rows that stand for the unlabeled ones, and "
+        f"has a {CONFIDENCE:.0%} interval of its own."
     )
     if isinstance(goal, Margin) and step.action == "stop":
         text += f" Rows were drawn until every interval lay within {points(goal.margin)}."

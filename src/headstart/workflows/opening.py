@@ -22,6 +22,7 @@ from headstart.labeling.state import LabelState
 from headstart.rules.syntax import RuleSet
 from headstart.workflows.added_columns import Added
 from headstart.workflows.options import COLUMN_LISTS, GUESS_ROLES, NO_NUMBERS, Columns
+from headstart.workflows.raters import take_in_answers
 from headstart.workflows.reading.column_names import find_columns, quoted, same_name
 from headstart.workflows.reading.missing_labels import declare_missing
 from headstart.workflows.reading.table import Table, find_target, prepare_table
@@ -159,6 +160,7 @@ def open_journal(
             if table.labels.tags:
                 part_combinations(journal, journal.record, names, FROM_FILE)
             journal.load()
+        take_in_answers(journal, table)
         notices += take_in(journal, table, typed, before, names, blank=blank)
         if table.labels.numeric:
             journal.as_numbers()
@@ -167,7 +169,8 @@ def open_journal(
         if journal.record.labels:
             settings["task"] = table.labels.task
         roles = {role: table.guessing.get(role) for role in GUESS_ROLES}
-        store.put(target, settings=settings | roles, columns=_resolved(columns, table))
+        settings = settings | roles | {"raters": table.raters}
+        store.put(target, settings=settings, columns=_resolved(columns, table))
     values = table.labels.values
     if kept_task == "classification" and values.dtype.kind == "i" and (why := why_amounts(values)):
         said = f"{target!r} now has {why}, which are still classes. Or give --task regression."

@@ -8,7 +8,7 @@ from typing import Any
 # The fields of `Columns` that name someone else's guesses, which a job's settings have too.
 GUESS_ROLES = ("guesses", "guess_confidence")
 # Those that are lists of columns.
-COLUMN_LISTS = ("ignore", "use", "categorical", "text", "images", "numeric")
+COLUMN_LISTS = ("ignore", "use", "categorical", "text", "images", "numeric", "raters")
 # As a task: classes or tags, whichever the store or the labels tell.
 NO_NUMBERS = "no numbers"
 
@@ -40,6 +40,7 @@ class Columns:
     numeric: Sequence[str] = ()
     guesses: str | None = None
     guess_confidence: str | None = None
+    raters: Sequence[str] = ()
 
     @property
     def guessing(self) -> list[str]:
@@ -78,10 +79,12 @@ class Wishes:
     recall: float | None = None
     margin: float | None = None
     by: str | None = None
+    clean: bool = False
+    second_look: bool = True
 
     @property
     def has_goal(self) -> bool:
-        return any(x is not None for x in (self.accuracy, self.find, self.margin))
+        return self.clean or any(x is not None for x in (self.accuracy, self.find, self.margin))
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_datetime64_any_dtype
 
 from headstart.labeling.counts import MOST_GROUPS, as_groups
 from headstart.labeling.job import Job
@@ -21,7 +22,7 @@ def groups_for(table: Table, by: str | None, *, or_subjects: bool) -> pd.Series 
     if by is None:
         return None
     blocks = [table.rows] if table.is_whole else filter(len, table.document.in_blocks())
-    is_date = table.rows.types[by].kind == "date"
+    is_date = is_datetime64_any_dtype(table.rows.frame[by])
     return as_groups(pd.concat(x.frame[by] if is_date else x.cells(by) for x in blocks).rename(by))
 
 

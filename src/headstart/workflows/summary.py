@@ -15,8 +15,9 @@ from headstart.files import Notice
 from headstart.files.source import format_suffix, rows_listing
 from headstart.files.writing.writer import Written
 from headstart.findings import PossibleSlip, UnusableGuesses
+from headstart.labeling.agreement import agreement
 from headstart.labeling.costs import ACCURACIES, costs
-from headstart.labeling.goals import Accuracy, Goal, Margin, Recall, Step
+from headstart.labeling.goals import Accuracy, Cleaning, Goal, Margin, Recall, Step
 from headstart.labeling.job import Job
 from headstart.labeling.language_model.client import LanguageModel
 from headstart.workflows.advice import (
@@ -28,6 +29,7 @@ from headstart.workflows.advice import (
 )
 from headstart.workflows.earlier_files import EarlierFile
 from headstart.workflows.guess_verdict import guess_figures, guess_lines, unusable_text
+from headstart.workflows.label_quality import agreement_figures, agreement_lines, cleaning_lines
 from headstart.workflows.methods import methods
 from headstart.workflows.reading.table import Table
 from headstart.workflows.verdict import change_lines, finding_warnings, verdict_of
@@ -82,6 +84,9 @@ class Summary:
     methods: str
     guesses: dict[str, Any] | None
     """How good the given guesses are."""
+    agreement: dict[str, Any] | None
+    wrong: tuple[int, int, int] | None
+    """The unchecked labels that are likely to be wrong, and the ends of an interval."""
     action: str
     next_step: str
     out: str
@@ -142,11 +147,15 @@ def summarize(
         promised = search_lines(goal.search(job), goal.name, step)
     elif isinstance(goal, Margin) and unlabeled:
         promised = margin_lines(job, goal.margin, step)
+    elif isinstance(goal, Cleaning):
+        promised = cleaning_lines(job, step)
     verdict = verdict_of(state, notes.findings)
     warnings = finding_warnings(
         notes.findings, state, searching=isinstance(goal, Recall | Margin), promised=bool(promised)
     )
-    if slips := sorted(document.line(x.row) for x in notes.findings if isinstance(x, PossibleSlip)):
+    doubted = (x.row for x in notes.findings if isinstance(x, PossibleSlip))
+    slips = sorted(document.line(row) for row in doubted if row in notes.doubted)
+    if slips and not isinstance(goal, Cleaning):
         rows = rows_listing(slips)
         warnings.insert(
             0, f"Check your label in {rows}: your other labels suggest a different one."
@@ -154,7 +163,9 @@ def summarize(
     notices = [*notices, *reading_notices(encoder), *written.notices]
     notices += [Notice(unusable_text(x)) for x in notes.findings if isinstance(x, UnusableGuesses)]
     verdict, guesses = promised or (verdict if unlabeled else [NOTHING_LEFT]), guess_figures(job)
-    verdict += guess_lines(guesses)
+    doubts = job.doubts if isinstance(goal, Cleaning) else job.quick_doubts
+    agreed = agreement_figures(agreement(job.record))
+    verdict += [*guess_lines(guesses), *agreement_lines(agreed)]
     if differing := written[DIFFERING]:
         verdict.append(
             f"Rows whose label differs from their given guess: {differing:,}. Each has a note."
@@ -172,7 +183,7 @@ def summarize(
         encoders=encoders_of(encoder),
         estimate=estimate_of(state.evaluation),
         verdict=verdict,
-        classes=_class_lines(job, written, counted=job.can_count and not search),
+        classes=_class_lines(job, written, is_search=bool(search)),
         parents=_parent_lines(job, written),
         unfamiliar=written[None],
         label_next=[document.line(row) for row in notes.asked],
@@ -189,6 +200,8 @@ def summarize(
         changes=change_lines(notes.findings, document.line),
         methods=methods(job, goal, step, readers, _guessed_by(table, job, llm), earlier),
         guesses=guesses,
+        agreement=agreed,
+        wrong=doubts.wrong if doubts else None,
         action=step.action,
         next_step=next_step(table, step, unlabeled, goal, is_citations=is_citations),
         out=str(written.path),
@@ -199,10 +212,11 @@ def summarize(
     )
 
 
-def _class_lines(job: Job, predicted: Counter, *, counted: bool) -> list[ClassLine]:
-    """The classes, the most often labeled first."""
+def _class_lines(job: Job, predicted: Counter, *, is_search: bool) -> list[ClassLine]:
+    """The classes, the most often labeled first. A search has figures of its own."""
+    counted = job.can_count and not is_search
     state, labeled = job.state, job.record.counts
-    recall = getattr(state.evaluation, "recall", {})
+    recall = {} if is_search else getattr(state.evaluation, "recall", {})
     counts = job.counts().to_numpy().tolist() if counted else [[None] * 3] * len(state.classes)
     lines = [
         ClassLine(str(label), labeled[label], predicted[str(label)], recall.get(label), *count)
@@ -221,7 +235,7 @@ def _parent_lines(job: Job, predicted: Counter) -> list[ClassLine]:
 
 def _costs(job: Job, goal: Goal, step: Step) -> list[dict[str, float]]:
     state = job.state
-    if state.numeric or state.task is None or step.action in ("find", "count", "stop"):
+    if state.numeric or state.task is None or step.action in ("find", "count", "check", "stop"):
         return []
     if not isinstance(goal, Accuracy):
         return costs(job, ACCURACIES).reset_index().to_dict("records") if state.evaluation else []

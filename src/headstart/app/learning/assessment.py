@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from headstart.app.learning.messages import Assessment
+from headstart.app.learning.messages import Assessment, OtherGoal
 from headstart.evaluation.bias import describe_bias
 from headstart.findings import (
     Finding,
@@ -21,8 +21,10 @@ from headstart.findings import (
     UnusableGuesses,
 )
 from headstart.labeling import insight
+from headstart.labeling.goals import Margin, Recall
 from headstart.labeling.job import Job
 from headstart.workflows.guess_verdict import guess_figures, unusable_text
+from headstart.workflows.label_quality import wrong_lines
 from headstart.workflows.reading.column_names import quoted
 from headstart.workflows.verdict import NO_BETTER_THAN_BASELINE
 
@@ -30,9 +32,15 @@ from headstart.workflows.verdict import NO_BETTER_THAN_BASELINE
 CONFUSED_PAIRS = 8
 
 
-def assess(job: Job, serial: int) -> Assessment:
+def assess(job: Job, serial: int, goal: OtherGoal | None) -> Assessment:
+    """Which class is predicted matters to neither a search nor shares, and a search has its own
+    bound on the count.
+    """
     findings, counts, confused = job.findings(), {}, []
-    if job.can_count:
+    is_search = isinstance(goal, Recall)
+    if isinstance(goal, Margin | Recall):
+        findings = [x for x in findings if not isinstance(x, MissedClasses | NoBetterThanBaseline)]
+    if job.can_count and not is_search:
         counts = {name: row.tolist() for name, row in job.counts().iterrows()}
     if (matrix := insight.confusion(job.state)) is not None:
         cells = matrix.mask(np.eye(len(matrix), dtype=bool), 0).stack().nlargest(CONFUSED_PAIRS)
@@ -47,13 +55,14 @@ def assess(job: Job, serial: int) -> Assessment:
         serial=serial,
         counts=counts,
         parents=job.parent_counts(),
-        recall=getattr(job.state.evaluation, "recall", {}),
+        recall={} if is_search else getattr(job.state.evaluation, "recall", {}),
         confused=confused,
         slips={x.row: x.likelier for x in findings if isinstance(x, PossibleSlip)},
         unfamiliar=next((x.rows for x in findings if isinstance(x, UnfamiliarRows)), ()),
         warnings=[text for finding in findings if (text := _warning(finding, job))]
         + _contradicted_rules(job),
         given=given,
+        wrong=wrong_lines(job.quick_doubts),
         changes=[x for x in findings if isinstance(x, NewKindsOfRows | NewClasses | MovedShare)],
     )
 

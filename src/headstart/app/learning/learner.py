@@ -16,7 +16,9 @@ from headstart.app.learning.backlog import Backlog
 from headstart.app.learning.groups import find_groups
 from headstart.app.learning.messages import (
     Advice,
+    Assessment,
     Instalment,
+    OtherGoal,
     Plan,
     Predictions,
     Question,
@@ -36,6 +38,7 @@ from headstart.labeling.language_model.consultation import Consultation
 from headstart.labeling.language_model.sending import Sent
 from headstart.labeling.record import Record
 from headstart.workflows.advice import margin_lines, search_lines
+from headstart.workflows.label_quality import cleaning_lines
 from headstart.workflows.opening import JobPlan
 from headstart.workflows.store.answers import StoredAnswers
 from headstart.workflows.store.database import Store
@@ -97,19 +100,27 @@ class Learner:
     def plan(self) -> Plan:
         job, update = self.job, self._update
         n = QUEUE_ROWS + min(len(job.record.skipped), MOST_SKIPPED)
-        goals: dict[Recall | Margin, Advice] = {}
-        if (search := update.search) and search.name in job.state.classes.tolist():
-            found = search.step(job, QUEUE_ROWS)
-            goals[search] = Advice(found, search_lines(search.search(job), search.name, found))
-        if update.margin:
-            found = Margin(update.margin).step(job, QUEUE_ROWS)
-            if found.action == "stop":
-                self.job = job = job.up_to_date
-            goals[Margin(update.margin)] = Advice(found, margin_lines(job, update.margin, found))
+        goals = {goal: advice for goal in update.goals if (advice := self._advice(goal))}
         step = None if update.key and not self.is_provisional else BetterModel().step(job, n)
         steps = [*(x.step for x in goals.values()), *([step] if step else [])]
         self._planned = [row for x in steps for row in x.rows.tolist()]
         return Plan(update.serial, step, goals)
+
+    def _advice(self, goal: OtherGoal) -> Advice | None:
+        job = self.job
+        if isinstance(goal, Recall):
+            if goal.name not in job.state.classes.tolist():
+                return None
+            step = goal.step(job, QUEUE_ROWS)
+            return Advice(step, search_lines(goal.search(job), goal.name, step))
+        if (step := goal.step(job, QUEUE_ROWS)).action == "stop" and isinstance(goal, Margin):
+            # The saved file is to say the same, and its model has every label.
+            self.job = job = job.up_to_date
+            step = goal.step(job, QUEUE_ROWS)
+        if isinstance(goal, Margin):
+            return Advice(step, margin_lines(job, goal.margin, step))
+        suggested = job.doubts.table["suggested"].reindex(step.rows).dropna() if job.doubts else {}
+        return Advice(step, cleaning_lines(job, step), dict(suggested))
 
     def predictions(self) -> Predictions:
         job, values, rows = self.job, None, np.arange(len(self.job.record))
@@ -127,6 +138,12 @@ class Learner:
             given = pd.Series(job.guesses(), job.held, dtype="category").sort_index()
             given = given.cat.rename_categories(job.record.codebook.id_of)
         return Predictions(self._update.serial, count, values, confidence, estimate, given)
+
+    def assessment(self, *, exact: bool = False) -> Assessment:
+        job = (
+            replace(self.job, previous=self.job.latest_scorer(), exact=True) if exact else self.job
+        )
+        return assess(job, self._update.serial, self._update.goal)
 
     def answer(self, question: Question) -> Any:
         if question.kind not in ("distances", "groups") and self.job.state.task is None:
@@ -211,10 +228,10 @@ def _follow(channel: Channel, learner: Learner) -> None:
         for question in (question for question in questions if question not in reasons):
             channel.send(Reply(question, learner.answer(question)))
         if any(isinstance(message, Reassess) for message in messages):
-            job, assessed = learner.job, serial
-            channel.send(assess(replace(job, previous=job.latest_scorer(), exact=True), serial))
+            channel.send(learner.assessment(exact=True))
+            assessed = serial
         if assessed < serial and (not channel.has_messages or time.monotonic() > due):
-            channel.send(assess(learner.job, serial))
+            channel.send(learner.assessment())
             assessed, due = serial, time.monotonic() + ASSESS_SECONDS
 
 

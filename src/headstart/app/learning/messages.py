@@ -11,24 +11,28 @@ from headstart.encoding.vectors.sentences import SentenceEncoder
 from headstart.findings import Finding
 from headstart.labeling.annotation import Annotation
 from headstart.labeling.codebook import Codebook
-from headstart.labeling.goals import Margin, Recall, Step
+from headstart.labeling.goals import Cleaning, Margin, Recall, Step
 from headstart.labeling.language_model import sending
 from headstart.labeling.ranking import Ranking
 from headstart.networks.runtime import Runtime
+
+OtherGoal = Cleaning | Margin | Recall
+"""One whose steps take a model, so that the learner works them out."""
 
 
 class Update(NamedTuple):
     """The annotations since the last one, and the goals. `serial` counts these.
 
     With an accuracy, `key` is that under which the server looks for the round's ranking.
+    `goals` get a step each, and `goal` is the one among them for which the file is labeled.
     """
 
     serial: int
     annotations: list[Annotation]
     codebook: Codebook
     key: str | None
-    search: Recall | None = None
-    margin: float | None = None
+    goals: tuple[OtherGoal, ...] = ()
+    goal: Margin | Recall | None = None
 
 
 class Question(NamedTuple):
@@ -91,19 +95,20 @@ class Plan:
     Attributes
     ----------
     step : while no accuracy is chosen, or the job is still provisional.
-    goals : the step toward a recall and toward a margin, if those are wanted.
+    goals : for each other goal that is wanted.
     """
 
     serial: int
     step: Step | None
-    goals: dict[Recall | Margin, "Advice"] = field(default_factory=dict)
+    goals: dict[OtherGoal, "Advice"] = field(default_factory=dict)
 
 
 class Advice(NamedTuple):
-    """A goal's step, and what is said of it."""
+    """A goal's step, what is said of it, and by row the class that a doubt points to."""
 
     step: Step
     lines: list[str]
+    suggested: dict[int, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -136,6 +141,7 @@ class Assessment:
     parents : by parent its labels, and such counts or None.
     confused : her label, the model's other answer, and how often; the commonest first.
     slips : rows, each with the class that her other labels point to.
+    wrong : what is said of the number of wrong labels.
     changes : how the file differs from the earlier ones.
     given : the "quality" of someone else's guesses, and what is said of the "unusable" ones.
     """
@@ -149,4 +155,5 @@ class Assessment:
     unfamiliar: tuple[int, ...] = ()
     warnings: list[str] = field(default_factory=list)
     given: dict[str, Any] | None = None
+    wrong: list[str] = field(default_factory=list)
     changes: list[Finding] = field(default_factory=list)

@@ -20,15 +20,28 @@ const WHY = {
   ahead: "The model is unsure",
   unfamiliar: "Unlike your labeled rows",
   likely: "Among the likeliest",
+  doubt: "A doubted label",
+  dispute: "Disputed",
 };
 const HIDDEN = {
   random: "This row was drawn at random to measure the model, so its guess is hidden.",
   audit: "The audit checks the model against your own judgment, so its guess is hidden.",
   review: "Your label counts as right, so the model's guess is hidden.",
 };
+const IDLE_MILLISECONDS = 5000;
 const OWED =
   "You skipped this row. The promise needs a label on it, " +
   "so if you cannot decide, give it a class such as “unclear”.";
+
+/** What speaks against a row's label: the class that the others point to, or people's answers. */
+const objections = ({ suggested, answers, why }) => [
+  suggested && el("p", "Your other labels point to ", el("b", { dir: "auto" }, suggested), "."),
+  answers.length > 1 &&
+    answers.map(({ label, people }) =>
+      el("p", el("b", el("bdi", label)), `: ${people.join(", ")}`),
+    ),
+  ["doubt", "dispute"].includes(why) && el("p.aside", "Enter keeps the label."),
+];
 
 /** The link to the Table view, with the rows that are most like this one first. */
 const likeLink = (row, line) => `#table?${new URLSearchParams({ like: row, line })}`;
@@ -46,7 +59,7 @@ export function labeler({ signal, finding = false, only = null, done = null, res
   const skipButton = button(["Skip", key("→")], (event) => skip(clickOf(event)), "plain", {
     "aria-keyshortcuts": "ArrowRight",
   });
-  const renaming = !single && !state.job.numeric && renameButton("quiet");
+  const renaming = !single && !state.job.numeric && !state.guest && renameButton("quiet");
   const actions = el("div.actions", single ? remove : [skipButton, undoButton(takeBack)], renaming);
   const heading = el("h2", { dir: "auto" }, state.job.target);
   const side = el(
@@ -77,7 +90,9 @@ export function labeler({ signal, finding = false, only = null, done = null, res
       card.label !== null && `Your label: ${card.label}`,
     ];
     const like =
-      !HIDDEN[card.why] && el("a", { href: likeLink(card.row, card.line) }, "Rows like this one");
+      !HIDDEN[card.why] &&
+      !state.guest &&
+      el("a", { href: likeLink(card.row, card.line) }, "Rows like this one");
     const header = el(
       "header",
       el("h2", `Row ${card.line}`),
@@ -118,7 +133,7 @@ export function labeler({ signal, finding = false, only = null, done = null, res
       const given =
         ![null, card.label ?? card.guess].includes(card.given) &&
         el("p.aside", "The given guess was ", el("bdi", `“${card.given}”`), ".");
-      if (card.label !== null) return given;
+      if (card.label !== null) return [objections(card), given];
       if (card.guess === null) {
         return el(
           "p.aside",
@@ -251,7 +266,11 @@ export function labeler({ signal, finding = false, only = null, done = null, res
   subscribe(() => state.job && draw(), signal);
   follow(() => state.job.classes, followNames, signal);
   follow(
-    () => [state.job.planned, state.job.ranked, state.job.learned, state.job.error],
+    // Without a row, someone in a team waits for the others' labels or for one of their rows.
+    () => [
+      [state.job.planned, state.job.ranked, state.job.learned, state.job.error],
+      !card && !single && [state.job.revision, Math.floor(Date.now() / IDLE_MILLISECONDS)],
+    ],
     refresh,
     signal,
   );

@@ -32,10 +32,12 @@ const byId = (id) => document.getElementById(id);
 const titled = (name) => name[0].toUpperCase() + name.slice(1);
 let shown = { name: null, identity: null, controller: null };
 
+const offered = () => (state.guest ? ["label"] : Object.keys(VIEWS));
 const available = () =>
-  Object.keys(VIEWS).filter((name) =>
+  offered().filter((name) =>
     state.job ? !(state.job.numeric && FOR_CLASSES.includes(name)) : name === "start",
   );
+const notBegun = () => el("section.panel.resting", el("h2", "The job has not been set up yet"));
 
 function wanted() {
   const [name, query] = location.hash.slice(1).split("?");
@@ -51,10 +53,10 @@ function draw() {
   redraw(byId("banners"), [lost, state?.outdated, error, changes, asking, unasked], banners);
   if (!state) return;
   const [{ name, parameters }, { job }] = [wanted(), state];
-  byId("file").textContent = state.file;
+  byId("file").textContent = state.guest ? `${state.file} · ${state.guest}` : state.file;
   document.title = `${titled(name)} · ${state.file} · headstart`;
   redraw(byId("views"), [name, available()], () =>
-    Object.keys(VIEWS).map((view) =>
+    offered().map((view) =>
       available().includes(view)
         ? el("a", { href: `#${view}`, "aria-current": view === name && "page" }, titled(view))
         : el("span", { "aria-disabled": "true" }, titled(view)),
@@ -74,7 +76,7 @@ function draw() {
     () => activity && [!job.learned && "You can label meanwhile. ", activityBar(activity)],
   );
 
-  const identity = [name, parameters, job?.key].join();
+  const identity = [name, parameters, job?.key, name === "label" && job?.clean].join();
   if (identity === shown.identity) return;
   shown.controller?.abort();
   if (name !== shown.name) say("");
@@ -83,7 +85,7 @@ function draw() {
   fill(
     byId("view"),
     el("h1.unseen", titled(name)),
-    VIEWS[name](shown.controller.signal, parameters),
+    state.guest && !job ? notBegun() : VIEWS[name](shown.controller.signal, parameters),
   );
   if (!byId("view").contains(document.activeElement)) byId("view").focus({ preventScroll: true });
   window.scrollTo(0, 0);
@@ -116,7 +118,9 @@ function banners() {
   if (lost) {
     const cure =
       "Every label that was shown as saved is safe. " +
-      "Run the same command, and use the address that it prints.";
+      (state?.guest
+        ? "Your link works again once the page is served again, unless it was withdrawn."
+        : "Run the same command, and use the address that it prints.");
     return banner("failed", [el("b", lost), " ", cure]);
   }
   const { job } = state ?? {};

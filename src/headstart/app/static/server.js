@@ -33,6 +33,7 @@ export async function call(path, body, signal) {
       if (error.name === "AbortError") throw error;
       throw lose("The connection to headstart is lost.");
     }
+    if (response.status === 403 && state?.guest) throw lose("This link does not work any more.");
     if (response.status === 403) throw lose("headstart was started again, with a new address.");
     if (response.status >= 500)
       throw new Refusal("headstart has a bug here. Its terminal has the details.");

@@ -10,10 +10,11 @@ from headstart.app.views import (
     start,
     state,
     table,
+    team,
 )
 
 ROUTES = [
     route
-    for view in (state, start, discover, label, pictures, progress, table, find, finish)
+    for view in (state, start, discover, label, pictures, progress, team, table, find, finish)
     for route in view.ROUTES
 ]

@@ -7,6 +7,8 @@ import pandas as pd
 
 from headstart.app.next_row import ask_for
 from headstart.app.open_job import OpenJob
+from headstart.app.team import HOST
+from headstart.app.views.team import answers_of
 
 # A cell this long is read as prose, whatever the model makes of its column.
 LONG_CELL = 80
@@ -33,13 +35,15 @@ def guess_of(job: OpenJob, position: int, why: str = "opened") -> tuple[Any, flo
     return (None, None) if why == "random" or value is None else (value, float(confidence))
 
 
-def card(job: OpenJob, position: int, why: str) -> dict[str, Any]:
-    label = job.label_of(position)
+def card(job: OpenJob, position: int, why: str, person: str = HOST) -> dict[str, Any]:
+    """An invited person sees nobody's label."""
+    label = job.label_of(position) if person == HOST else None
+    advice = job.advice(job.goal) if why == "doubt" and person == HOST else None
     if job.standing.hidden[position]:
         ask = ask_for(job, position, "audit")
         why = "audit" if ask.role == "audit" else ask.why
         label = None  # a label that was given in bulk is checked like a guess
-    elif why == "random" and position not in job.record.read:
+    elif why == "random":
         label = None
     guess, confidence = guess_of(job, position, why)
     [given] = visible_given(job, np.array([position]))
@@ -49,6 +53,8 @@ def card(job: OpenJob, position: int, why: str) -> dict[str, Any]:
         "why": why,
         "skipped": position in job.record.skipped,
         "label": label,
+        "suggested": advice and advice.suggested and advice.suggested.get(position),
+        "answers": [] if label is None else answers_of(job, position),
         "revision": job.journal.revision,
         "guess": guess,
         "confidence": confidence,

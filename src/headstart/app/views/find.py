@@ -21,9 +21,9 @@ class Wanted(BaseModel):
 def choose(workspace: Workspace, body: Wanted) -> dict[str, Any]:
     with workspace.lock:
         job = workspace.required_job()
-        goals: dict[str, Any] = {"recall": body.recall, "margin": None} if body.recall else {}
-        if body.label is None:
-            goals = {"recall": None}
+        goals: dict[str, Any] = {} if body.label else {"searching": False}
+        if body.label and body.recall:
+            goals = {"recall": body.recall, "searching": True, "margin": None, "clean": False}
         job.aim(find=body.label and read_label(body.label, job.journal, job.table), **goals)
         return state(workspace)
 

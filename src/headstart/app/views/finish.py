@@ -54,14 +54,16 @@ def costs(workspace: Workspace, body: Goal) -> dict[str, Any]:
 def promise(workspace: Workspace) -> list[str]:
     with workspace.lock:
         job = workspace.required_job()
-        if job.goal:
-            return advice.lines if (advice := job.advice(job.goal)) else []
+        if goal := job.labeling_goal or (None if job.accuracy else job.goal):
+            return advice.lines if (advice := job.advice(goal)) else []
         return job.standing.promise
 
 
 def choose(workspace: Workspace, body: Goal) -> dict[str, Any]:
     with workspace.lock:
-        workspace.required_job().aim(accuracy=body.accuracy, margin=None, recall=None)
+        workspace.required_job().aim(
+            accuracy=body.accuracy, margin=None, searching=False, clean=False
+        )
         return state(workspace)
 
 
@@ -70,7 +72,7 @@ def choose_shares(workspace: Workspace, body: Shares) -> dict[str, Any]:
         job = workspace.required_job()
         if body.by is not None:
             groups_for(job.table, find_column("--by", body.by, job.shown), or_subjects=False)
-        job.aim(margin=body.margin, by=body.by)
+        job.aim(margin=body.margin, by=body.by, clean=False)
         return state(workspace)
 
 

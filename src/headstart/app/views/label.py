@@ -6,15 +6,19 @@ from pydantic import BaseModel, Field
 
 from headstart.app.class_search import matching_classes
 from headstart.app.learning.messages import Question
-from headstart.app.next_row import AHEAD_ASK, ask_for, toward, toward_accuracy, upcoming
+from headstart.app.next_row import AHEAD_ASK, ask_for, next_rows
 from headstart.app.open_job import Asked, OpenJob
+from headstart.app.team import HOST
 from headstart.app.typed_labels import MAX_CHARACTERS, read_label
 from headstart.app.views.cards import card, guess_of
 from headstart.app.views.routing import Conflict, WouldReplace, answer_of, route
 from headstart.app.views.state import state
 from headstart.app.workspace import Workspace
+from headstart.errors import InputError
 from headstart.files.cells import show
 from headstart.labeling.annotation import Annotation, Ask
+from headstart.labeling.record import FURTHER
+from headstart.workflows.store.database import FROM_GUEST
 
 Why = Literal[
     "opened",
@@ -27,6 +31,8 @@ Why = Literal[
     "uncertain",
     "unfamiliar",
     "likely",
+    "doubt",
+    "dispute",
 ]
 RowId = Annotated[int, Field(ge=0, lt=2**63)]
 # Rows whose pictures the page loads ahead.
@@ -87,32 +93,34 @@ class Undoing(Action):
     opened: RowId
 
 
-def next_card(workspace: Workspace, body: Next) -> dict[str, Any]:
+def next_card(workspace: Workspace, body: Next, person: str = HOST) -> dict[str, Any]:
     """There is none once the step is done, or while only the learner can tell what follows."""
     with workspace.lock:
         job = workspace.required_job()
-        rows = _upcoming(job, finding=body.finding)
-        job.announced = rows[:2]
-        for asked in job.announced:
+        rows = next_rows(job, workspace.team, person, AHEAD, finding=body.finding)
+        job.announced[person] = rows[:2]
+        for asked in rows[:2]:
             _prepare_reason(job, asked)
         return {
-            "card": card(job, *rows[0]) if rows else None,
+            "card": card(job, *rows[0], person) if rows else None,
             "ahead": [job.file.id(asked.position) for asked in rows[1:]],
-            "state": state(workspace),
+            "state": state(workspace, person),
         }
 
 
-def one_card(workspace: Workspace, body: Row) -> dict[str, Any]:
+def one_card(workspace: Workspace, body: Row, person: str = HOST) -> dict[str, Any]:
     with workspace.lock:
         job = workspace.required_job()
-        return card(job, job.file.positions([body.row])[0], body.why)
+        return card(job, job.file.positions([body.row])[0], body.why, person)
 
 
-def label(workspace: Workspace, body: Labeling) -> dict[str, Any]:
+def label(workspace: Workspace, body: Labeling, person: str = HOST) -> dict[str, Any]:
     """It answers only once the labels are on disk."""
     with workspace.lock:
         job = workspace.required_job(body.key)
         positions, record = job.file.positions(body.rows), job.record
+        if person != HOST and (len(positions) != 1 or body.label is None):
+            raise InputError("An invited person labels one row at a time.")
         given = None if body.label is None else read_label(body.label, job.journal, job.table)
         name = None if given is None else show(record.codebook.name_of(given))
         if given is None:
@@ -120,16 +128,25 @@ def label(workspace: Workspace, body: Labeling) -> dict[str, Any]:
         elif len(positions) == 1:
             [row], waiting = positions, []
             shown = guess_of(job, row, body.why)[0] is not None
-            annotations = [Annotation(row, given, ask_for(job, row, body.why), guess_shown=shown)]
+            ask = ask_for(job, row, body.why, person)
+            annotations = [Annotation(row, given, ask, guess_shown=shown, by=person)]
         else:
             # A row that is to check the model has to be read.
             waiting = [x for x in positions if job.standing.hidden[x]]
             rows = _to_label_in_bulk(job, sorted({*positions} - {*waiting}), name, body)
             annotations = [Annotation(x, given, Ask("review"), "bulk", True) for x in rows]
-        _check_unseen(job, [x.row for x in annotations if job.label_of(x.row) != name], body)
-        job.annotate(annotations, body.tab)
+        if person == HOST:  # another person's answer replaces nobody's
+            replacing = (x for x in annotations if x.ask.role != "again")
+            _check_unseen(job, [x.row for x in replacing if job.label_of(x.row) != name], body)
+        job.annotate(annotations, _tab(body, person))
+        job.asks.pop((person, positions[0] if positions else -1), None)
         done = {"changed": len(annotations), "label": name, "in_audit": len(waiting)}
-        return next_card(workspace, body) | done
+        return next_card(workspace, body, person) | done
+
+
+def _tab(body: Action, person: str) -> str:
+    """An invited person can undo all that they did, and nothing else."""
+    return body.tab if person == HOST else FROM_GUEST + person
 
 
 def _removals(job: OpenJob, rows: list[int], body: Labeling) -> list[Annotation]:
@@ -167,17 +184,17 @@ def _check_unseen(job: OpenJob, rows: list[int], body: Labeling) -> None:
         raise Conflict(f"Another tab has {done}.")
 
 
-def skip(workspace: Workspace, body: Skipping) -> dict[str, Any]:
+def skip(workspace: Workspace, body: Skipping, person: str = HOST) -> dict[str, Any]:
     with workspace.lock:
         job = workspace.required_job(body.key)
         [row] = job.file.positions([body.row])
-        if row in job.record.skipped:
-            job.put_off.add(row)
-        if row not in job.record.read:
-            job.annotate(
-                [Annotation(row, None, ask_for(job, row, body.why), skipped=True)], body.tab
-            )
-        return next_card(workspace, body)
+        ask = ask_for(job, row, body.why, person)
+        if row in job.record.skipped or ask.role == "decision":
+            job.put_off = {x: None for x in job.put_off if x != row} | {row: None}
+        if row not in job.record.read or ask.role == "again":
+            skipping = Annotation(row, None, ask, skipped=True, by=person)
+            job.annotate([skipping], _tab(body, person))
+        return next_card(workspace, body, person)
 
 
 def classes(workspace: Workspace, body: Typed) -> dict[str, Any]:
@@ -199,36 +216,39 @@ def rename(workspace: Workspace, body: Renaming) -> dict[str, Any]:
         return {"name": job.rename(body.old, body.new, body.tab), "state": state(workspace)}
 
 
-def undo(workspace: Workspace, body: Undoing) -> dict[str, Any]:
+def undo(workspace: Workspace, body: Undoing, person: str = HOST) -> dict[str, Any]:
     """Where the action was about one row, that row is the next card."""
     with workspace.lock:
         job = workspace.required_job(body.key)
-        before, latest, classes = job.record, job.journal.latest, job.classes
-        action = job.journal.undo(body.tab, body.opened)
+        stored, classes = job.journal.store.annotations(job.target), job.classes
+        name_of = job.record.codebook.name_of
+        action = job.journal.undo(_tab(body, person), body.opened if person == HOST else 0)
         job.learn()
-        rows = [row for row, x in latest.items() if x.action == action]
+        undone = [x for x in stored if x.action == action]
+        rows = [row for row in job.file.ids.positions([x.row for x in undone]).tolist() if row >= 0]
         if not rows and not job.is_set_up_for_its_classes():
             workspace.start(job.settings)
             job = workspace.required_job()
         restored = [name for name in job.classes if name not in classes and not rows]
         done = {"changed": len(rows), "undone": None, "restored": restored}
-        found = next_card(workspace, body) | done
-        if len(rows) == 1:
-            [row] = rows
-            name, skipped = before.name_at(row), bool(latest[row].skipped)
-            found["undone"] = {"line": latest[row].line, "label": name, "skipped": skipped}
-            answer = before.answers.get(row)
-            if answer and (answer.ask.sought or answer.ask.margin):
-                job.asks[row] = answer.ask
-            found["card"] = card(job, row, _why_shown(answer))
+        found = next_card(workspace, body, person) | done
+        if len(rows) == len(undone) == 1:
+            [row], [x] = rows, undone
+            label, ask = x.label and name_of(x.label), job.journal.read_ask(x.ask)
+            found["undone"] = {"line": x.line, "label": label, "skipped": bool(x.skipped)}
+            why = _why_shown(ask) if x.label or x.skipped else "opened"
+            if ask.sought or ask.margin or ask.role in FURTHER:
+                job.asks[person, row] = ask
+            job.announced[person] = [Asked(row, why)]
+            found["card"] = card(job, row, why, person)
         return found
 
 
-def _why_shown(answer: Annotation | None) -> str:
+def _why_shown(ask: Ask) -> str:
     """So that the row's next label is given on the same terms."""
-    if answer is None or answer.ask.why in ("chosen", "review"):
+    if ask.why in ("chosen", "review"):
         return "opened"
-    return "ahead" if answer.ask == AHEAD_ASK else answer.ask.why
+    return "ahead" if ask._replace(after=()) == AHEAD_ASK else ask.why
 
 
 def reason(workspace: Workspace, body: Guess) -> dict[str, Any] | None:
@@ -239,19 +259,6 @@ def reason(workspace: Workspace, body: Guess) -> dict[str, Any] | None:
             return None
         future = job.learner.ask(Question("explanation", (row, body.label)))
     return answer_of(future)
-
-
-def _upcoming(job: OpenJob, *, finding: bool) -> list[Asked]:
-    if goal := job.search if finding else job.goal:
-        return toward(job, goal, AHEAD)
-    if job.accuracy:
-        return toward_accuracy(job, AHEAD)
-    step = job.learner.plan.step if job.learner.plan else None
-    if step is None and job.learner.predictions and job.learner.is_behind:
-        return []  # this goal has just been chosen, and its first plan is moments away
-    if step and step.action == "stop" and job.learner.error:
-        step = None
-    return upcoming(step, job, AHEAD, job.announced)
 
 
 def _prepare_reason(job: OpenJob, asked: Asked) -> None:

@@ -3,12 +3,15 @@
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from headstart.app.learning.messages import Question
 from headstart.app.open_job import OpenJob
 from headstart.app.views.routing import route
+from headstart.app.views.state import state
 from headstart.app.wording import in_page_words
 from headstart.app.workspace import Workspace
+from headstart.errors import InputError
 from headstart.workflows.verdict import change_lines
 
 # As many as a plot can tell apart.
@@ -17,14 +20,21 @@ CURVE_POINTS = 120
 FEWEST_POINTS, LABELS_FOR_A_CURVE = 3, 20
 
 
+class Checking(BaseModel):
+    clean: bool
+
+
 def progress(workspace: Workspace) -> dict[str, Any]:
     with workspace.lock:
         job = workspace.required_job()
         file, found = job.file, job.learner.assessment
+        hidden = job.standing.hidden
         slips = {
             row: x
             for row, x in found.slips.items()
-            if job.label_of(row) not in (None, x) and not job.record.labels[row].confirmed
+            if job.label_of(row) not in (None, x)
+            and row not in job.record.checked
+            and not hidden[row]
         }
         curve, growing = _curve(workspace, job)
         return {
@@ -45,6 +55,7 @@ def progress(workspace: Workspace) -> dict[str, Any]:
             ],
             "given": found.given,
             "changes": change_lines(found.changes, file.document.line) if job.earlier else None,
+            "wrong": found.wrong,
             "confused": found.confused,
             "slips": [
                 {
@@ -60,6 +71,16 @@ def progress(workspace: Workspace) -> dict[str, Any]:
         }
 
 
+def clean(workspace: Workspace, body: Checking) -> dict[str, Any]:
+    """While it is on, the Label view shows the disputed and the doubted labels."""
+    with workspace.lock:
+        job = workspace.required_job()
+        if job.table.labels.tags:
+            raise InputError("Labels are doubted only where a row has one class.")
+        job.aim(clean=body.clean)
+        return state(workspace)
+
+
 def _curve(workspace: Workspace, job: OpenJob) -> tuple[list[Any], bool]:
     """Its points, and whether more are on their way."""
     points = [x for x in workspace.store.estimates(job.target) if x[0] <= len(job.record.labels)]
@@ -73,4 +94,4 @@ def _curve(workspace: Workspace, job: OpenJob) -> tuple[list[Any], bool]:
     return [points[int(i)] for i in kept], False
 
 
-ROUTES = [route("progress", progress)]
+ROUTES = [route("progress", progress), route("clean", clean)]

@@ -36,13 +36,20 @@ class Pending(Exception):
 
 
 def route(path: str, view: Callable[..., Any]) -> Route:
-    """``view(workspace)`` for a GET, or ``view(workspace, body)`` for a POST, by its annotation."""
-    model = get_type_hints(view).get("body")
+    """``view(workspace)`` for a GET, or ``view(workspace, body)`` for a POST, by its annotation.
+
+    A view with a parameter `person` is told who asks.
+    """
+    hints = get_type_hints(view)
+    model = hints.get("body")
 
     async def endpoint(request: Request) -> Response:
         try:
             body = [model.model_validate_json(await request.body())] if model else []
-            found = await run_in_threadpool(view, request.app.state.workspace, *body)
+            workspace, person = request.app.state.workspace, request.scope["person"]
+            workspace.team.hear(person)
+            who = {"person": person} if "person" in hints else {}
+            found = await run_in_threadpool(view, workspace, *body, **who)
         except ValidationError as error:
             first = error.errors()[0]
             return _json({"error": f"{'.'.join(map(str, first['loc']))}: {first['msg']}."}, 400)

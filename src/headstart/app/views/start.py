@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from headstart.app.class_keys import by_number
 from headstart.app.column_kinds import guess_columns
 from headstart.app.first_settings import earlier_candidates, learning_from
-from headstart.app.settings import GOALS, ColumnKind, Settings, Task, check_guessing
+from headstart.app.settings import NO_GOAL, ColumnKind, Settings, Task, check_guessing
 from headstart.app.views.routing import route
 from headstart.app.views.state import state
 from headstart.app.wording import in_page_words
@@ -249,9 +249,7 @@ def start(workspace: Workspace, body: Choice) -> dict[str, Any]:
         kinds = {name: kind for name, kind in kinds.items() if kind not in GUESS_ROLES}
         settings = settings.changed(task=body.task, kinds=kinds, **roles)
         if body.task == "regression":
-            settings = settings.changed(
-                classes=[], definitions={}, rules="", **dict.fromkeys(GOALS)
-            )
+            settings = settings.changed(classes=[], definitions={}, rules="", **NO_GOAL)
         else:
             _check_names(workspace, settings, body)
             names = [name for name in body.classes if name.strip() and name not in stale]

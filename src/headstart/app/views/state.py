@@ -5,6 +5,7 @@ from typing import Any
 
 from headstart.app.export import Export
 from headstart.app.open_job import OpenJob
+from headstart.app.team import HOST
 from headstart.app.views.routing import route
 from headstart.app.wording import in_page_words
 from headstart.app.workspace import Workspace
@@ -19,16 +20,30 @@ LABELS_BEFORE_CHOOSING = 40
 COLUMNS_TO_COUNT_BY = 100
 
 
-def state(workspace: Workspace) -> dict[str, Any]:
+def state(workspace: Workspace, person: str = HOST) -> dict[str, Any]:
     with workspace.lock:
         job = workspace.job and workspace.required_job()
-        return {
-            "file": workspace.file.name,
-            "rows": len(workspace.file),
+        found = {"file": workspace.file.name, "rows": len(workspace.file), "guest": person}
+        if person != HOST:
+            return found | {"job": job and _job(job, workspace.fitting) | _for_a_guest(job)}
+        return found | {
             "outdated": workspace.is_outdated,
             "job": job and _job(job, workspace.fitting),
             "export": job and _export(workspace, job),
         }
+
+
+def _for_a_guest(job: OpenJob) -> dict[str, Any]:
+    """Without the messages that only the host can act on, which may quote labels and paths."""
+    advice, step = job.advice(job.labeling_goal), job.standing.step
+    step = (advice and advice.step) if job.labeling_goal else step
+    is_done = (step and step.action == "stop") or len(job.record.read) == len(job.record)
+    text = (
+        "Nothing is left to label. Thank you." if is_done else "Label the rows that you are shown."
+    )
+    action = "stop" if is_done else "teach"
+    own = {"action": action, "text": text, "view": "label", "promise": [], "owed": []}
+    return {"step": own, "changes": [], "error": None, "asking": None, "unasked": ""}
 
 
 def _job(job: OpenJob, fitting: Fitting) -> dict[str, Any]:
@@ -52,12 +67,13 @@ def _job(job: OpenJob, fitting: Fitting) -> dict[str, Any]:
         "changed": job.opened.changed,
         "range": job.range,
         "revision": job.journal.revision,
-        "accuracy": None if job.goal else job.accuracy,
+        "accuracy": None if job.labeling_goal else job.accuracy,
         "margin": settings.margin,
+        "clean": settings.clean,
         "by": settings.by,
         "columns": job.shown[:COLUMNS_TO_COUNT_BY],
         "recall": settings.recall or RECALL,
-        "searching": isinstance(job.goal, Recall),
+        "searching": isinstance(job.labeling_goal, Recall),
         "bound": None if bound is None else bound_text(bound),
         "ranked": job.standing.step is not None,
         "find": job.wanted if job.wanted in job.classes else None,
@@ -91,7 +107,8 @@ def _step(job: OpenJob) -> dict[str, Any]:
     def step(action: str, text: str, view: str = "label", **more: Any) -> dict[str, Any]:
         return {"action": action, "text": text, "view": view, "promise": [], "owed": [], **more}
 
-    if len(record.read if accuracy or job.goal else record.labels) == len(record):
+    is_full = len(record.read if accuracy or job.goal else record.labels) == len(record)
+    if is_full and not job.settings.clean:
         return step(
             "stop", "Every row has a label. Save your file.", "finish", promise=[NOTHING_LEFT]
         )

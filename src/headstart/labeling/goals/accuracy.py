@@ -10,6 +10,7 @@ from headstart.labeling.audit import Audit
 from headstart.labeling.goals.step import Step
 from headstart.labeling.job import Job
 from headstart.labeling.record import LEAST_ROUND
+from headstart.labeling.slips import Slips
 from headstart.labeling.suggesting import suggestions
 
 # Rows to suggest without a goal, once there is an estimate.
@@ -40,20 +41,41 @@ class BetterModel:
 
 @dataclass(frozen=True)
 class Accuracy:
-    """To promise that this share of all rows is right."""
+    """To promise that this share of all rows is right, if the labels that stand are.
+
+    The bound also allows for the slips that a ``second_look`` at some labels has shown.
+    """
 
     accuracy: float
+    second_look: bool = True
 
     def step(self, job: Job, n: int | None = None) -> Step:
         if len(job.record.read) == len(job.record):
-            return Step.of("stop", bound=1.0)
+            return Step.of("stop", bound=1 - Slips(job.record).wrong / len(job.record))
         return self.step_of(job.audit, n)
 
     def step_of(self, audit: Audit, n: int | None = None) -> Step:
         """Asked again after some of its rows are labeled, it gives the others."""
+        step = self._first_readings(audit, n)
+        if not self.second_look or audit.record.codebook.tags:
+            return step
+        if step.action == "audit" and self._unfinished_draw(audit):
+            return step
+        suspected, drawn = audit.slips.due(audit.suspects)
+        if step.action in ("teach", "review"):
+            return Step.of(step.action, [*drawn, *suspected, *step.by_row.items()], step.bound)
+        # A slip among the audit's labels is not to lengthen it.
+        if step.action == "audit" and suspected:
+            return Step.of("audit", [*suspected, *drawn], step.bound)
+        if step.action == "stop" and audit.slips.have_shown and (suspected or drawn):
+            return Step.of("review", [*drawn, *suspected], step.bound)
+        return step
+
+    def _first_readings(self, audit: Audit, n: int | None) -> Step:
         record, review = audit.record, audit.review(self.accuracy)
         if not len(review) and (audit.ranking.classes or not audit.unread.any()):
-            return Step.of("stop", bound=audit.bound or len(record.read) / len(record))
+            sure = len(record.read) - audit.slips.wrong
+            return Step.of("stop", bound=audit.bound or sure / len(record))
         if drawn := self._unfinished_draw(audit) or self._new_draw(audit):
             return Step.of("audit", drawn, audit.bound)
         if not audit.ranking.classes or not _ends_in_this_round(audit, review):

@@ -9,7 +9,7 @@ from headstart.labeling.annotation import Ask
 from headstart.labeling.job import Job
 from headstart.labeling.search import Unfound
 
-Action = Literal["teach", "find", "count", "audit", "review", "stop"]
+Action = Literal["teach", "find", "count", "audit", "review", "check", "stop"]
 
 _SENTENCES = {
     "teach": "Label {} to teach the model.",
@@ -17,6 +17,7 @@ _SENTENCES = {
     "count": "Label {}, drawn at random, to narrow the shares.",
     "audit": "Label {}, drawn at random, to check the model.",
     "review": "Label {} to finish the table.",
+    "check": "Check {}: label again, whether or not you change anything.",
     "stop": "You may stop.",
 }
 
@@ -27,7 +28,7 @@ class Step(NamedTuple):
     Attributes
     ----------
     bound : the accuracy that can be promised now, or None before the audit has a label.
-    left : toward a recall or a margin, a forecast of the fewest and the most rows still to label.
+    left : except toward an accuracy, a forecast of the fewest and the most rows still to label.
     unfound : in a search, the class's unread rows. None until a random row has been read.
     """
 

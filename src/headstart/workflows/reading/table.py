@@ -14,7 +14,7 @@ from headstart.encoding.frames import MAX_COLUMNS
 from headstart.errors import InputError
 from headstart.files import Document, Kind, Notice, Rows, open_table
 from headstart.files.source import Block
-from headstart.labeling.screening import PICTURES, screen
+from headstart.labeling.screening import PICTURES, WHO_ANSWERED, screen
 from headstart.workflows.added_columns import DRAWN, Added, earlier_by_name, earlier_output
 from headstart.workflows.options import GUESS_ROLES, Columns, File
 from headstart.workflows.reading.column_names import (
@@ -52,6 +52,8 @@ class Table:
     """The columns of `X` that are fine by her word, in --use or in a rule."""
     guessing: dict[str, str]
     """The columns of `X` that hold "guesses" and "guess_confidence", if any do."""
+    raters: list[str]
+    """The columns that each hold one person's answers."""
 
     @cached_property
     def added(self) -> Added:
@@ -152,18 +154,24 @@ def prepare_table(
     ignore = find_columns("--ignore", choice.ignore, columns)
     results = Added.of(target, columns).among(columns)
     guessing = _guess_columns(choice, columns, unusable=[target, group, *ignore, *results])
-    guessed = list(guessing.values())
-    named = _named_columns(choice, columns, unusable=[target, *ignore, *earlier, *guessed])
+    guessed, raters = list(guessing.values()), find_columns("--raters", choice.raters, own)
+    if taken := [name for name in raters if name in (target, group, *guessed)]:
+        raise InputError(
+            f"--raters {taken[0]!r}: that column is the target, or has another role. The target is "
+            "the column for the joined label, and may be a new one."
+        )
+    named = _named_columns(choice, columns, unusable=[target, *ignore, *earlier, *guessed, *raters])
     numeric = named.pop("numeric")
     use = [*named.pop("use"), *numeric]
     typed = [name for own in named.values() for name in own]
     if group == target:
         raise InputError(f"--group {group!r} is the target. Name the column of subjects.")
 
-    left_out = dict.fromkeys(ignore, "--ignore")
+    left_out = dict.fromkeys(ignore, "--ignore") | dict.fromkeys(raters, "--raters")
     if group and group not in use:
         left_out[group] = "--group"
-    as_text = [*earlier, *typed, *guessed, *[target] * (choice.task not in (None, "regression"))]
+    as_text = [*earlier, *typed, *guessed, *raters]
+    as_text += [*[target] * (choice.task not in (None, "regression"))]
     kinds: dict[str, Kind] = dict.fromkeys(as_text, "text")
     kinds |= dict.fromkeys(numeric, "number")
     document = declare_missing(document, target, choice.missing_label)
@@ -174,7 +182,7 @@ def prepare_table(
         # The draw depends on their number, and must be the same in a second run as in the first.
         blocks = filter(len, document.in_blocks())
         also = sorted(set(also).difference(*(x.cells(target).dropna().index for x in blocks)))
-    rows = document.read() if whole else document.sample(size, rng, keep=[target], also=also)
+    rows = document.read() if whole else document.sample(size, rng, [target, *raters], also)
     labels = read_labels(document, rows, target, choice.task, names)
     check_finite(document, labels.values.to_frame())
     for name in numeric:
@@ -201,9 +209,16 @@ def prepare_table(
     notices = [notice for notice in document.notices if notice.column not in silent]
     groups = rows.cells(group) if group else None
     notices += labels.notices
+    for name in (x for x, why in left_out.items() if why == WHO_ANSWERED):
+        text_of_lines = (
+            f"The file seems to have a line for each answer of each {name!r}. That column is left "
+            "out, so that an item's lines are held out together. For one label an item and the "
+            "people's agreement, give each person a column; --raters names those."
+        )
+        notices.append(Notice(text_of_lines, warn=True))
     used = [name for name in use if name in kept]
     return Table(
-        document, rows, target, X, labels, groups, left_out, notices, named, used, guessing
+        document, rows, target, X, labels, groups, left_out, notices, named, used, guessing, raters
     )
 
 

@@ -19,7 +19,7 @@ from headstart.files.atomic import claim, private_as, restrict, staging
 from headstart.workflows.options import GUESS_ROLES
 from headstart.workflows.store.matching import RowHashes
 
-FORMAT = 3
+FORMAT = 4
 APPLICATION_ID = int.from_bytes(b"hdst")
 # How long to wait while another process reads or writes.
 WAIT_SECONDS = 30
@@ -38,7 +38,8 @@ TABLES = {
     "annotations": """(
         action INTEGER NOT NULL REFERENCES actions, row INTEGER NOT NULL, label TEXT,
         ask TEXT NOT NULL, source TEXT NOT NULL, guess_shown INTEGER NOT NULL,
-        skipped INTEGER NOT NULL, line INTEGER NOT NULL, excerpt TEXT NOT NULL
+        skipped INTEGER NOT NULL, line INTEGER NOT NULL, excerpt TEXT NOT NULL,
+        author TEXT NOT NULL DEFAULT ''
     )""",
     "renamings": """(
         action INTEGER NOT NULL REFERENCES actions, class TEXT NOT NULL, name TEXT NOT NULL,
@@ -62,6 +63,8 @@ TABLES = {
 }
 # The tab of an action that came from a file's cells is this and the file's name.
 FROM_FILE = "file:"
+# That of an invited person is this and their name.
+FROM_GUEST = "guest:"
 _STANDING = """target = ? AND undoes IS NULL
     AND id NOT IN (SELECT undoes FROM actions WHERE undoes NOT NULL)"""
 
@@ -77,6 +80,7 @@ class StoredAnnotation(NamedTuple):
     skipped: bool
     line: int
     excerpt: str
+    author: str = ""
     action: int = 0
     tab: str = ""
 
@@ -158,9 +162,10 @@ class Store:
         return [target for (target,) in rows]
 
     def guess_columns(self) -> list[str]:
-        """Those that hold any target's guesses or their confidence."""
-        settings = (self.get(target, "settings") for target in self.targets())
-        return [x[role] for x in settings for role in GUESS_ROLES if x.get(role)]
+        """Those that hold any target's guesses, their confidence, or a person's answers."""
+        settings = [self.get(target, "settings") for target in self.targets()]
+        raters = [name for x in settings for name in x.get("raters", ())]
+        return [x[role] for x in settings for role in GUESS_ROLES if x.get(role)] + raters
 
     def rename_target(self, old: str, new: str) -> None:
         with self.transaction():
@@ -231,8 +236,9 @@ class Store:
         return self.run("SELECT max(id) FROM actions")[0][0] or 0
 
     def action_to_undo(self, target: str, tab: str, opened: int) -> int | None:
-        """This tab's latest that still stands, or else any tab's up to the action `opened`."""
-        query = f"SELECT max(id) FROM actions WHERE {_STANDING} AND (tab = ? OR id <= ?)"
+        """This tab's latest that still stands, or else the host's up to the action `opened`."""
+        earlier = f"id <= ? AND tab NOT LIKE '{FROM_GUEST}%'"
+        query = f"SELECT max(id) FROM actions WHERE {_STANDING} AND (tab = ? OR {earlier})"
         return self.run(f"{query} AND tab NOT LIKE '{FROM_FILE}%'", target, tab, opened)[0][0]
 
     def estimates(self, target: str) -> list[tuple[int, float, float, float]]:

@@ -1,4 +1,4 @@
-"""Readers of what earlier releases stored: stores 1 and 2, audit column A, and check digits.
+"""Readers of what earlier releases stored: stores 1 to 3, audit column A, and check digits.
 
 Each is turned into the present store once, and none is ever written. docs/store.md has them.
 """
@@ -57,15 +57,17 @@ class FrozenAudit(NamedTuple):
 
 
 def upgrade(store: Store, document: Document) -> None:
-    """Format 2 had no table of guesses."""
+    """Format 2 had no table of guesses, and 3 no annotations' authors."""
     if store.format == FORMAT:
         return
     with store.transaction():
         if store.format == FORMAT:  # another process was quicker
             return
-        store.run(f"CREATE TABLE guesses {TABLES['guesses']}")
+        store.run(f"CREATE TABLE IF NOT EXISTS guesses {TABLES['guesses']}")
         if store.format == 1:
             _upgrade_first(store, document)
+        else:
+            store.run("ALTER TABLE annotations ADD COLUMN author TEXT NOT NULL DEFAULT ''")
         store.run(f"PRAGMA user_version = {FORMAT}")
 
 
@@ -114,7 +116,7 @@ def _upgrade_answers(store: Store, target: str, first_action: int) -> None:
         label = label and spellings.setdefault(class_key(label), label)
         ask = json.dumps({"why": why_for(why)})
         values = action, row, label, ask, "person", why in ("reviewed", "suggested"), *rest
-        store.run("INSERT INTO annotations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *values)
+        store.run("INSERT INTO annotations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, '')", *values)
 
     for action, row, label, why, skipped, cell, *place in store.run(f"{query} ORDER BY 1", target):
         if cell is not None and row not in started:

@@ -98,15 +98,22 @@ def take_in(
         journal.register(
             [*sorted({x.label for x in journal.record.labels.values()}), *labels.values()]
         )
-    news = {}
+    news, roles = {}, _roles(journal, typed)
     for row in changed:
         label, record = labels.get(now.get(row, "")), journal.record
         standing = (
             record.codebook.standing(record.labels[row].label) if row in record.labels else None
         )
         # A cell that was out of date when it was emptied takes no later label back.
-        if label != standing and (label or _same(record.name_at(row), then[row], journal)):
+        is_new = label != standing and (label or _same(record.name_at(row), then[row], journal))
+        if is_new or (label and roles.get(row) == "again"):
             news[row] = label
+    if table.added.label_next in table.rows.types:
+        # A label is confirmed by deleting its turn.
+        kept = (row for row, role in roles.items() if role == "decision" and row not in typed.turns)
+        labeled = journal.record.labels
+        fresh = (x for x in kept if x in labeled and x not in journal.record.checked)
+        news = {row: labeled[row].label for row in fresh} | news
     if emptied := [row for row, label in news.items() if label is None]:
         notices.append(
             Notice(f"An emptied cell took your label back, in {_where(table, emptied)}.")
@@ -116,6 +123,13 @@ def take_in(
     cells = absent | {int(ids[row]): text for row, text in now.items()}
     journal.store.put(journal.target, **{_seen_key(typed, name): cells})
     return notices
+
+
+def _roles(journal: Journal, typed: Typed) -> dict[int, str]:
+    """By position, what the copy has asked for each row for."""
+    asks = typed.source.asks if typed.source else {}
+    pairs = zip(journal.ids.positions(list(asks)).tolist(), asks.values(), strict=True)
+    return {row: journal.read_ask(ask).role for row, ask in pairs if row != UNMATCHED}
 
 
 def part_combinations(journal: Journal, before: Record, names: Collection[str], tab: str) -> None:
@@ -161,7 +175,7 @@ def _append(
         reasons = {row: why for row, why in reasons.items() if why != "chosen"}
     for row, label in labels.items():
         annotation = Annotation(row, label, guess_shown=row in guessed)
-        if ask := asks.get(journal.ids.ids[row]):
+        if label is not None and (ask := asks.get(journal.ids.ids[row])):
             asked.append(annotation._replace(ask=journal.read_ask(ask)))
         else:
             others.append(annotation._replace(ask=Ask(why_for(reasons.get(row, "reviewed")))))

@@ -50,7 +50,8 @@ class Journal:
                 absent[x.row] = x
                 continue
             confirmed = _confirms(x, self.latest.get(row), codebook)
-            self.latest[row], how = x, (x.source, bool(x.guess_shown), bool(x.skipped), confirmed)
+            how = x.source, bool(x.guess_shown), bool(x.skipped), confirmed, x.author
+            self.latest[row] = x
             present.append(Annotation(row, x.label, read_ask(x.ask), *how))  # type: ignore[arg-type]
         self.unmatched = [x for x in absent.values() if x.label is not None]
         order = store.get(self.target, "order")
@@ -63,15 +64,11 @@ class Journal:
     def as_numbers(self) -> None:
         """From here on its labels are floats."""
         self.numeric, record = True, self.record
-        numbers = {
-            x: _number(record.codebook.name_of(x))
-            for x in {x.label for x in record.labels.values()}
-        }
-        answers, bulk = (
-            {row: x._replace(label=numbers.get(x.label)) for row, x in layer.items()}
-            for layer in (record.answers, record.bulk)
+        empty, name_of = Record(record.order), record.codebook.name_of
+        self.record = empty.adding(
+            x._replace(label=None if x.label is None else _number(name_of(x.label)))
+            for x in record.since(empty)
         )
-        self.record = Record(record.order, Codebook(), answers, bulk)
 
     def is_class(self, class_id: str) -> bool:
         book = self.record.codebook
@@ -117,7 +114,8 @@ class Journal:
         for x, excerpt in zip(annotations, excerpts or [""] * len(annotations), strict=True):
             label, line = None if x.label is None else show(x.label), self.document.line(x.row)
             how = self.write_ask(x.ask), x.source, x.guess_shown, x.skipped
-            stored.append(StoredAnnotation(int(self.ids.ids[x.row]), label, *how, line, excerpt))
+            row = int(self.ids.ids[x.row])
+            stored.append(StoredAnnotation(row, label, *how, line, excerpt, x.by))
         if not stored:
             return
         with self.store.transaction():
@@ -199,7 +197,9 @@ def _with_rows(ask: Ask, translated: Callable[[Sequence[int]], Iterable[int]]) -
 
 def _confirms(new: StoredAnnotation, old: StoredAnnotation | None, codebook: Codebook) -> bool:
     """Whether the user gave a row on the page the label that it had."""
-    if old is None or new.label is None or new.source != "person" or new.tab.startswith(FROM_FILE):
+    if old is None or new.author != old.author:
+        return False
+    if new.label is None or new.source != "person" or new.tab.startswith(FROM_FILE):
         return False
     return bool(codebook.standing(old.label) == codebook.standing(new.label))
 

@@ -13,6 +13,7 @@ from headstart.evaluation.shift import NoveltyDetector
 from headstart.files import Rows
 from headstart.labeling.counts import calibrated
 from headstart.labeling.goals import BetterModel, Goal, Recall, Step
+from headstart.labeling.goals.cleaning import LEAST_DOUBT
 from headstart.labeling.job import Job
 from headstart.labeling.setup import Model
 from headstart.workflows.added_columns import Added
@@ -55,6 +56,7 @@ class Annotator:
     hidden : the rows whose predictions are left out, since their labels are to check them.
     probabilities : the classes that get a column for their probability.
     tags : those that get a column of ones and zeros. None unless the labels are tags.
+    doubts : by position, the columns that a cleaning adds.
     margin : of a number's interval.
     """
 
@@ -73,6 +75,7 @@ class Annotator:
     probabilities: np.ndarray
     tags: list[str] | None
     margin: float
+    doubts: pd.DataFrame | None
 
     @classmethod
     def of(
@@ -105,6 +108,13 @@ class Annotator:
             answers.iloc[copies.index] = answers.iloc[copies.to_numpy()].to_numpy()
         checking = not isinstance(goal, BetterModel)
         hidden = [row for row, ask in step.by_row.items() if checking and ask.checks_model]
+        # A row that is to be read again shows no label.
+        labels = labels.drop(hidden, errors="ignore")
+        doubts = None
+        if wishes.clean and job.doubts is not None:
+            own = job.doubts.table
+            suggested = own["suggested"].astype(str).where(own["doubt"] >= LEAST_DOUBT)
+            doubts = pd.DataFrame({added.doubt: own["doubt"].round(3), added.suggested: suggested})
         explained = None if table.is_whole or job.is_checked else model
         return cls(
             target=table.target,
@@ -122,6 +132,7 @@ class Annotator:
             probabilities=classes,
             tags=state.classes.tolist() * each_tag if state.has_tags else None,
             margin=margin,
+            doubts=doubts,
         )
 
     def showing(self, shown: pd.DataFrame | None, ids: RowIds) -> "Annotator":
@@ -152,6 +163,8 @@ class Annotator:
             others = frame[added.note].reindex(differing.index).fillna("")
             frame.loc[differing.index, added.note] = (others + " " + differing).str.strip()
             frame.attrs["differing"] = len(differing)
+        if self.doubts is not None:
+            frame = frame.join(self.doubts)
         for name in self._probability_columns:
             frame[name] = frame.pop(name)
         if self.tags:
@@ -161,6 +174,7 @@ class Annotator:
         if added.is_output(columns):
             # A run with other classes, or the other kind of target, left columns that do not hold.
             earlier = [*added.among(columns), *added.probabilities(columns), *self.notes.outdated]
+            earlier += added.doubts(columns)
             earlier += [] if self.tags is None else added.tags(columns)
             frame[[name for name in earlier if name not in frame]] = np.nan
         frame.attrs["unfamiliar"] = len(unfamiliar)

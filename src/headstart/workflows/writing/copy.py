@@ -71,7 +71,7 @@ def write_copy(
     results = Results.joined(block.results for block in blocks)
     remember_copy(journal.store, table.target, copy, results, journal.ids, long=is_long(document))
     lead_to(journal.store, written.path)
-    if rows:
+    if rows := [row for row in rows if row not in annotator.hidden]:
         store = journal.store.path.name
         said = (
             f"Cells of {table.target!r} that were brought up to date from {store}: {len(rows):,}."

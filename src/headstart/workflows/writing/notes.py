@@ -31,6 +31,8 @@ SUGGESTED = {
     "random": DRAWN,
     "likely": LIKELY,
     "review": REVIEW,
+    "doubt": "A doubted label.",
+    "dispute": "The answers differ.",
 }
 
 
@@ -68,6 +70,8 @@ class Notes:
         own = setup.table.rows[: len(setup.frame)]
         unread = setup.table.encoder.unread_pictures(setup.frame, own).values()
         slips = {x.row: x.likelier for x in findings if isinstance(x, PossibleSlip)}
+        blind = [row for row, ask in step.by_row.items() if ask.role == "again"]
+        slips = {row: x for row, x in slips.items() if row not in blind}
         names = pd.Series(state.values, job.held[state.positions]).astype(str)
         typos = names.map(job.record.codebook.parts).explode().map(table.labels.typos).dropna()
         return cls(
@@ -78,7 +82,7 @@ class Notes:
             | {row: f"Possible typo for {label}." for row, label in typos.items()},
             reasons=_reasons(job, step, slips, model),
             copies={row: f"Duplicate of row {line(x)}." for row, x in copies.items()},
-            marks=_marks(job),
+            marks={row: x for row, x in _marks(job).items() if row not in blind},
             unfamiliar=next((list(x.rows) for x in findings if isinstance(x, UnfamiliarRows)), []),
             unread=[int(job.held[row]) for cells in unread for row in cells.index],
             outdated=[table.added.audit] if table.added.has_audit(table.document) else [],
@@ -149,7 +153,8 @@ def _reasons(job: Job, step: Step, slips: dict[int, object], model: Model | None
     state = job.state
     if state.task is None:
         return {}
-    asked = np.array([row for row, ask in step.by_row.items() if not ask.checks_model], np.int64)
+    asks = ((row, ask) for row, ask in step.by_row.items() if ask.role != "decision")
+    asked = np.array([row for row, ask in asks if not ask.checks_model], np.int64)
     rows, classes = asked[job.in_memory(asked) >= 0][:MOST_REASONS], None
     if not state.numeric:
         classes = job.answers(rows)[0].tolist()

@@ -10,7 +10,7 @@ const RECALLS = [0.8, 0.9, 0.95, 0.99];
 
 export function find(signal) {
   const [choice, tally, rows] = [el("div.row"), el("div.tally"), el("div")];
-  let searching = { wanted: undefined, controller: null };
+  let searching = { wanted: undefined, recall: null, controller: null };
   let found = null;
 
   const choose = (label, recall) => attempt(() => call("find", { label: label || null, recall }));
@@ -55,9 +55,9 @@ export function find(signal) {
     ]);
     const [main, ...others] = (wanted !== null && found?.lines) || [];
     redraw(tally, [main, others], () => main && [el("p", main), el("p.aside", others.join(" "))]);
-    if (wanted === searching.wanted) return;
+    if (wanted === searching.wanted && recall === searching.recall) return;
     searching.controller?.abort();
-    searching = { wanted, controller: within(signal) };
+    searching = { wanted, recall, controller: within(signal) };
     const own = searching.controller.signal;
     fill(
       rows,

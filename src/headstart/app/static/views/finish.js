@@ -38,7 +38,7 @@ export function finish(signal) {
     const { job } = state;
     const hasGoal = job.accuracy !== null || job.margin !== null || job.searching;
     step.hidden = !hasGoal || job.step.action === "stop";
-    redraw(search, [job.searching, job.find, job.recall], () => searchGoal(job));
+    redraw(search, [job.searching, job.find, job.recall, job.margin], () => otherGoal(job));
     redraw(offers, [found, job.accuracy], () =>
       found
         ? offerList(found.costs, job.accuracy, choose)
@@ -108,14 +108,13 @@ function offerList(costs, chosen, choose) {
   ];
 }
 
-const searchGoal = ({ searching, find, recall }) =>
-  searching &&
-  el(
-    "p",
-    `Your goal is to find ${exactPercent(recall)} of the rows of `,
-    el("b", { dir: "auto" }, find),
-    ". You need no accuracy for that, and choosing one replaces it.",
-  );
+function otherGoal({ searching, find, recall, margin }) {
+  const goal = searching
+    ? [`find ${exactPercent(recall)} of the rows of `, el("b", { dir: "auto" }, find)]
+    : margin !== null && "know each class's share, which Progress shows";
+  const rest = ". You need no accuracy for that, and choosing one replaces it.";
+  return goal && el("p", "Your goal is to ", goal, rest);
+}
 
 function promiseSoFar({ accuracy }, hasGoal, [main, ...rest]) {
   if (main)

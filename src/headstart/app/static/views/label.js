@@ -1,13 +1,21 @@
 // The Label view.
 
-import { activityBar, el, redraw, undoButton } from "../dom.js";
+import { activityBar, button, el, redraw, undoButton } from "../dom.js";
 import { labeler } from "../labeler.js";
-import { state } from "../server.js";
+import { attempt, call, state, subscribe } from "../server.js";
 import { nextStep } from "./step.js";
 
 export function label(signal) {
   const step = nextStep("label", signal);
-  return [step, labeler({ signal, resting })];
+  const leaving = el("div");
+  const leave = () => attempt(() => call("clean", { clean: false }));
+  const draw = () =>
+    redraw(leaving, Boolean(state.job?.clean && !state.guest), (isChecking) =>
+      isChecking && button("Stop checking labels", leave, "link"),
+    );
+  subscribe(draw, signal);
+  draw();
+  return [step, leaving, labeler({ signal, resting })];
 }
 
 /** In place of a row, while there is none to label. */
@@ -24,7 +32,7 @@ export function resting(node, takeBack) {
       done ? step.promise.map((line) => el("p", line)) : waiting,
       el(
         "div.actions",
-        done && el("a.primary", { href: "#finish" }, "Save your file"),
+        done && !state.guest && el("a.primary", { href: "#finish" }, "Save your file"),
         undoButton(takeBack),
       ),
     );

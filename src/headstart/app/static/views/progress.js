@@ -5,10 +5,11 @@ import { activityBar, button, el, redraw, table, warning } from "../dom.js";
 import { accuracyRange, amount, count, direction, percent, plural } from "../format.js";
 import { openRow } from "../labeler.js";
 import { renameButton } from "../renaming.js";
-import { call, follow, state, subscribe } from "../server.js";
+import { attempt, call, follow, state, subscribe } from "../server.js";
 import { curve } from "./curve.js";
 import { givenGuesses } from "./given.js";
 import { nextStep } from "./step.js";
+import { teamPanels } from "./team.js";
 
 export function progress(signal) {
   const [quality, warnings] = [el("section.panel"), el("div")];
@@ -36,9 +37,9 @@ export function progress(signal) {
     if (found.changes) redraw(changes, found.changes, changeList);
     given.hidden = !found.given;
     if (found.given) redraw(given, found.given, givenGuesses);
-    redraw(counts, [found.classes, found.parents], countTable);
+    redraw(counts, [found.classes, found.parents, state.job.margin], countTable);
     redraw(confused, [found.confused, Boolean(estimate)], confusedPairs);
-    redraw(slips, found.slips, (rows) => slipList(rows, signal));
+    redraw(slips, [found.slips, found.wrong], ([rows, wrong]) => slipList(rows, wrong, signal));
   }
 
   const version = () => [
@@ -57,9 +58,10 @@ export function progress(signal) {
   );
   subscribe(draw, signal);
   window.addEventListener("resize", draw, { signal });
+  const team = teamPanels(signal);
   const panels = state.job.numeric
-    ? [quality, changes]
-    : el("div.panels", quality, changes, given, counts, !state.job.tags && [confused, slips]);
+    ? [quality, changes, team]
+    : el("div.panels", quality, changes, team, given, counts, !state.job.tags && [confused, slips]);
   return [nextStep("progress", signal), warnings, panels];
 }
 
@@ -109,8 +111,12 @@ function numberEstimate(estimate) {
   ];
 }
 
-const likelyRows = (likely) =>
-  likely ? [count(likely[0]), el("div.aside", `${count(likely[1])} to ${count(likely[2])}`)] : "–";
+function likelyRows(likely) {
+  if (!likely) return "–";
+  const shares = state.job.margin !== null;
+  const text = (rows) => (shares ? `${((100 * rows) / state.rows).toFixed(1)}%` : count(rows));
+  return [text(likely[0]), el("div.aside", `${text(likely[1])} to ${text(likely[2])}`)];
+}
 
 function countTable([classes, parents]) {
   const most = Math.max(1, ...classes.map((line) => line.count?.[0] ?? 0));
@@ -161,9 +167,12 @@ function confusedPairs([pairs, estimated]) {
   ];
 }
 
-function slipList(slips, signal) {
+function slipList(slips, wrong, signal) {
   const confirm = (row, line, label) =>
     labelRows({ rows: [row], line, label, seen: state.job.revision });
+  const check = async () => {
+    if (await attempt(() => call("clean", { clean: true }))) location.hash = "label";
+  };
   const item = ({ row, line, label, likelier, excerpt }) =>
     el(
       "li",
@@ -195,5 +204,9 @@ function slipList(slips, signal) {
         : "None of your labels looks like a slip.",
     ),
     el("ul.slips", slips.map(item)),
+    wrong.length > 0 && [
+      el("p.aside", wrong),
+      el("div.actions", button("Check the doubtful labels", check)),
+    ],
   ];
 }

@@ -74,7 +74,8 @@ def cross_validated(
     if len(task.y) <= FEW_LABELS:
         count = (task.regression and task.settings.cv) or folds
         return cross_validate(scores_of, task.folds(count), shape, enough=np.inf)
-    return cross_validate(scores_of, stable_folds(task, FEW_FOLDS, task.hashes), shape)
+    masks = stable_folds(task, FEW_FOLDS, task.hashes)
+    return cross_validate(scores_of, masks, shape, task.enough_held_out)
 
 
 def constructed(task: Task, build: Callable[[Task], Layer], folds: int) -> MemberScores:

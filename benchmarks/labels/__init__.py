@@ -1,0 +1,1 @@
+"""Labels that are wrong: finding them, allowing for them, and several people."""

@@ -1,0 +1,71 @@
+"""The people who were invited to label, and the rows that they have before them."""
+
+import hashlib
+import secrets
+import time
+from collections.abc import Sequence
+
+from headstart.errors import InputError
+from headstart.workflows.label_quality import NO_NAME
+from headstart.workflows.store.database import Store
+
+# The name of whoever started the server, and of all labels that were given without a name.
+HOST = ""
+LONGEST_NAME = 60
+# A row is free again once its page has been silent so long. A hidden tab reports once a minute.
+AWAY_SECONDS = 150
+
+
+class Team:
+    """The store has only the hashes of the links. Its callers hold the workspace's lock."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._names: dict[str, str] = {}
+        self._heard: dict[str, float] = {}
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(self._names.values()))
+
+    def invite(self, names: Sequence[str]) -> dict[str, str]:
+        """A new token for each. Their earlier ones go on working, and all others' are withdrawn."""
+        tokens = {name: secrets.token_urlsafe(24) for name in names}
+        earlier = self._store.get("", "invited") or {}
+        known = earlier | {_hashed(token): name for name, token in tokens.items()}
+        self._keep({key: name for key, name in known.items() if name in tokens})
+        return tokens
+
+    def withdraw(self, name: str) -> None:
+        """Their labels stay."""
+        self._keep({key: own for key, own in self._names.items() if own != name})
+        self._heard.pop(name, None)
+
+    def holder(self, token: str) -> str | None:
+        return self._names.get(_hashed(token))
+
+    def hear(self, person: str) -> None:
+        self._heard[person] = time.monotonic()
+
+    def is_present(self, person: str) -> bool:
+        return person in self._heard and time.monotonic() - self._heard[person] < AWAY_SECONDS
+
+    def _keep(self, names: dict[str, str]) -> None:
+        self._store.put("", invited=names)
+        self._names = names
+
+
+def read_names(options: Sequence[str]) -> list[str]:
+    names = [" ".join(name.split()) for option in options for name in option.split(",")]
+    for i, name in enumerate(names):
+        if not 0 < len(name) <= LONGEST_NAME or name.casefold() == NO_NAME:
+            raise InputError(
+                f"--invite needs a name for each person, such as Ana,Ben; got {name!r}."
+            )
+        if name.casefold() in map(str.casefold, names[:i]):
+            raise InputError(f"--invite has {name!r} twice. Give each person a name of their own.")
+    return names
+
+
+def _hashed(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

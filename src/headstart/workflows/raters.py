@@ -1,0 +1,31 @@
+"""Columns that each hold one person's answers."""
+
+from headstart.encoding import category_text
+from headstart.errors import InputError
+from headstart.labeling.annotation import Annotation
+from headstart.workflows.reading.table import Table
+from headstart.workflows.reading.target_column import read_labels
+from headstart.workflows.store.database import FROM_FILE
+from headstart.workflows.store.journal import Journal
+
+
+def take_in_answers(journal: Journal, table: Table) -> None:
+    """The cells that have changed since they were last read become those people's annotations."""
+    if not table.raters:
+        return
+    if table.labels.numeric:
+        raise InputError("--raters is for classes, and these labels are predicted as numbers.")
+    store, ids, tab = journal.store, journal.ids.ids, FROM_FILE + table.document.path.name
+    seen = store.get(journal.target, "answers") or {}
+    for person in table.raters:
+        names = list(journal.record.codebook.ids_by_name)
+        values = read_labels(table.document, table.rows, person, table.labels.task, names).values
+        now = {int(ids[row]): category_text(x) for row, x in zip(values.index, values, strict=True)}
+        before = {int(row): text for row, text in seen.get(person, {}).items()}
+        changed = sorted(row for row in {*now, *before} if now.get(row) != before.get(row))
+        classes = journal.ids_of(sorted(set(now.values())))
+        pairs = list(zip(journal.ids.positions(changed).tolist(), changed, strict=True))
+        answers = [Annotation(at, classes.get(now.get(row, "")), by=person) for at, row in pairs]
+        journal.append([x for x in answers if x.row >= 0], tab)
+        seen[person] = {row: before[row] for at, row in pairs if at < 0} | now
+    store.put(journal.target, answers=seen)
