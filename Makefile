@@ -75,6 +75,7 @@ bench: .venv/.bench
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.job
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.guesses
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.goals
+	$(ONE_THREAD) $(BIN)/python -m benchmarks.labels
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.tags
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.discover
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.explanations

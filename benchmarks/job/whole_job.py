@@ -22,7 +22,7 @@ AUDITS = 30
 def finish(table: str, seed: int) -> dict[str, Any]:
     """From the peers' first rows on, whole jobs that differ in the audit's order alone."""
     X, truth, names = job(table)
-    session = Session(X, task="classification", random_state=seed, verbose=False)
+    session = Session(X, task="classification", second_look=False, random_state=seed, verbose=False)
     first, y, runs = first_rows(truth, seed), names[truth], []
     session.label(first, y[first], reason="random")
     start = replace(session._job, rankings=RankingsInMemory(most=1000))

@@ -71,3 +71,11 @@ def test_a_line_for_each_answer_is_not_taken_for_independent_rows():
     assert "worker" in session.left_out and session.evaluation.accuracy < 0.7
     plain = pd.concat([X] * 4).add(rng.normal(size=(240, 4))).assign(worker=lines["worker"].values)
     assert Session(plain, unrelated, **QUICK).left_out == {}
+
+
+def test_a_decision_outlasts_the_answer_that_came_first(session):
+    session.label(10, "refund")
+    session.label(10, "login", by="Cy")
+    session.label(10, None, by="Ana")
+    session.label(10, None, by="Ben")
+    assert session.labels["label"][10] == "refund"

@@ -17,7 +17,7 @@ AWAY_SECONDS = 150
 
 
 class Team:
-    """The store has only the hashes of the links. Its callers hold the workspace's lock."""
+    """The store has only the hashes of the links, which change under the workspace's lock."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

@@ -62,16 +62,21 @@ class Readings:
 
 
 def with_reading(own: tuple[Annotation, ...], new: Annotation) -> tuple[Annotation, ...]:
-    """It takes the place of what the same person said at the same look. No label takes that out."""
+    """It takes the place of what the same person said at the same look. No label takes that out.
+
+    Where that was the first reading, the next takes its place. Without any, nothing is left.
+    """
     turn = new.by, new.ask.look, new.ask.role == "decision"
     turns = [(x.by, x.ask.look, x.ask.role == "decision") for x in own]
     at = turns.index(turn) if turn in turns else len(own)
-    if new.ask.role == "decision":
-        return (
-            (*(x for x in own if x.ask.role != "decision"), new) if new.label is not None else own
-        )
-    kept = [new] if new.label is not None or new.skipped else []
-    return (*own[:at], *kept, *own[at + 1 :])
+    if new.ask.role == "decision" and new.label is None:
+        return own
+    if new.label is not None or new.skipped:
+        return (*own[:at], new, *own[at + 1 :])
+    rest = own[:at] + own[at + 1 :]
+    if not (left := votes(rest)):
+        return ()
+    return (left[0]._replace(ask=own[0].ask), *(x for x in rest if x is not left[0]))
 
 
 def votes(own: tuple[Annotation, ...]) -> list[Annotation]:

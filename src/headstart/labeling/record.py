@@ -75,8 +75,6 @@ class Record:
             first = answers.get(x.row)
             if first and first.label is not None and _is_further(x, first, x.row in readings):
                 own = with_reading(readings.pop(x.row, (first,)), x)
-                # Where the first reading is taken back, the next takes its place.
-                own = (own[0]._replace(ask=first.ask), *own[1:]) if votes(own) else ()
                 if len(own) > 1:
                     readings[x.row] = own
                 if own:

@@ -140,3 +140,10 @@ def test_a_store_of_format_3_has_its_tags_and_definitions(label):
     given = tagged_table(40)["topic"][:12].str.replace("login", "Tech > Access").map(as_list)
     assert out["topic"].dropna().tolist() == given.map(joined).tolist()
     assert read_codebook_file(Path(summary["codebook"]))["billing"] == "an invoice"
+
+
+def test_a_store_of_format_4_has_its_peoples_answers_and_its_finished_search(label):
+    copy_fixtures("store-4*")
+    summary, _ = label("store-4.csv", "--find", "pear", "--recall", "0.8")
+    assert (summary["action"], summary["labeled"], summary["find"]["found"]) == ("stop", 93, 39)
+    assert (summary["agreement"]["rows"], summary["agreement"]["disputed"]) == (16, 1)

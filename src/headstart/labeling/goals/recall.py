@@ -70,11 +70,12 @@ class Recall:
     def _queue(self, job: Job, search: Search, n: int) -> np.ndarray:
         """The unread and the hidden rows, the likeliest first, without those that were skipped."""
         state, scores = job.state_of(search.lessons), np.zeros(len(job.record))
-        if len(job.held) < len(job.record) and state.task is not None:
+        is_known = self.name in state.classes.tolist()  # its only labels may be hidden
+        if is_known and len(job.held) < len(job.record) and state.task is not None:
             column = state.classes.tolist().index(self.name)
             for rows, _, probabilities in job.scores(state, job.held):
                 scores[rows] = probabilities[:, column]
-        elif (found := relevance(state, self.name)) is not None:
+        elif is_known and (found := relevance(state, self.name)) is not None:
             scores[:] = found.min() - 1
             scores[job.held] = found
         else:
