@@ -236,7 +236,6 @@ class Tab:
         return label_view.undo(self.workspace, body, self.person)
 
     def card(self, finding=False):
-        self.workspace.team.hear(self.person)
         body = label_view.Next(finding=finding)
         card = label_view.next_card(self.workspace, body, self.person)["card"]
         return card and card | {"position": self.job.file.positions([card["row"]])[0]}

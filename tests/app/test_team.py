@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from headstart.app import team
+from headstart.app import next_row
 from headstart.app.guard import GUEST_PATHS
 from headstart.app.views import ROUTES
 from headstart.app.views.team import team as team_view
@@ -54,8 +54,18 @@ def test_the_row_of_someone_who_has_left_is_free_again(working, monkeypatch):
     host.settle()
     row = ana.card()["row"]
     assert ben.card()["row"] != row
-    monkeypatch.setattr(team, "AWAY_SECONDS", 0)
+    monkeypatch.setattr(next_row, "HELD_SECONDS", (0, 0))
     assert host.card()["row"] == row
+
+
+def test_nobody_waits_long_for_a_row_that_another_has(working, blurred, monkeypatch):
+    host, ana, ben = working
+    host.label(list(range(1, len(blurred))), "apple")
+    host.workspace.team.invite([])
+    host.settle()
+    assert ana.card()["position"] == 0 and ben.card() is None
+    monkeypatch.setattr(next_row, "HELD_SECONDS", (300, 0))
+    assert ben.card()["position"] == 0
 
 
 def test_a_dispute_is_decided_by_the_host_and_each_undoes_only_their_own(working):

@@ -67,6 +67,17 @@ def test_a_column_for_each_person_gives_their_agreement_and_a_joined_label(label
     assert summary["columns"] == ["length", "weight", "farm"]
 
 
+def test_an_old_copy_takes_no_answers_back(headstart, rated):
+    table, truth = rated
+    table.to_csv("in.csv", index=False)
+    options = "--target", "kind", "--raters", "Ana,Ben,Cy", "--start", "logistic"
+    headstart("label", "in.csv", *options)
+    pd.read_csv("in_labeled.csv").assign(Ana=truth).to_csv("in_labeled.csv", index=False)
+    for name in "in_labeled.csv", "in.csv", "in_labeled.csv":
+        headstart("label", name, *options)
+        assert pd.read_csv("in_labeled.csv")["kind"].notna().all()
+
+
 def test_the_target_cannot_be_a_rater(headstart, rated):
     rated[0].to_csv("in.csv", index=False)
     run = headstart("label", "in.csv", "--target", "Ana", "--raters", "Ana,Ben")

@@ -68,7 +68,10 @@ class Guard:
             token = token or request.query_params.get("token", "")
         person = HOST if compare_digest(token.encode(), self._token) else self._guest(token)
         if person is None:
-            return "Open the whole address that 'headstart open' printed, with its token."
+            return (
+                "Open the whole address that 'headstart open' printed, with its token. "
+                "A link that was withdrawn no longer works."
+            )
         if person != HOST and request.scope["path"] not in GUEST_PATHS:
             return "An invited person can only label."
         request.scope["person"] = person

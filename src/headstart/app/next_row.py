@@ -1,5 +1,6 @@
 """The row to show next. It never waits for a fit."""
 
+import time
 from collections.abc import Sequence
 
 from headstart.app.learning.messages import OtherGoal
@@ -11,6 +12,8 @@ from headstart.labeling.goals import Cleaning, Step
 
 # A step begins with no more second looks than this, as a rule.
 MOST_LOOKS = 40
+# How long a row that was shown is kept from the others, and from one who has no other to go on with.
+HELD_SECONDS = 300, 20
 AHEAD_ASK = Ask("uncertain", "aside")
 # Why a row that no step has asked for was shown, by what the page calls it.
 _ASKS = {
@@ -31,10 +34,18 @@ def ask_for(job: OpenJob, position: int, why: str, person: str = HOST) -> Ask:
 
 def next_rows(job: OpenJob, team: Team, person: str, n: int, *, finding: bool) -> list[Asked]:
     """For one person, without the rows that the others have before them."""
-    others = (
-        own for name, own in job.announced.items() if name != person and team.is_present(name)
-    )
-    taken = {own[0].position for own in others if own}
+    for seconds in HELD_SECONDS:
+        since = time.monotonic() - seconds
+        others = (name for name, at in job.shown_at.items() if name != person and at > since)
+        taken = {x.position for name in others for x in job.announced.get(name, [])[:1]}
+        if (rows := _free_rows(job, team, person, n, taken, finding=finding)) or not taken:
+            break
+    return rows
+
+
+def _free_rows(
+    job: OpenJob, team: Team, person: str, n: int, taken: set[int], *, finding: bool
+) -> list[Asked]:
     if team.names and not job.settings.numeric and not (job.settings.clean and person == HOST):
         for row, ask in job.standing.slips.overlap(person):
             if row not in taken:

@@ -56,7 +56,7 @@ class OpenJob:
     shown, pictures : the columns that are read, and those of them that are shown as pictures.
     range : of the numbers that the file has as labels, which shows their unit.
     changes : what the file's changes mean for the work, and `dismissed` those that were seen.
-    announced : by person, the row that was last shown, and the one after it.
+    announced : by person, the row that was last shown, and the one after it. `shown_at` is when.
     llm : the language model to ask, and `announced_requests` what the user was told of that.
     asks : by person and row, why it was shown, where that is not for an accuracy.
     put_off : the rows that have been skipped more than once, or in a check, in turn.
@@ -112,6 +112,7 @@ class OpenJob:
         found = [name for name in unread if names_pictures(file, name)]
         self.pictures = {*table.kinds["images"], *found}
         self.announced: dict[str, list[Asked]] = {}
+        self.shown_at: dict[str, float] = {}
         self.asks: dict[tuple[str, int], Ask] = {}
         self.put_off: dict[int, None] = {}
         self.changes = [*self.opened.losses, *filter(None, [self.rules_trouble, *map(str, lacks)])]

@@ -1,8 +1,7 @@
-"""The people who were invited to label, and the rows that they have before them."""
+"""The people who were invited to label."""
 
 import hashlib
 import secrets
-import time
 from collections.abc import Sequence
 
 from headstart.errors import InputError
@@ -12,8 +11,6 @@ from headstart.workflows.store.database import Store
 # The name of whoever started the server, and of all labels that were given without a name.
 HOST = ""
 LONGEST_NAME = 60
-# A row is free again once its page has been silent so long. A hidden tab reports once a minute.
-AWAY_SECONDS = 150
 
 
 class Team:
@@ -22,7 +19,6 @@ class Team:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._names: dict[str, str] = {}
-        self._heard: dict[str, float] = {}
 
     @property
     def names(self) -> list[str]:
@@ -39,16 +35,9 @@ class Team:
     def withdraw(self, name: str) -> None:
         """Their labels stay."""
         self._keep({key: own for key, own in self._names.items() if own != name})
-        self._heard.pop(name, None)
 
     def holder(self, token: str) -> str | None:
         return self._names.get(_hashed(token))
-
-    def hear(self, person: str) -> None:
-        self._heard[person] = time.monotonic()
-
-    def is_present(self, person: str) -> bool:
-        return person in self._heard and time.monotonic() - self._heard[person] < AWAY_SECONDS
 
     def _keep(self, names: dict[str, str]) -> None:
         self._store.put("", invited=names)

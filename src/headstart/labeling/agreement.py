@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from headstart.evaluation.agreement import alpha
-from headstart.labeling.readings import decision
+from headstart.labeling.readings import decision, is_suspected
 from headstart.labeling.record import Record
 
 
@@ -14,12 +14,14 @@ from headstart.labeling.record import Record
 class Agreement:
     """Of each person's first answers, so that no decision changes it.
 
+    Rows that were read again because the first answer was in doubt count only as ``disputed``.
+
     Attributes
     ----------
     alpha : Krippendorff's, for nominal labels. NaN while all answers are the same class.
     interval : the low and high end of a 90% interval for it.
     rows : how many were labeled by several people.
-    disputed : those among them whose answers differ, and that have no decision. The most evenly
+    disputed : the rows whose answers differ, and that have no decision. The most evenly
         divided is first.
     people : by person, the rows ``labeled``, those that are ``shared`` with others, and the share
         of the others' answers there that are the same (``agreement``).
@@ -33,8 +35,10 @@ class Agreement:
 
 
 def agreement(record: Record) -> Agreement | None:
-    """None until two people have labeled the same row."""
+    """None until two people have labeled the same row, other than on suspicion."""
     answers = record.readings.by_person(record.codebook.standing)
+    suspected = [row for row, own in record.readings.by_row.items() if is_suspected(own)]
+    answers = answers[~answers["row"].isin(suspected)]
     if answers.empty:
         return None
     found, *interval = alpha(pd.factorize(answers["row"])[0], pd.factorize(answers["label"])[0])

@@ -83,6 +83,11 @@ def votes(own: tuple[Annotation, ...]) -> list[Annotation]:
     return [x for x in own if x.label is not None and x.ask.role != "decision"]
 
 
+def is_suspected(own: tuple[Annotation, ...]) -> bool:
+    """Whether a doubt led to the second reading, which then differs more often than others."""
+    return any(x.ask.why == "review" for x in votes(own)[1:2])
+
+
 def decision(own: tuple[Annotation, ...]) -> Annotation | None:
     return next((x for x in own if x.ask.role == "decision"), None)
 

@@ -9,7 +9,7 @@ from scipy.stats import beta
 
 from headstart.evaluation.promise import CONFIDENCE
 from headstart.labeling.annotation import Annotation, Ask
-from headstart.labeling.readings import decision, is_tied, votes
+from headstart.labeling.readings import decision, is_suspected, is_tied, votes
 from headstart.labeling.record import Record
 
 # Until a slip has shown, one label in so many comes back at random, and one in so many in all.
@@ -36,7 +36,7 @@ class Slips:
         """How far the first two readings differ, in rows where no suspicion led to the second."""
         found = {}
         for row, own in self.record.readings.by_row.items():
-            if len(first := votes(own)[:2]) == 2 and first[1].ask.why != "review":
+            if len(first := votes(own)[:2]) == 2 and not is_suspected(own):
                 found[row] = self.record.codebook.loss(first[0].label, first[1].label)
         return found
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from headstart.errors import InputError
 from headstart.files import Document, Notice, check_writable, private_as
-from headstart.labeling.goals import Goal, Step
+from headstart.labeling.goals import Accuracy, Goal, Step
 from headstart.labeling.job import Job
 from headstart.labeling.language_model.client import LanguageModel
 from headstart.labeling.language_model.consultation import Consultation
@@ -87,6 +87,8 @@ def label(
         with store.transaction():
             ready = prepare(document, store, columns, fitting, wishes, knowledge, rules, codebook)
         opened, goal, wishes, groups = ready.opened, ready.goal, ready.wishes, ready.groups
+        if shown is not None and isinstance(goal, Accuracy):  # the page asks again, not its file
+            goal = replace(goal, second_look=False)
         table, journal, notices = opened.table, opened.journal, ready.notices
         notices += [*table.notices, *opened.notices, *_losses(opened)]
         notices += _moved_from_pictures(table, outputs)

@@ -20,8 +20,8 @@ def slip_lines(slips: Slips) -> list[str]:
         looked = f" A second look at {slips.looks:,} of them found no slip."
         return [OWN_LABELS + looked if slips.looks > 1 else OWN_LABELS]
     return [
+        f"A second reading has shown a slip, so up to {slips.wrong:,} labels may be slips.",
         f"Of {slips.looks:,} labels that were read again at random, {slips.differing:,} differed.",
-        f"So up to {slips.wrong:,} labels may be slips. Checking the doubted ones mends many.",
     ]
 
 
@@ -40,7 +40,7 @@ def wrong_lines(doubts: Doubts | None) -> list[str]:
     _, low, high = doubts.wrong
     return [
         f"Of the {len(doubts.table):,} labels that nobody has checked, {low:,} to {high:,} "
-        "seem to be wrong. Mistakes that were made alike throughout do not show."
+        "seem to be wrong (a 90% interval). Mistakes that were made alike throughout do not show."
     ]
 
 

@@ -160,7 +160,7 @@ def open_journal(
             if table.labels.tags:
                 part_combinations(journal, journal.record, names, FROM_FILE)
             journal.load()
-        take_in_answers(journal, table)
+        take_in_answers(journal, table, typed.source)
         notices += take_in(journal, table, typed, before, names, blank=blank)
         if table.labels.numeric:
             journal.as_numbers()

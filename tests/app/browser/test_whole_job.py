@@ -109,7 +109,7 @@ def test_progress_table_and_find_on_a_workbook(serve, visit, tmp_path):
     )
     expect(page.get_by_role("row", name=re.compile(r"^pear apple \d"))).to_be_visible()
     tab.button(f"Look again at row {slip + 2}").click()
-    expect(tab.card).to_contain_text("Your label: pear")
+    expect(tab.card).to_contain_text("Label: pear")
     tab.keys.press("1")
     expect(tab.button(f"Look again at row {slip + 2}")).to_have_count(0)
 

@@ -87,7 +87,7 @@ export function labeler({ signal, finding = false, only = null, done = null, res
     const tags = [
       WHY[card.why],
       card.skipped && "Skipped before",
-      card.label !== null && `Your label: ${card.label}`,
+      card.label !== null && `Label: ${card.label}`,
     ];
     const like =
       !HIDDEN[card.why] &&

@@ -1,5 +1,6 @@
 """The Label view: the next row, and labeling, skipping and undoing."""
 
+import time
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
@@ -98,7 +99,7 @@ def next_card(workspace: Workspace, body: Next, person: str = HOST) -> dict[str,
     with workspace.lock:
         job = workspace.required_job()
         rows = next_rows(job, workspace.team, person, AHEAD, finding=body.finding)
-        job.announced[person] = rows[:2]
+        job.announced[person], job.shown_at[person] = rows[:2], time.monotonic()
         for asked in rows[:2]:
             _prepare_reason(job, asked)
         return {

@@ -47,7 +47,6 @@ def route(path: str, view: Callable[..., Any]) -> Route:
         try:
             body = [model.model_validate_json(await request.body())] if model else []
             workspace, person = request.app.state.workspace, request.scope["person"]
-            workspace.team.hear(person)
             who = {"person": person} if "person" in hints else {}
             found = await run_in_threadpool(view, workspace, *body, **who)
         except ValidationError as error:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from headstart.app.open_job import OpenJob
 from headstart.app.views.routing import route
 from headstart.app.workspace import Workspace
-from headstart.labeling.agreement import agreement, labels_by_person
+from headstart.labeling.agreement import agreement, disputed_rows, labels_by_person
 from headstart.labeling.readings import votes
 from headstart.workflows.label_quality import NO_NAME, agreement_figures, agreement_lines
 
@@ -24,13 +24,13 @@ def team(workspace: Workspace) -> dict[str, Any] | None:
         job, invited = workspace.required_job(), workspace.team.names
         record = job.record
     # The record never changes, so nobody's label waits for this.
-    found = agreement(record)
-    if found is None and not invited:
+    found, disputed = agreement(record), disputed_rows(record)
+    if found is None and not invited and not len(disputed):
         return None
     figures, labeled = agreement_figures(found), labels_by_person(record).rename({"": NO_NAME})
     people = {x["person"]: x for x in figures["people"]} if figures else {}
     with workspace.lock:
-        rows = found.disputed[:LISTED_DISPUTES].tolist() if found else []
+        rows = disputed[:LISTED_DISPUTES].tolist()
         disputes = [_dispute(job, row) for row in rows if row in job.record.readings.by_row]
     return {
         "lines": agreement_lines(figures),

@@ -37,6 +37,7 @@ _COLUMNS_FOR_NOTES = 3
 # More rows than this are no notes under a table, however they begin.
 _NOTE_ROWS = 5
 _PERHAPS_NOTE = Notice("A note, unless data follows")
+_MAYBE_DATA = DATA, _PERHAPS_NOTE
 # A repeated header may spell a few names differently.
 _ALIKE = 0.75
 
@@ -61,7 +62,7 @@ def _first_look(rows: Iterable[Sequence[Any]], layout: Layout) -> Iterator[Notic
     judge = _Judge(layout)
     first, second = judge.first, judge.first + 1
     unusual = {"", layout.written[first].lower(), *_TOTALS}
-    role = BLANK
+    role, bare = BLANK, None
     for index, (row, following) in enumerate(pairwise(chain(rows, [()]))):
         if (
             role is DATA
@@ -81,7 +82,9 @@ def _first_look(rows: Iterable[Sequence[Any]], layout: Layout) -> Iterator[Notic
         elif row.count("") == len(row):
             role = BLANK
         else:
-            role = judge.role(_filled(row), role, following)
+            cells, judge.was_bare = _filled(row), bare == index - 1
+            role = judge.role(cells, role, following)
+            bare = index if len(cells) == 1 and role in _MAYBE_DATA else None
         yield role
 
 
@@ -101,6 +104,8 @@ class _Judge:
         # Among rows of data, a word such as "average" is a category, and stays one in the last row.
         self.levels: set[tuple[int, str]] = set()
         self.noting = False
+        # After a row of data with only its first cell filled, another is nothing unusual.
+        self.was_bare = False
 
     def role(self, cells: dict[int, str], previous: Notice, following: Sequence[Any]) -> Notice:
         if not cells:
@@ -121,8 +126,9 @@ class _Judge:
             if self._repeats_header(_filled(following)):
                 return TITLE
             apart = previous in (BLANK, NOTE, TOTAL) or column in self.valued or _REMARK.match(lead)
-            wide = self.width >= _COLUMNS_FOR_NOTES and (self.typical > 1 or previous is not DATA)
-            comment = _COMMENT.match(lead) and (self.typical > 1 or previous is BLANK)
+            unusual = self.typical > 1 and not self.was_bare
+            wide = self.width >= _COLUMNS_FOR_NOTES and (unusual or previous not in _MAYBE_DATA)
+            comment = _COMMENT.match(lead) and (unusual or previous is BLANK)
             if column <= self.first and self.width > 1 and (comment or (apart and wide)):
                 return NOTE
         self.noting = self.width > 1 and self._is_footnote(cells, previous)

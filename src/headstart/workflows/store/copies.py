@@ -83,7 +83,8 @@ class Typed:
 
 def remember_copy(
     store: Store, target: str, copy: Copy, results: Results, ids: RowIds, *, long: bool
-) -> None:
+) -> int:
+    """Gives its id."""
     predicted, arrays = results.predicted, {"ids": ids.ids, "beside": results.beside}
     if isinstance(predicted, pd.Categorical):
         arrays |= {"codes": predicted.codes, "classes": np.array(predicted.categories, dtype=str)}
@@ -94,12 +95,14 @@ def remember_copy(
     with store.transaction():
         if not store.run(f"SELECT 1 FROM copies WHERE {same}", *row):
             store.run("INSERT INTO copies VALUES (NULL, ?, ?, ?, ?, ?)", *row)
+        [(number,)] = store.run(f"SELECT max(id) FROM copies WHERE {same}", *row)
         if long:
             latest = "SELECT id FROM copies WHERE target = ?1 ORDER BY id DESC LIMIT ?2"
             older = (
                 f"UPDATE copies SET predictions = x'' WHERE target = ?1 AND id NOT IN ({latest})"
             )
             store.run(older, target, LONG_COPIES)
+    return number
 
 
 def read_typed(

@@ -14,6 +14,7 @@ from headstart.files.cells import is_text, show, to_text
 from headstart.files.writing.writer import Run, Written
 from headstart.labeling.goals import Step
 from headstart.labeling.job import Job
+from headstart.workflows.raters import remember_answers
 from headstart.workflows.reading.label_lists import as_lists, listed_labels
 from headstart.workflows.reading.table import Table
 from headstart.workflows.reading.target_column import class_key
@@ -69,7 +70,9 @@ def write_copy(
         asks={int(ids[row]): journal.write_ask(ask) for row, ask in step.by_row.items()},
     )
     results = Results.joined(block.results for block in blocks)
-    remember_copy(journal.store, table.target, copy, results, journal.ids, long=is_long(document))
+    long = is_long(document)
+    number = remember_copy(journal.store, table.target, copy, results, journal.ids, long=long)
+    remember_answers(journal, number)
     lead_to(journal.store, written.path)
     if rows := [row for row in rows if row not in annotator.hidden]:
         store = journal.store.path.name

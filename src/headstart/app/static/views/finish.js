@@ -29,7 +29,8 @@ export function finish(signal) {
 
   async function loadPromise() {
     const { step } = state.job;
-    promised = step.action === "stop" ? step.promise : await call("promise", undefined, signal);
+    const isKept = step.action === "stop" && !state.job.clean;
+    promised = isKept ? step.promise : await call("promise", undefined, signal);
     draw();
   }
 

@@ -1,8 +1,9 @@
 // The panels of Progress about several people: their agreement, and the rows that they dispute.
 
-import { labelRows } from "../actions.js";
+import { labelRows, undo } from "../actions.js";
 import { ask, button, el, redraw, table } from "../dom.js";
 import { count, direction, percent } from "../format.js";
+import { isShortcut } from "../gestures.js";
 import { openRow } from "../labeler.js";
 import { say } from "../message.js";
 import { attempt, call, follow, state } from "../server.js";
@@ -13,7 +14,7 @@ const REFRESH_MILLISECONDS = 2000;
 /** Both stay hidden for someone who works alone. */
 export function teamPanels(signal) {
   const [people, disputes] = [0, 1].map(() => el("section.panel", { hidden: true }));
-  let [revision, loaded] = [null, 0];
+  let [revision, loaded, hasDecided] = [null, 0, false];
 
   async function load() {
     [revision, loaded] = [state.job.revision, Date.now()];
@@ -34,9 +35,17 @@ export function teamPanels(signal) {
 
   async function decide({ row, line }, label) {
     await labelRows({ rows: [row], line, label, seen: revision });
+    hasDecided = true;
     attempt(load);
   }
 
+  async function takeBack(event) {
+    if (!hasDecided || !isShortcut(event, "z") || document.querySelector("dialog[open]")) return;
+    await undo();
+    attempt(load);
+  }
+
+  document.addEventListener("keydown", takeBack, { signal });
   const isDue = () => Date.now() - loaded >= REFRESH_MILLISECONDS;
   follow(() => (isDue() ? state.job.revision : revision), load, signal);
   return [people, disputes];
@@ -55,7 +64,7 @@ function agreement({ lines, people }, withdraw) {
   ];
   return [
     el("h2", "Agreement"),
-    el("p", lines[0] ?? "One row in ten goes to a second person. None has been labeled twice yet."),
+    el("p", lines[0] ?? "No row has been given to a second person yet."),
     table(["Person", "Labeled", "Shared rows", "Same answer", ""], people.map(row)),
   ];
 }
