@@ -230,7 +230,7 @@ def test_a_private_file_has_a_private_store(open_tab, fruit, tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        ("PRAGMA user_version = 4", "has format 4"),
+        ("PRAGMA user_version = 5", "has format 5"),
         ("PRAGMA application_id = 7", "not a store"),
         (lambda whole: b"something else" * 99, "cannot be used"),
         (lambda whole: b"", "it is empty"),

@@ -25,7 +25,7 @@ def test_the_row_whose_reason_was_prepared_comes_next_whatever_the_new_plan(tab,
     tab.answer(blurred["kind"])
     for _ in range(3):
         tab.settle()
-        card, following = tab.card(), tab.job.announced[1].position
+        card, following = tab.card(), tab.job.announced[""][1].position
         tab.label(card["position"], blurred["kind"][card["position"]], card["why"])
         tab.settle()
         assert tab.card()["position"] == following

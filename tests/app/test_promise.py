@@ -247,7 +247,10 @@ def test_every_save_has_what_the_page_shows_and_asks_for(open_tab, blurred, trut
             assert saved["verdict"] == line and line in Path(saved["files"]["report"]).read_text()
         ending = "" if number == 1 else f"_{number}"
         names = [f"fruit_{kind}{ending}" for kind in ("labeled", "report", "model")]
-        assert [Path(path).stem for path in saved["files"].values()] == names
+        assert [Path(path).stem for path in saved["files"].values()] == [
+            *names,
+            f"{names[0]}_counts",
+        ]
     assert slip + 2 in slips
     assert saved["verdict"] == PROMISE and shown["guess"].count() > 100
     assert written["kind_note"][list(tab.job.record.audited)].str.contains(DRAWN).all()
@@ -257,7 +260,7 @@ def test_finish_shows_this_job_as_it_is_now_also_after_a_restart(tab, open_tab, 
     tab.label_until(truth, "stop")
     Path("fruit_report.html").touch()
     saved = tab.save()
-    assert {Path(path).stem[-2:] for path in saved["files"].values()} == {"_2"}
+    assert {Path(x).stem.removesuffix("_counts")[-2:] for x in saved["files"].values()} == {"_2"}
     assert (saved["verdict"], saved["behind"]) == (PROMISE, False)
     assert "files" not in open_tab("fruit.csv", target="ripe").state["export"]
     tab = open_tab("fruit.csv")

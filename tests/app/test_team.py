@@ -13,6 +13,7 @@ from headstart.app import next_row
 from headstart.app.guard import GUEST_PATHS
 from headstart.app.views import ROUTES
 from headstart.app.views.team import team as team_view
+from headstart.labeling import slips
 from headstart.workflows.store.database import Store
 from tests.pages import Guest, wait_until
 
@@ -59,13 +60,17 @@ def test_the_row_of_someone_who_has_left_is_free_again(working, monkeypatch):
 
 
 def test_nobody_waits_long_for_a_row_that_another_has(working, blurred, monkeypatch):
-    host, ana, ben = working
-    host.label(list(range(1, len(blurred))), "apple")
-    host.workspace.team.invite([])
+    host, ana, _ = working
+    truth = blurred["kind"]
+    monkeypatch.setattr(slips, "LABELS_PER_OVERLAP", len(blurred))
+    host.aim(0.95)
     host.settle()
-    assert ana.card()["position"] == 0 and ben.card() is None
+    host.label_until(truth, "audit")
+    host.label_each(truth[host.asked[:-1]], "audit")
+    row = host.card()["row"]
+    assert ana.card() is None
     monkeypatch.setattr(next_row, "HELD_SECONDS", (300, 0))
-    assert ben.card()["position"] == 0
+    assert ana.card()["row"] == row
 
 
 def test_a_dispute_is_decided_by_the_host_and_each_undoes_only_their_own(working):

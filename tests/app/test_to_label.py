@@ -13,7 +13,7 @@ from headstart.app.export import label_options
 from headstart.app.views import state
 from headstart.files import open_table
 from headstart.workflows.added_columns import COUNTED, DRAWN
-from headstart.workflows.options import Columns, File, Fitting, Knowledge
+from headstart.workflows.options import Columns, File, Fitting, Knowledge, Wishes
 from headstart.workflows.reading import table as reading
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
@@ -105,7 +105,8 @@ def test_the_command_that_the_page_shows_has_its_settings(headstart, untrained, 
     save(whole.assign(size=sizes, kind=whole["kind"][:30]), "in.csv")
     columns = Columns("kind", ignore=["farm"], task="classification", numeric=["size"])
     fitting = Fitting("logistic", seed=3, tuning=False)
-    options = label_options(File(Path("in.csv"), header=True), columns, fitting, 0.9, Knowledge())
+    file, wishes = File(Path("in.csv"), header=True), Wishes(accuracy=0.9)
+    options = label_options(file, columns, fitting, wishes, Knowledge())
     result = headstart("label", "in.csv", *options, "--json").json
     assert result["columns"] == ["length", "weight", "size"]
     assert any("'size' holds numbers" in text for text in result["warnings"])

@@ -107,7 +107,7 @@ def take_detour(session, kind, pick, names):
 
 
 def test_the_same_annotations_give_the_same_verdict_whatever_came_between(no_pretraining):
-    direct, path = Session(TICKETS, **QUICK), []
+    direct, path = Session(TICKETS, second_look=False, **QUICK), []
     while len(rows := direct.next_step(0.95).rows):
         direct.label(rows, KINDS[rows])
         path.append((rows.tolist(), verdict(direct), direct.predict().tolist()))
@@ -116,7 +116,8 @@ def test_the_same_annotations_give_the_same_verdict_whatever_came_between(no_pre
     @settings(max_examples=12)
     @given(st.lists(st.lists(DETOURS, max_size=3), min_size=len(path), max_size=len(path)))
     def check(detours):
-        session, names = Session(TICKETS, **QUICK), {x: x for x in KINDS.tolist()}
+        session = Session(TICKETS, second_look=False, **QUICK)
+        names = {x: x for x in KINDS.tolist()}
         session.next_step(0.95)
         for (rows, expected, predicted), between in zip(path, detours, strict=True):
             session.label(rows, [names[x] for x in KINDS[rows]])

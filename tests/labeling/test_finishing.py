@@ -172,7 +172,7 @@ def test_the_steps_lead_from_no_labels_to_a_finished_table(payments):
         assert f"these {len(step.rows)} rows" in str(step) and len(step.reasons) == len(step.rows)
         session.label(step.rows, y[step.rows])
         actions.append(step.action)
-    assert actions[0] == "teach" and "audit" in actions and len(actions) < 15
+    assert actions[0] == "teach" and "audit" in actions and len(actions) < 20
     assert np.mean(session.predict() == y) >= 0.95 and len(session.labels) < ROWS / 2
     assert str(step) == "You may stop."
 

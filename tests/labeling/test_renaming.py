@@ -70,7 +70,7 @@ def test_a_job_goes_on_alike_under_the_old_name_or_the_new(until):
 
 def test_a_new_word_among_numbered_classes_keeps_the_audit():
     X, y = tickets([1, 2, 3])
-    session = Session(X, **QUICK)
+    session = Session(X, second_look=False, **QUICK)
     work(session, y, until="audit")
     session.rename(1, "one")
     session.label([0, 1], ["other", 4])

@@ -32,6 +32,17 @@ def test_without_slips_it_adds_at_most_a_twentieth_and_changes_nothing_else():
     assert plain.labels.equals(looking.labels) and (plain.predict() == looking.predict()).all()
 
 
+def test_agreement_leaves_out_the_rows_that_were_read_again_on_suspicion():
+    X, y = tickets()
+    session, rng, turn = Session(X, **QUICK), np.random.default_rng(0), 0
+    while (step := session.next_step(0.95)).action != "stop":
+        slips = rng.random(len(step.rows)) < 0.08
+        labels = np.where(slips, rng.choice(np.unique(y), len(slips)), y[step.rows])
+        session.label(step.rows, labels, by=f"P{(turn := turn + 1)}")
+    found, record = session.agreement(), session._job.record
+    assert found.rows == Slips(record).looks < len(record.readings.by_row)
+
+
 def test_a_row_comes_back_in_a_later_round_like_any_random_one():
     X, y = tickets()
     steps = work(Session(X, **QUICK), y)

@@ -221,7 +221,7 @@ def test_the_counts_cover_at_the_stop():
 def test_a_row_that_a_round_asked_for_in_vain_is_never_accepted(session):
     work(session, Y, until="audit")
     session.label(rows := session.next_step().rows, Y[rows])
-    step = Accuracy(1).step_of(session._job.audit, 100)
+    step = Accuracy(1, second_look=False).step_of(session._job.audit, 100)
     session._asked |= step.by_row
     left_out, others = step.rows[:3], step.rows[3:]
     session.label(others, Y[others])

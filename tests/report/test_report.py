@@ -46,7 +46,7 @@ def test_the_report_shows_the_run_and_the_cells_as_text(label, scattered, view):
     summary, _ = label(table, "--report", "report.html")
     page = view()
     shown = {"estimate", "map", "confusion", "curve", "spread", "columns", "classes", "rows"}
-    assert sections(page) == {*shown, "costs"}
+    assert sections(page) == {*shown, "costs", "methods"}
     assert page.title() == "kind in in.csv"
     assert page.locator("script").count() == 0
     assert SCRIPT in page.inner_text("#classes")

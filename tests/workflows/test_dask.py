@@ -125,7 +125,7 @@ def test_an_audit_on_workers_goes_as_it_does_here(table, folder, scheduler, work
         summary, here = label(capsys, folder, folder.with_name(f"here{number}"), *options)
         out = folder.with_name(f"there{number}")
         again, there = label(capsys, folder, out, *options, "--scheduler", scheduler)
-        assert again == summary
+        assert again | {"counts": None} == summary | {"counts": None}
         assert_frame_equal(there, here)
         actions.append(summary["action"])
         if summary["bound"]:

@@ -74,8 +74,16 @@ def test_an_old_copy_takes_no_answers_back(headstart, rated):
     headstart("label", "in.csv", *options)
     pd.read_csv("in_labeled.csv").assign(Ana=truth).to_csv("in_labeled.csv", index=False)
     for name in "in_labeled.csv", "in.csv", "in_labeled.csv":
-        headstart("label", name, *options)
-        assert pd.read_csv("in_labeled.csv")["kind"].notna().all()
+        assert headstart("label", name, *options, "--json").json["labeled"] == 160
+
+
+def test_unanswered_rows_are_not_taken_for_notes(label, rated):
+    table = pd.DataFrame({"text": [f"a {x} from farm {i}" for i, x in enumerate(rated[1])]})
+    table.loc[150, "text"] = "* an apple or what?"
+    summary, _ = label(
+        table.join(rated[0][["Ana", "Ben", "Cy"]]), "--raters", "Ana,Ben,Cy", "--use=text"
+    )
+    assert summary["rows"] == 160
 
 
 def test_the_target_cannot_be_a_rater(headstart, rated):

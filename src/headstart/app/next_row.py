@@ -12,7 +12,7 @@ from headstart.labeling.goals import Cleaning, Step
 
 # A step begins with no more second looks than this, as a rule.
 MOST_LOOKS = 40
-# How long a row that was shown is kept from the others, and from one who has no other to go on with.
+# How long a row that was shown is kept from the others, and from one who has no other row.
 HELD_SECONDS = 300, 20
 AHEAD_ASK = Ask("uncertain", "aside")
 # Why a row that no step has asked for was shown, by what the page calls it.
@@ -74,7 +74,8 @@ def _toward_accuracy(
     """
     record, audit, step = job.record, job.standing.audit, job.standing.step
     if step:
-        reach = step.asks[-1].reach if step.action == "audit" else len(record) + 1
+        is_drawing = step.action == "audit" and step.asks[-1].role == "audit"
+        reach = step.asks[-1].reach if is_drawing else len(record) + 1
         again = [
             Asked(row, "audit")
             for row, ask in job.standing.skipped_audit.items()

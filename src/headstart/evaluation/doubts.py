@@ -7,7 +7,7 @@ all rows by how unlikely each label is.
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit
+from scipy.special import expit, logit
 from scipy.stats import beta
 
 from headstart.evaluation.intervals import COVERAGE
@@ -20,6 +20,8 @@ STEEPNESS = 2.0
 SHIFT_DEVIATION = 1.0
 # The model knows a class if this share of those rows have its label.
 RECOGNIZED = 0.5
+# So many slips may all lie outside those rows. They count as far as they show at a usual rate.
+MOST_UNSEEN, USUAL_RATE = 3, 0.05
 
 
 def slip_rate(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -32,7 +34,9 @@ def slip_rate(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
     right = right[order[: (len(order) + 1) // 2]]
     ends = [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2]
     wrong = np.sum(~right)
-    return np.r_[wrong / len(right), beta.ppf(ends, wrong + 0.5, right.sum() + 0.5)]
+    plain = expit(suspicion(probabilities, labels) + logit(USUAL_RATE)).sum()
+    likely = max(wrong / len(right), min(plain, MOST_UNSEEN) / len(labels))
+    return np.r_[likely, beta.ppf(ends, wrong + 0.5, right.sum() + 0.5)]
 
 
 def suspicion(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:

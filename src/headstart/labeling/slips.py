@@ -84,10 +84,13 @@ class Slips:
 
         ``suspects`` are the audit's rows whose label is not the model's answer, the surest first.
         """
-        by_row, asked = self.record.readings.by_row, len(self._asked)
+        record, by_row = self.record, self.record.readings.by_row
+        # The round that is under way does not count, so that its step stays as it was given.
+        fresh = sum(x.ask.round == record.round and x.ask.role != "audit" for x in self._asked)
+        asked = len(self._asked) - fresh
         wanted = asked // LABELS_PER_RANDOM_LOOK
         if self.have_shown:
-            share = MOST_LOOKED_AT * len(self.record.read) / len(self.record)
+            share = MOST_LOOKED_AT * (len(record.read) - fresh) / len(record)
             wanted = max(round(share * asked), LEAST_LOOKS)
         drawn = self._drawn(wanted, earlier_rounds=True)
         rows = [row for row in suspects.tolist() if row not in by_row]

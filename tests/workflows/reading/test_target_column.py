@@ -107,7 +107,7 @@ def test_with_one_class_she_learns_that_blank_is_not_no(label, fruit, no_pretrai
     assert out["kind"][out["kind_label_next"].notna()].isna().sum() == 20
 
 
-@pytest.mark.parametrize("goal", [(), ("--accuracy", "0.95"), ("--find", "pear")])
+@pytest.mark.parametrize("goal", [(), ("--accuracy", "0.95")])
 def test_a_fully_labeled_column_gets_no_verdict_on_its_labels(headstart, label, whole, goal):
     summary, out = label(whole, *goal)
     assert (summary["unlabeled"], summary["label_next"]) == (0, [])

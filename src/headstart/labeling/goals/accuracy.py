@@ -66,7 +66,7 @@ class Accuracy:
             return Step.of(step.action, [*drawn, *suspected, *step.by_row.items()], step.bound)
         # A slip among the audit's labels is not to lengthen it.
         if step.action == "audit" and suspected:
-            return Step.of("audit", [*suspected, *drawn], step.bound)
+            return Step.of("audit", [*drawn, *suspected], step.bound)
         if step.action == "stop" and audit.slips.have_shown and (suspected or drawn):
             return Step.of("review", [*drawn, *suspected], step.bound)
         return step
