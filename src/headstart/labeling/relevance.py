@@ -1,8 +1,7 @@
 """How likely each row is to be of one class, as the order in which a search reads them.
 
-What matters is how soon the last few come, and not how sure the first ones are. For text and
-pictures, a heavily penalized kernel regression brings those sooner than the committee does, whose
-members are weighed for accuracy.
+What matters is how soon the last few come, and not how sure the first ones are. Text and pictures
+are ranked by a heavily penalized kernel regression, which needs no fit of the committee.
 """
 
 from typing import Any
