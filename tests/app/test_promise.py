@@ -286,3 +286,10 @@ def test_an_audit_moves_to_the_command_line_and_back(tab, open_tab, truth, heads
     tab = open_tab("fruit_labeled.csv", learn=True)
     assert (tab.asked, tab.step["action"]) == (waiting[5:], "audit")
     assert [cell["column"] for cell in tab.card()["cells"]] == ["length", "weight"]
+
+
+def test_a_saved_file_has_the_label_of_a_row_that_is_to_be_read_again(tab, truth):
+    while not any(ask.look for ask in tab.job.standing.asks.values()):
+        tab.answer(truth)
+    tab.settle()
+    assert read_table(tab.save()["files"]["out"])["kind"].count() == len(tab.labels)

@@ -73,7 +73,7 @@ def test_rows_that_the_ranking_puts_last_are_missed_at_most_once_in_ten(payments
 def test_the_ranking_learns_nothing_from_a_find_of_the_sample_until_it_comes_to_it(payments):
     X, y = payments
     y[X["amount"].nsmallest(12).index] = "fraud"
-    steps, step = search(session := begun(X, y), y, until="random")
+    _, step = search(session := begun(X, y), y, until="random")
     session.label(step.rows, y[step.rows])
     own = int(np.setdiff1d(X["amount"].nsmallest(40).index, session.labels.index)[0])
     session.label(own, y[own])
