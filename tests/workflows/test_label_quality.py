@@ -75,6 +75,8 @@ def test_an_old_copy_takes_no_answers_back(headstart, rated):
     pd.read_csv("in_labeled.csv").assign(Ana=truth).to_csv("in_labeled.csv", index=False)
     for name in "in_labeled.csv", "in.csv", "in_labeled.csv":
         assert headstart("label", name, *options, "--json").json["labeled"] == 160
+    table.assign(Ana=None, Ben=None, Cy=None).to_csv("in.csv", index=False)
+    assert headstart("label", "in.csv", *options, "--json").json["labeled"] == 160
 
 
 def test_unanswered_rows_are_not_taken_for_notes(label, rated):

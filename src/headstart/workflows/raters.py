@@ -25,6 +25,8 @@ def take_in_answers(journal: Journal, table: Table, source: Copy | None) -> None
         names = list(journal.record.codebook.ids_by_name)
         values = read_labels(table.document, table.rows, person, table.labels.task, names).values
         now = {int(ids[row]): category_text(x) for row, x in zip(values.index, values, strict=True)}
+        if not now:  # a blank column, as in a fresh export, takes nothing back
+            continue
         before = {int(row): text for row, text in seen.get(person, {}).items()}
         changed = sorted(row for row in {*now, *before} if now.get(row) != before.get(row))
         classes = journal.ids_of(sorted(set(now.values())))
