@@ -75,6 +75,8 @@ def test_no_view_gives_away_a_guess_on_a_row_that_checks_the_model(
     tab = open_tab("fruit.csv", learn=True)
     tab.aim(0.95)
     tab.label_until(truth, action)
+    while any(ask.look for ask in tab.job.standing.asks.values()):
+        tab.answer(truth)
     workspace, waiting = tab.workspace, tab.asked
     assert (tab.card()["why"], tab.card()["guess"]) == (action, None)
     assert label.one_card(workspace, label.Row(row=waiting[-1]))["guess"] is None

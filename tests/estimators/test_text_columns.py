@@ -31,7 +31,8 @@ def header(path):
 @pytest.mark.parametrize("start", sorted(set(STARTS) - {"rules"}))
 def test_every_start_learns_from_text(tickets, start):
     # LSUV gives faint axes as much weight as strong ones, so one seed says little of it.
-    scores, seeds = [], range(3 if start == "lsuv" else 1)
+    # So short a pretext task ends differently even with another number of threads.
+    scores, seeds = [], range(3 if start in ("lsuv", "shuffle") else 1)
     start = starts.Shuffle(steps=20) if start == "shuffle" else start
     for seed in seeds:
         model = HeadstartClassifier(start, guard=False, **NGRAMS | {"random_state": seed})

@@ -157,11 +157,11 @@ def test_progress_table_and_find_on_a_workbook(serve, visit, tmp_path):
 
     tab.go("Find")
     page.get_by_label("Class to find").select_option("giant")
-    expect(page.locator(".tally")).to_contain_text(re.compile(r"about \d+"))
+    expect(page.locator(".tally")).to_contain_text("Expect to read")
     tab.answer_until(keys, ".tag:text('Among the likeliest')")
     assert truth[tab.answer(keys)] == "giant"
-    found = re.compile(f"^{(truth[::25] == 'giant').sum() + 1}found")
-    expect(page.locator(".tally")).to_have_text(found)
+    found = (truth[::25] == "giant").sum() + 1
+    expect(page.locator(".tally")).to_contain_text(f"You have found {found} rows")
 
     page.set_viewport_size({"width": 360, "height": 700})
     for view, scheme in zip(VIEWS, ["light", "dark"] * 3, strict=True):
