@@ -24,7 +24,7 @@ RECOGNIZED = 0.5
 MOST_UNSEEN, USUAL_RATE = 3, 0.05
 
 
-def slip_rate(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def slip_rate(probabilities: np.ndarray, labels: np.ndarray, suspicions: np.ndarray) -> np.ndarray:
     """The likely share of wrong labels, and the ends of a 90% interval.
 
     It is judged where the model is right most often: in the better half of those surest rows.
@@ -34,7 +34,7 @@ def slip_rate(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
     right = right[order[: (len(order) + 1) // 2]]
     ends = [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2]
     wrong = np.sum(~right)
-    plain = expit(suspicion(probabilities, labels) + logit(USUAL_RATE)).sum()
+    plain = expit(suspicions + logit(USUAL_RATE)).sum()
     likely = max(wrong / len(right), min(plain, MOST_UNSEEN) / len(labels))
     return np.r_[likely, beta.ppf(ends, wrong + 0.5, right.sum() + 0.5)]
 

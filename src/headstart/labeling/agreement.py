@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from headstart.evaluation.agreement import alpha
-from headstart.labeling.readings import decision, is_suspected
+from headstart.labeling.readings import decision, is_suspected, votes
 from headstart.labeling.record import Record
 
 
@@ -65,6 +65,6 @@ def labels_by_person(record: Record) -> pd.Series:
     """How many rows each has answered."""
     pairs = {(row, x.by) for row, x in record.read.items()}
     for row, own in record.readings.by_row.items():
-        pairs |= {(row, x.by) for x in own if x.label is not None and x.ask.role != "decision"}
+        pairs |= {(row, x.by) for x in votes(own)}
     names = pd.Series([name for _, name in pairs], name="person", dtype=str)
     return names.value_counts().sort_index()

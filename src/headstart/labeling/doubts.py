@@ -72,13 +72,11 @@ def doubts(
     for i in np.flatnonzero(is_checked):
         name = state.typed(record.codebook.name_of(record.first_label(int(rows[i]))))
         first[i] = labels[i] if name is None else state.classes.tolist().index(name)
-    own, outcomes = (
-        (found[is_known], first[is_known]),
-        np.where(is_checked, first != labels, np.nan),
-    )
+    outcomes = np.where(is_checked, first != labels, np.nan)[is_known]
     scores, each = np.full(len(rows), -np.inf), np.zeros((3, len(rows)))
-    scores[is_known] = suspicion(*own)
-    each[:, is_known] = [chances(scores[is_known], x, outcomes[is_known]) for x in slip_rate(*own)]
+    scores[is_known] = suspicions = suspicion(found[is_known], first[is_known])
+    rates = slip_rate(found[is_known], first[is_known], suspicions)
+    each[:, is_known] = [chances(suspicions, rate, outcomes) for rate in rates]
     is_rare = np.bincount(labels)[labels] < LEAST_CLASS_ROWS
     scores[is_rare], each[:, is_rare] = -np.inf, 0
 

@@ -13,6 +13,7 @@ from headstart.encoding.tags import parent_of
 from headstart.evaluation.held_out import MIN_HELD_OUT
 from headstart.evaluation.prevalence import Sample
 from headstart.findings import Finding, NewKindsOfRows, PossibleSlip, UnfamiliarRows
+from headstart.labeling.agreement import Agreement, agreement
 from headstart.labeling.annotation import Annotation
 from headstart.labeling.audit import Audit
 from headstart.labeling.changes import changes
@@ -293,6 +294,10 @@ class Job:
         labeled = dict(zip(names, marked.sum(axis=0).astype(int).tolist(), strict=True))
         counts = self.counts(parents=True).T.to_dict("list") if self.can_count else {}
         return {name: (labeled[name], counts.get(name)) for name in parents}
+
+    @cached_property
+    def agreement(self) -> Agreement | None:
+        return agreement(self.record)
 
     @cached_property
     def doubts(self) -> Doubts | None:

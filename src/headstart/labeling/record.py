@@ -27,9 +27,9 @@ def round_size(lessons: int) -> int:
 
 def _is_further(new: Annotation, first: Annotation, has_readings: bool) -> bool:
     """Whether it joins a row's readings, and does not replace them all."""
-    if new.ask.role in FURTHER or new.source == "bulk":
-        return new.source != "bulk"
-    return has_readings and bool(new.by) and new.by == first.by
+    if new.source == "bulk":
+        return False
+    return new.ask.role in FURTHER or (has_readings and bool(new.by) and new.by == first.by)
 
 
 def random_keys(seed: int, count: int) -> np.ndarray:
@@ -172,6 +172,13 @@ class Record:
     def skipped(self) -> list[int]:
         """In the order of skipping."""
         return [row for row, x in self.answers.items() if x.skipped]
+
+    def skipped_last(self, rows: np.ndarray) -> np.ndarray:
+        """The longest ago first, so that skipping one again moves on."""
+        if not (skipped := self.skipped):
+            return rows
+        among = np.array(skipped, dtype=rows.dtype)[self.mask(rows)[skipped]]
+        return np.concatenate([rows[~self.mask(skipped)[rows]], among])
 
     @cached_property
     def counts(self) -> Counter[Any]:

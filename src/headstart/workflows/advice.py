@@ -133,7 +133,7 @@ def next_step(table: Table, step: Step, unlabeled: int, goal: Goal, *, is_citati
     guessed = table.guessing.get("guesses") if any(x.checks_model for x in step.asks) else None
     hide = f" Hide the column {guessed!r} first, or it will steer you." if guessed else ""
     how = f", with ; between tags and {NO_TAGS} for a row without any" * table.labels.tags
-    column = "your own column" if table.raters and step.action != "check" else repr(target)
+    column = "your own column" if table.raters else repr(target)
     return (
         f"Open that file, label the {rows} numbered in {added.label_next!r}{purpose}, and run this "
         f"command on it. Type your labels into {column}{how}.{hide}"

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from headstart import __version__
 from headstart.evaluation.promise import CONFIDENCE
-from headstart.labeling.agreement import agreement
 from headstart.labeling.audit import percent
 from headstart.labeling.goals import Accuracy, Goal, Margin, Recall, Step
 from headstart.labeling.job import Job
@@ -99,7 +98,7 @@ def _model(
 
 
 def _readings(job: Job) -> list[str]:
-    slips, found = Slips(job.record), agreement_figures(agreement(job.record))
+    slips, found = Slips(job.record), agreement_figures(job.agreement)
     lines = agreement_lines(found)
     if slips.looks and not found:
         lines.append(

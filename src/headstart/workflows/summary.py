@@ -15,7 +15,6 @@ from headstart.files import Notice
 from headstart.files.source import format_suffix, rows_listing
 from headstart.files.writing.writer import Written
 from headstart.findings import PossibleSlip, UnusableGuesses
-from headstart.labeling.agreement import agreement
 from headstart.labeling.costs import ACCURACIES, costs
 from headstart.labeling.goals import Accuracy, Cleaning, Goal, Margin, Recall, Step
 from headstart.labeling.job import Job
@@ -164,7 +163,7 @@ def summarize(
     notices += [Notice(unusable_text(x)) for x in notes.findings if isinstance(x, UnusableGuesses)]
     verdict, guesses = promised or (verdict if unlabeled else [NOTHING_LEFT]), guess_figures(job)
     doubts = job.doubts if isinstance(goal, Cleaning) else job.quick_doubts
-    agreed = agreement_figures(agreement(job.record))
+    agreed = agreement_figures(job.agreement)
     verdict += [*guess_lines(guesses), *agreement_lines(agreed)]
     if differing := written[DIFFERING]:
         verdict.append(

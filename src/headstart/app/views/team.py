@@ -24,7 +24,8 @@ def team(workspace: Workspace) -> dict[str, Any] | None:
         job, invited = workspace.required_job(), workspace.team.names
         record = job.record
     # The record never changes, so nobody's label waits for this.
-    found, disputed = agreement(record), disputed_rows(record)
+    found = agreement(record)
+    disputed = found.disputed if found else disputed_rows(record)
     if found is None and not invited and not len(disputed):
         return None
     figures, labeled = agreement_figures(found), labels_by_person(record).rename({"": NO_NAME})

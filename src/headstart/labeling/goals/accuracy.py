@@ -81,7 +81,7 @@ class Accuracy:
         if not audit.ranking.classes or not _ends_in_this_round(audit, review):
             return teaching_step(audit, n)
         ask, asks = Ask("review", "aside", record.round), self._draws(audit)
-        rows = _skipped_last(audit, review).tolist()
+        rows = record.skipped_last(review).tolist()
         return Step.of("review", ((row, asks.get(row, ask)) for row in rows), audit.bound)
 
     def _draws(self, audit: Audit) -> dict[int, Ask]:
@@ -158,7 +158,7 @@ def teaching_step(audit: Audit, n: int | None) -> Step:
 def _untaught(audit: Audit) -> np.ndarray:
     """The queue without this round's lessons so far."""
     record, queue = audit.record, audit.ranking.queue
-    return _skipped_last(audit, queue[~record.mask(record.taught(record.round + 1))[queue]])
+    return record.skipped_last(queue[~record.mask(record.taught(record.round + 1))[queue]])
 
 
 def _ends_in_this_round(audit: Audit, review: np.ndarray) -> bool:
@@ -168,11 +168,3 @@ def _ends_in_this_round(audit: Audit, review: np.ndarray) -> bool:
     within[audit.owed] = True
     within[[row for row, x in record.bulk.items() if x.ask.role == "aside"]] = True
     return bool(within[review].all())
-
-
-def _skipped_last(audit: Audit, rows: np.ndarray) -> np.ndarray:
-    """The longest ago first, so that skipping one again moves on."""
-    if not (skipped := audit.record.skipped):
-        return rows
-    among = np.array(skipped, dtype=rows.dtype)[audit.record.mask(rows)[skipped]]
-    return np.concatenate([rows[~audit.record.mask(skipped)[rows]], among])

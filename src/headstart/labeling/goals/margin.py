@@ -39,9 +39,9 @@ class Margin:
             drawn = len(record.share_sample)
             most = max(drawn, self._least(job, len(waiting)) - drawn)
             n = max(min(round(STEP_SHARE * needed), most), LEAST_STEP, owed)
-        turns = {row: i for i, row in enumerate(record.skipped, 1)}
-        rows = waiting[: owed if needed == owed and turns else n + len(turns)].tolist()
-        rows = sorted(rows, key=lambda row: turns.get(row, 0))[:n]
+        skipped = len(record.skipped)
+        due = waiting[: owed if needed == owed and skipped else n + skipped]
+        rows = record.skipped_last(due)[:n].tolist()
         step = Step.of("count", ((row, Ask("random", margin=self.margin)) for row in rows))
         fewest, most = (min(max(round(x * needed), 1), len(waiting)) for x in FORECAST)
         return step._replace(bound=job.bound, left=(fewest, most))

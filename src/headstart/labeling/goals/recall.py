@@ -90,9 +90,7 @@ class Recall:
 
 
 def _sample_step(search: Search, n: int | None) -> Step:
-    rows, skipped = search.sample[search.unread[search.sample]], search.record.skipped
-    turns = {row: i for i, row in enumerate(skipped, 1)}
-    rows = sorted(rows.tolist(), key=lambda row: turns.get(row, 0))[:n]
+    rows = search.record.skipped_last(search.sample[search.unread[search.sample]])[:n].tolist()
     ask = Ask("random", sought=search.class_id, after=(search.class_id,))
     step = Step.of("find", ((row, ask) for row in rows))
     return step._replace(left=_within(search, step, *_early_forecast(search)))

@@ -93,9 +93,10 @@ def remember_copy(
     row = target, copy.name, json.dumps(copy.cells), json.dumps(copy.asks), pack(**arrays)
     same = "target = ? AND name = ? AND cells = ? AND asks = ? AND predictions = ?"
     with store.transaction():
-        if not store.run(f"SELECT 1 FROM copies WHERE {same}", *row):
-            store.run("INSERT INTO copies VALUES (NULL, ?, ?, ?, ?, ?)", *row)
         [(number,)] = store.run(f"SELECT max(id) FROM copies WHERE {same}", *row)
+        if number is None:
+            store.run("INSERT INTO copies VALUES (NULL, ?, ?, ?, ?, ?)", *row)
+            [(number,)] = store.run("SELECT last_insert_rowid()")
         if long:
             latest = "SELECT id FROM copies WHERE target = ?1 ORDER BY id DESC LIMIT ?2"
             older = (
