@@ -17,22 +17,15 @@ from benchmarks.store import Store, markdown, read_data, write_section
 from benchmarks.suite.peers import standard_inputs
 from headstart import Session
 
-# Two classes and mixed columns; six classes and 36 numbers; 26 classes; a numeric target.
-TARGETS = (("adult", "class"), ("satimage", "class"), ("letter", "class"), ("adult", "age"))
-ROWS = (5000, 50_000)
+# Two classes and mixed columns; 26 classes; a numeric target.
+TARGETS = (("adult", "class"), ("letter", "class"), ("adult", "age"))
+# Rows and labels.
+SIZES = ((5000, 50), (5000, 2000), (50_000, 500))
 # Steps at each number of labels: enough for the dearest members to be fitted again on the way.
-STEPS = {50: 30, 250: 55, 500: 105, 2000: 105}
+STEPS = {50: 30, 500: 105, 2000: 105}
 # Noise, in deviations, that keeps the repeated rows of a lengthened table from being copies.
 JITTER = 0.05
-HEADER = (
-    "median",
-    "mean",
-    "extra trees",
-    "longest",
-    "steps longer than the trees",
-    "first call",
-    "peak memory, MB",
-)
+HEADER = ("median", "longest", "extra trees", "first call", "peak memory, MB")
 
 
 def lengthened(name: str, target: str, rows: int) -> tuple[pd.DataFrame, pd.Series]:
@@ -86,13 +79,13 @@ def time_steps(
 
 def cells(run: dict[str, Any]) -> list[str]:
     """A run's figures, in the order of ``HEADER``."""
-    times = (f"{run[name]:.2f}" for name in ("median", "mean", "extra_trees", "longest"))
-    return [*times, f"{run['share_longer']:.0%}", f"{run['first']:.0f}", f"{run['peak_mb']:,}"]
+    times = (f"{run[name]:.2f}" for name in ("median", "longest", "extra_trees"))
+    return [*times, f"{run['first']:.0f}", f"{run['peak_mb']:,}"]
 
 
 def main() -> None:
     store, lines = Store("latency"), []
-    for (table, target), rows, labels in product(TARGETS, ROWS, STEPS):
+    for (table, target), (rows, labels) in product(TARGETS, SIZES):
         case = {"table": table, "target": target, "rows": rows, "labels": labels}
         run = store.run(partial(in_a_new_process, measure, **case), **case)
         name = table if target == "class" else f"{table}, {target}"

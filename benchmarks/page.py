@@ -23,7 +23,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.latency import lengthened
 from benchmarks.store import Store, markdown, write_section
-from benchmarks.text.growth import spliced_texts
+from benchmarks.text.spliced import spliced_texts
 
 TABLES = ("adult", "tweets")
 ROWS = (5000, 50_000)

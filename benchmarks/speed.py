@@ -1,26 +1,23 @@
 """The time of ``fit`` and ``predict_proba`` at 50 labels: python -m benchmarks.speed.
 
-headstart, its release and CatBoost each have a process of their own, and take turns on each table.
+headstart and CatBoost each have a process of their own, and take turns on each table.
 """
 
-import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
-from importlib import import_module
 from multiprocessing import get_context
 
 import numpy as np
 
 from benchmarks.processes import timed
-from benchmarks.releases import source_of
 from benchmarks.store import Store, markdown, write_section
 from benchmarks.suite.peers import PEERS, catboost_inputs
 from benchmarks.suite.protocol import draw, split, tables
+from headstart import HeadstartClassifier
 
-RELEASE = "5013236"
-METHODS = ("headstart", f"release {RELEASE}", "CatBoost")
+METHODS = ("headstart", "CatBoost")
 LABELS = 50
 # The test rows, drawn again until there are so many.
 PREDICTED_ROWS = 20_000
@@ -35,9 +32,7 @@ def measure(method: str, table: str) -> dict[str, float]:
         fit = partial(PEERS[method](0).fit, pool.iloc[rows], data.pool_y[rows], cat_features=text)
     else:
         y = np.where(np.isin(np.arange(len(data.pool)), rows), data.pool_y, np.nan)
-        fit = partial(
-            import_module("headstart").HeadstartClassifier(random_state=0).fit, data.pool, y
-        )
+        fit = partial(HeadstartClassifier(random_state=0).fit, data.pool, y)
     model, fitting = timed(fit)
     _, predicting = timed(partial(model.predict_proba, new))
     return {"fit": round(fitting, 3), "rows_a_second": round(PREDICTED_ROWS / predicting)}
@@ -46,8 +41,6 @@ def measure(method: str, table: str) -> dict[str, float]:
 def _prepare(method: str) -> None:
     """Runs first in each method's process, so that no table's time includes an import."""
     warnings.simplefilter("ignore")
-    if method == METHODS[1]:
-        sys.path.insert(0, str(source_of(method)))
     measure(method, tables()[1])
 
 

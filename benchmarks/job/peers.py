@@ -25,7 +25,7 @@ FOR_TEXT = ("MiniLM and the other columns", "TF-IDF and the other columns")
 
 def peers(table: str) -> dict[str, Callable[[int], dict[str, Any]]]:
     """Each peer that suits this table, as a function of the seed."""
-    names = FOR_TEXT if table.startswith("text/") else FOR_ORDINARY
+    names = FOR_TEXT if "text/" in table else FOR_ORDINARY
     return {name: partial(rounds, name, table) for name in names}
 
 
@@ -60,5 +60,5 @@ def _model_and_inputs(name: str, table: str, seed: int) -> tuple[BaseEstimator, 
     X = job(table).X
     if name in TEXT_PEERS:
         peer = TEXT_PEERS[name]
-        return peer.model, peer.inputs(table.removeprefix("text/"))[: len(X)]
+        return peer.model, peer.inputs(table.split("/")[1])[: len(X)]
     return PEERS[name](seed), standard_inputs().fit_transform(X)

@@ -1,4 +1,4 @@
-"""The tables that are to be finished: those of the suite, the business tables and the text."""
+"""The tables that are to be finished: the fresh ones, and those used in development."""
 
 from functools import cache
 from typing import NamedTuple
@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from benchmarks import fresh
 from benchmarks.store import read_data
 from benchmarks.suite.protocol import split_table
 from benchmarks.suite.protocol import tables as tables_in
 
+FRESH = {"fresh text": fresh.TEXTS, "fresh numbers": fresh.ORDINARY}
 GROUPS = ("suite", "business", "text")
 ROWS = 4000
 FIRST_LABELS = 20
@@ -25,13 +27,18 @@ class Job(NamedTuple):
 
 def tables(*groups: str) -> list[str]:
     """By folder and name, such as ``suite/adult``."""
-    return [f"{group}/{name}" for group in groups or GROUPS for name in tables_in(group)]
+    return [
+        f"{group}/{name}"
+        for group in groups or GROUPS
+        for name in FRESH.get(group) or tables_in(group)
+    ]
 
 
 @cache
 def job(table: str, rows: int | None = ROWS) -> Job:
     """The first rows of the suite's shuffled sample, with no test rows set aside."""
-    data = split_table(read_data(table))
+    group, name = table.split("/")
+    data = split_table(fresh.read_fresh(name) if group in FRESH else read_data(table))
     X, truth = pd.concat([data.pool, data.test]), np.r_[data.pool_y, data.test_y]
     return Job(X[:rows], truth[:rows], data.class_names)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.job.counts import score_counts
 from benchmarks.job.peers import ACCURACY, peers
-from benchmarks.job.tables import first_rows, job, tables
+from benchmarks.job.tables import FRESH, GROUPS, first_rows, job, tables
 from benchmarks.store import Store
 from headstart import Session
 from headstart.labeling.job import RankingsInMemory
@@ -22,7 +22,7 @@ AUDITS = 30
 def finish(table: str, seed: int) -> dict[str, Any]:
     """From the peers' first rows on, whole jobs that differ in the audit's order alone."""
     X, truth, names = job(table)
-    session = Session(X, task="classification", second_look=False, random_state=seed, verbose=False)
+    session = Session(X, task="classification", random_state=seed, verbose=False)
     first, y, runs = first_rows(truth, seed), names[truth], []
     session.label(first, y[first], reason="random")
     start = replace(session._job, rankings=RankingsInMemory(most=1000))
@@ -52,7 +52,7 @@ def _one_job(session: Session, y: np.ndarray) -> dict[str, Any]:
 
 def run(chosen: list[str] | None = None) -> None:
     ours, others = Store("job"), Store("job_peers")
-    for table in chosen or tables():
+    for table in chosen or tables(*FRESH, *GROUPS):
         for name, measure in peers(table).items():
             others.run(partial(measure, 0), method=name, table=table, draw=0)
         ours.run(partial(finish, table, 0), table=table, draw=0)

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable, Collection
 
-from benchmarks.text import growth, latency, office, page, peers, runs, setfit_peer
+from benchmarks.text import latency, office, page, peers, runs, setfit_peer
 from benchmarks.text.tables import ALL_TABLES
 
 HEADSTART_PARTS: dict[str, Callable[[Collection[str]], None]] = {
@@ -13,7 +13,6 @@ HEADSTART_PARTS: dict[str, Callable[[Collection[str]], None]] = {
     "names": runs.names_alone,
     "meaningless": runs.meaningless_names,
     "images": runs.images,
-    "growth": growth.run,
     "latency": latency.run,
 }
 PARTS = {"peers": peers.run, "setfit": setfit_peer.run, "office": office.run, **HEADSTART_PARTS}

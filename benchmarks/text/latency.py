@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 from sklearn.decomposition import TruncatedSVD
 
-from benchmarks.latency import time_steps
-from benchmarks.store import Store
+from benchmarks.latency import HEADER, cells, time_steps
+from benchmarks.store import Store, markdown, write_section
 from benchmarks.text.features import other_columns, tfidf
 from benchmarks.text.protocol import among
 from benchmarks.text.tables import read_table
@@ -37,3 +37,9 @@ def run(chosen: Collection[str]) -> None:
     store = Store(STORE)
     for table, labels in product(among(TABLES, chosen), LABELS):
         store.run(partial(measure, table, labels), table=table, labels=labels)
+
+
+def write() -> None:
+    lines = [[run["table"], run["labels"], *cells(run)] for run in Store(STORE).rows]
+    table = markdown(["table", "labels", *HEADER], lines)
+    write_section("benchmarks/speed.md", "text latency", table)

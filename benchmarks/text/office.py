@@ -2,9 +2,7 @@
 
 from collections.abc import Collection
 from functools import partial
-from typing import Any
 
-from benchmarks.releases import RELEASE, call
 from benchmarks.store import Store
 from benchmarks.text import peers
 from benchmarks.text.fits import VARIANTS, measure
@@ -14,15 +12,10 @@ from benchmarks.text.vector_cache import warm
 
 STORE = "text_office"
 PEERS = ("MiniLM and the other columns", "TF-IDF and the other columns")
-METHODS = (*VARIANTS, RELEASE, *PEERS)
-
-
-def warm_measure(**case: Any) -> dict[str, Any]:
-    return warm(measure, **case)
+METHODS = (*VARIANTS, *PEERS)
 
 
 def run(chosen: Collection[str]) -> None:
     methods = {name: partial(warm, measure, variant=name) for name in VARIANTS}
-    methods[RELEASE] = partial(call, RELEASE, warm_measure)
     methods |= {name: partial(peers.measure, peers.TEXT_PEERS[name]) for name in PEERS}
     run_draws(Store(STORE), methods, among(OFFICE_TABLES, chosen), DRAWS)

@@ -4,17 +4,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from benchmarks import latency as suite_latency
 from benchmarks.store import Store, markdown, write_section
 from benchmarks.suite.protocol import covered
-from benchmarks.text import growth, latency, office, peers, runs, setfit_peer
+from benchmarks.text import latency, office, peers, runs, setfit_peer
 from benchmarks.text.fits import DEFAULT, VARIANTS
 from benchmarks.text.protocol import DRAWS, FEW_LABELS
 from benchmarks.text.tables import IMAGE_TABLES, OFFICE_TABLES, SETFIT_TABLES, TEXT_TABLES
 
 PAGE = "text-benchmarks.md"
 NOT_RUN = "not run"
-HEADLINE = (*VARIANTS, "MiniLM and the other columns", "TF-IDF and the other columns")
 SCORES = {"accuracy": ".1f", "macro_f1": ".1f", "log_loss": ".3f"}
 SCORE_HEADER = ("accuracy", "macro F1", "log loss", "interval covers", "median width")
 
@@ -24,23 +22,17 @@ def main() -> None:
     for labels in DRAWS:
         write_section(PAGE, f"means-{labels}", _means(results, labels))
         write_section(PAGE, f"tables-{labels}", _by_table(results, labels))
-    write_section("../README.md", "text-headline", _headline(results))
     write_section(PAGE, "office", _office(_read(office.STORE)))
     write_section(PAGE, "names", _names(results))
+    latency.write()
     write_section(PAGE, "images", _images(results))
-    # A table of times stays as it is until today's code has been timed.
-    if Store(runs.COLD_STORE).rows:
-        write_section(PAGE, "setfit", _setfit(_read(setfit_peer.STORE, runs.COLD_STORE)))
-    if Store(growth.STORE).rows:
-        write_section(PAGE, "growth", _growth())
-    if Store(latency.STORE).rows:
-        write_section(PAGE, "latency", _latency())
+    write_section(PAGE, "setfit", _setfit(_read(setfit_peer.STORE, runs.COLD_STORE)))
 
 
 def _read(*stores: str) -> pd.DataFrame:
     """Two processes that were given the same table have stored its runs twice."""
     key = ["method", "table", "labels", "draw"]
-    columns = [*key, *SCORES, "low", "high", "fit_seconds", "predict_seconds"]
+    columns = [*key, *SCORES, "low", "high"]
     rows = [row for name in stores for row in Store(name).rows]
     return pd.DataFrame(rows, columns=columns).drop_duplicates(key)
 
@@ -67,14 +59,6 @@ def _score_cells(found: pd.DataFrame) -> list[str]:
         return [*cells, "", ""]
     share, width = covered(found)
     return [*cells, f"{share:.0%}", f"{width:.1f}"]
-
-
-def _headline(results: pd.DataFrame) -> str:
-    lines = [
-        [labels, *(_mean(_finished(results, x, TEXT_TABLES, labels), "accuracy") for x in HEADLINE)]
-        for labels in DRAWS
-    ]
-    return markdown(["labels", *HEADLINE], lines)
 
 
 def _means(results: pd.DataFrame, labels: int) -> str:
@@ -117,11 +101,10 @@ def _office(results: pd.DataFrame) -> str:
 def _setfit(results: pd.DataFrame) -> str:
     lines = []
     for table in SETFIT_TABLES:
-        for run in results[results.table == table].itertuples():
-            figures = run.accuracy, run.macro_f1, run.fit_seconds, run.predict_seconds
-            lines.append([table, run.method, *(f"{figure:.1f}" for figure in figures)])
-    header = ["table", "method", "accuracy", "macro F1", "seconds to fit", "seconds to predict"]
-    return markdown(header, lines)
+        runs = results[results.table == table]
+        cells = (_mean(runs[runs.method == x], "accuracy", "macro_f1") for x in (DEFAULT, "SetFit"))
+        lines.append([table, *cells])
+    return markdown(["table", DEFAULT, "SetFit"], lines)
 
 
 def _names(results: pd.DataFrame) -> str:
@@ -141,24 +124,3 @@ def _images(results: pd.DataFrame) -> str:
         for method in (DEFAULT, *peers.IMAGE_PEERS)
     ]
     return markdown(["table", "method", *SCORE_HEADER], lines)
-
-
-def _growth() -> str:
-    stored, lines = {(run["method"], run["rows"]): run for run in Store(growth.STORE).rows}, []
-    for method in VARIANTS:
-        small, large = (stored.get((method, rows)) for rows in growth.ROWS)
-        if small and large:
-            seconds = (
-                small["seconds"],
-                large["seconds"],
-                f"{large['seconds'] / small['seconds']:.1f}",
-            )
-            lines.append([method, *seconds, f"{small['peak_mb']:,}", f"{large['peak_mb']:,}"])
-    header = ["", *(f"seconds, {rows:,} texts" for rows in growth.ROWS), "ratio"]
-    return markdown([*header, *(f"peak MB, {rows:,} texts" for rows in growth.ROWS)], lines)
-
-
-def _latency() -> str:
-    stored = {(run["table"], run["labels"]): run for run in Store(latency.STORE).rows}
-    lines = [[*key, *suite_latency.cells(stored[key])] for key in sorted(stored)]
-    return markdown(["table", "labels", *suite_latency.HEADER], lines)

@@ -4,6 +4,7 @@ from functools import cache
 
 import pandas as pd
 
+from benchmarks import fresh
 from benchmarks.store import CACHE, data_folder, read_data
 from benchmarks.suite.protocol import Split, split_table
 
@@ -23,18 +24,20 @@ TEXT_COLUMNS = {
     "screening_depression": ["title", "abstract"],
     "sms_spam": ["message"],
     MOVIES: ["sentence"],
-    **{name: ["text"] for name in OFFICE_TABLES},
+    **{name: ["text"] for name in (*OFFICE_TABLES, *fresh.TEXTS)},
 }
-TEXT_TABLES = tuple(name for name in TEXT_COLUMNS if name not in (MOVIES, *OFFICE_TABLES))
+TEXT_TABLES = tuple(x for x in TEXT_COLUMNS if x not in (MOVIES, *OFFICE_TABLES, *fresh.TEXTS))
 SETFIT_TABLES = ("airline_tweets", "financial_phrasebank", "sms_spam", MOVIES)
 IMAGE_TABLES = ("solar_cells", "trashnet")
-ALL_TABLES = (*TEXT_COLUMNS, *IMAGE_TABLES)
+ALL_TABLES = (*TEXT_TABLES, MOVIES, *OFFICE_TABLES, *IMAGE_TABLES)
 PICTURE = "picture"
 
 
 def read_table(name: str) -> pd.DataFrame:
     if name in IMAGE_TABLES:
         return _table_of_paths(name)
+    if name in fresh.TEXTS:
+        return fresh.read_fresh(name)
     if name in OFFICE_TABLES:
         return read_data(f"office/{name}")
     return read_data(f"{'extra' if name == MOVIES else 'text'}/{name}")

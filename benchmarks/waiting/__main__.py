@@ -1,6 +1,5 @@
-"""python -m benchmarks.waiting [PART ...]. The machine should be idle and have two cores."""
+"""python -m benchmarks.waiting. The machine should be idle and have two cores."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -8,74 +7,45 @@ from itertools import product
 from statistics import median
 from typing import Any
 
-from benchmarks.releases import RELEASE, TODAY, call
 from benchmarks.store import Store, markdown, write_section
-from benchmarks.waiting import commands, encoders, sessions
+from benchmarks.waiting import commands, encoders, memory
+from benchmarks.waiting.process import call
 
-VERSIONS = (RELEASE, TODAY)
-STEP_TABLES = ("adult", "satimage", "letter")
-# The versions take turns, since a machine's speed drifts.
+PAGE = "benchmarks/speed.md"
 TURNS = 3
-Table = tuple[list[str], list[list[Any]]]
 
 
-def _run(version: str, work: Callable[..., Any], turn: int = 0, **arguments: Any) -> dict[str, Any]:
-    measure = partial(call, version, work, **arguments)
-    return Store("waiting").run(
-        measure, part=work.__name__, version=version, turn=turn, **arguments
-    )
+def _run(work: Callable[..., Any], turn: int = 0, **arguments: Any) -> dict[str, Any]:
+    measure = partial(call, work, **arguments)
+    return Store("waiting").run(measure, part=work.__name__, turn=turn, **arguments)
 
 
-def speeds() -> Table:
-    others = [name for name in encoders.READERS if name not in ("texts", "pictures")]
-    cases = [(f"texts, {name}", TODAY, name) for name in others]
-    cases += [
-        (f"{x}, {version}", version, x) for x in ("texts", "pictures") for version in VERSIONS
-    ]
+def speeds() -> str:
     found = defaultdict(list)
-    for turn, threads, (title, version, reader) in product(range(TURNS), (1, 2), cases):
+    for turn, threads, reader in product(range(TURNS), (1, 2), encoders.READERS):
         if turn == 0 or reader == "texts":
-            run = _run(version, encoders.measure, turn, threads=threads, reader=reader)
-            found[title, threads].append(run["a_second"])
-    lines = [[title, median(found[title, 1]), median(found[title, 2])] for title, *_ in cases]
-    return ["read in a second", "one thread", "two threads"], lines
+            run = _run(encoders.measure, turn, threads=threads, reader=reader)
+            found[reader, threads].append(run["a_second"])
+    titles = {"texts": "texts, headstart", "pictures": "pictures, headstart"}
+    lines = [
+        [titles.get(x, f"texts, {x}"), median(found[x, 1]), median(found[x, 2])]
+        for x in encoders.READERS
+    ]
+    return markdown(["read in a second", "one thread", "two threads"], lines)
 
 
-def first_guess() -> Table:
-    def opened(version: str, encoder: str, turn: int = 0) -> dict[str, Any]:
-        to_the_end = (version, encoder, turn) == (TODAY, "auto", 0)
-        options = {"threads": None, "encoder": encoder, "to_the_end": to_the_end}
-        return _run(version, commands.first_guess, turn, **options)
+def waits() -> str:
+    options = {"threads": None, "encoder": "auto"}
+    opened = [_run(commands.first_guess, x, **options, to_the_end=x == 0) for x in range(TURNS)]
+    lines = [
+        ["the page's first guess on 5,000 new tweets", median(run["first"] for run in opened)],
+        ["until the encoder has read them all", opened[0]["last"]],
+        ["a later round of `label` on 2,000 tweets", _run(commands.later_rounds)["new_labels"]],
+    ]
+    peak = f"A fit on 50,000 new short texts peaks at {_run(memory.memory)['peak_mb']:,} MB."
+    return f"{markdown(['', 'seconds'], lines)}\n\n{peak}"
 
-    runs = [opened(TODAY, x, turn) for turn, x in product(range(TURNS), ("auto", "ngrams"))]
-    today = [median(run["first"] for run in runs[i::2]) for i in (1, 0)]
-    released = [opened(RELEASE, encoder)["first"] for encoder in ("ngrams", "auto")]
-    header = ["seconds", "first guess, n-grams alone", "first guess, default", "every vector"]
-    return header, [[RELEASE, *released, released[1]], [TODAY, *today, runs[0]["last"]]]
-
-
-def rounds() -> Table:
-    cases = {f"{RELEASE}, `--no-tuning`": (RELEASE, ["--no-tuning"]), TODAY: (TODAY, [])}
-    runs = {x: _run(v, commands.later_rounds, options=options) for x, (v, options) in cases.items()}
-    lines = [[title, run["new_labels"], run["unchanged"]] for title, run in runs.items()]
-    return ["seconds", "after ten new labels", "on the same file again"], lines
-
-
-def steps() -> Table:
-    lines = []
-    for table, version in product(STEP_TABLES, VERSIONS):
-        run = _run(version, sessions.steps, table=table)
-        lines.append([table, version, *(f"{run[x]:.2f}" for x in ("first", "mean", "longest"))])
-    return ["table", "seconds", "first call", "mean step", "longest step"], lines
-
-
-def memory() -> Table:
-    lines = [[x, f"{_run(x, sessions.memory)['peak_mb']:,}"] for x in VERSIONS]
-    return ["", "peak memory, MB"], lines
-
-
-PARTS = {part.__name__: part for part in (speeds, first_guess, rounds, steps, memory)}
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or PARTS:
-        write_section("speed.md", name, markdown(*PARTS[name]()))
+    write_section(PAGE, "waits", waits())
+    write_section(PAGE, "encoders", speeds())

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.store import CACHE
-from benchmarks.text.growth import spliced_texts
+from benchmarks.text.spliced import spliced_texts
 from benchmarks.text.tables import read_table
 from headstart import Embedder
 
@@ -61,7 +61,7 @@ def _wait(address: str, is_done: Callable[[dict[str, Any]], Any]) -> None:
         time.sleep(0.1)
 
 
-def later_rounds(options: list[str]) -> dict[str, float]:
+def later_rounds() -> dict[str, float]:
     """The median seconds of a round after the suggested rows are labeled, and of its repetition."""
     table = read_table("airline_tweets").sample(ROUND_ROWS, random_state=0).reset_index(drop=True)
     truth, rows = table.pop("class"), np.random.default_rng(0).permutation(ROUND_ROWS)
@@ -69,12 +69,12 @@ def later_rounds(options: list[str]) -> dict[str, float]:
         os.environ["HEADSTART_CACHE"] = str(_vectors_of(table, Path(folder)))
         path, times = Path(folder, "tweets.csv"), []
         table.assign(label=truth[rows[:ROUND_LABELS]]).to_csv(path, index=False)
-        path = _round(path, options)[0]
+        path = _round(path)[0]
         for _ in range(ROUNDS):
             copy = pd.read_csv(path, dtype=str, keep_default_na=False)
             copy["label"] = copy["label"].mask(copy["label_label_next"] != "", truth)
             copy.to_csv(path, index=False)
-            (_, new), (path, again) = _round(path, options), _round(path, options)
+            (_, new), (path, again) = _round(path), _round(path)
             times.append((new, again))
     return dict(zip(("new_labels", "unchanged"), np.median(times, axis=0).round(1), strict=True))
 
@@ -86,7 +86,7 @@ def _vectors_of(table: pd.DataFrame, folder: Path) -> Path:
     return Path(shutil.copytree(CACHE / "tweets", folder / "cache"))
 
 
-def _round(path: Path, options: list[str]) -> tuple[Path, float]:
+def _round(path: Path) -> tuple[Path, float]:
     command, began = [*HEADSTART, "label", path, "--target=label", "--json"], time.perf_counter()
-    printed = subprocess.run([*command, *options], check=True, capture_output=True).stdout
+    printed = subprocess.run(command, check=True, capture_output=True).stdout
     return Path(json.loads(printed)["out"]), time.perf_counter() - began

@@ -1,4 +1,4 @@
-"""A session's longest step, and the memory of a fit on many texts."""
+"""The memory of a fit on many texts."""
 
 import os
 import tempfile
@@ -6,17 +6,11 @@ import tempfile
 import numpy as np
 import pandas as pd
 
-from benchmarks import latency
 from benchmarks.processes import peak_mb
-from benchmarks.text.growth import spliced_texts
+from benchmarks.text.spliced import spliced_texts
 from headstart import HeadstartClassifier, starts
 
-STEP_ROWS, STEP_LABELS = 5000, 2000
 MEMORY_TEXTS, MEMORY_LABELS = 50_000, 50
-
-
-def steps(table: str) -> dict[str, float]:
-    return latency.measure(table, "class", STEP_ROWS, STEP_LABELS)
 
 
 def memory() -> dict[str, int]:
