@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from headstart import Session
 from headstart.errors import InputError
+from headstart.labeling.doubts import doubts
 from tests.labeling.jobs import QUICK, tickets
 
 
@@ -24,6 +26,19 @@ def test_every_label_is_ranked_and_the_doubts_add_up_to_the_wrong_ones(planted):
     assert len(set(found.index[:60]) & set(wrong)) >= 57
     assert (found["suggested"][wrong] == truth[wrong]).mean() > 0.9
     assert 30 < found["doubt"].sum() < 90
+
+
+def test_a_label_that_the_model_agrees_with_is_no_slip_however_many_others_are(planted):
+    job = planted[0]._job
+    own = job.state.outputs(job.state.values)
+    # A slip among the surest rows implies further ones, and the next two rows are the least sure.
+    surety = np.r_[1e-6, 0.6, 0.6, np.full(len(own) - 3, 0.999)][:, None]
+    probabilities = np.where(own, surety, 0.0)
+    probabilities[range(len(own)), (own.argmax(axis=1) + 1) % 3] = 1 - surety[:, 0]
+    held_out = pd.DataFrame(probabilities, columns=job.state.classes)
+    found = doubts(job.state, job.record, job.held, held_out)
+    assert (found.table["doubt"][[0, 1, 2]] > 0.7).all()
+    assert found.slips().index.tolist() == [0]
 
 
 def test_a_label_that_was_confirmed_is_not_doubted_again(planted):

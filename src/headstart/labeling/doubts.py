@@ -19,6 +19,8 @@ from headstart.starts.scoring import fit_scorer
 
 # Holding out one of fewer rows leaves too little of its class to judge by.
 LEAST_CLASS_ROWS = 4
+# More would bury the warning, and a smaller doubt would too often be a false alarm.
+MOST_SLIPS, SLIP_DOUBT = 10, 0.7
 
 # A check changes no first label, so the fit that judges them lasts through a cleaning.
 _latest: WeakKeyDictionary[Representation, tuple[Any, pd.DataFrame]] = WeakKeyDictionary()
@@ -30,10 +32,20 @@ class Doubts(NamedTuple):
     ----------
     table : by row, the worst first: the ``label``, a ``suggested`` other one, and the ``doubt``.
     wrong : how many of those labels are likely to be wrong, and the ends of a 90% interval.
+    contradicted : a mask over the table, of the labels that are less likely than the suggestion.
     """
 
     table: pd.DataFrame
     wrong: tuple[int, int, int]
+    contradicted: np.ndarray
+
+    def slips(self) -> pd.Series:
+        """The suggestions that someone who has not asked for doubts is told of.
+
+        A high rate of slips lends doubt even to labels that the model agrees with.
+        """
+        is_plain = self.contradicted & (self.table["doubt"] > SLIP_DOUBT)
+        return self.table["suggested"][is_plain].head(MOST_SLIPS)
 
 
 def held_out(state: LabelState, *, whole: bool) -> pd.DataFrame:
@@ -91,4 +103,5 @@ def doubts(
     # Beside the doubt about the rate, there is the luck of these very rows.
     fewest, most = poisson.interval(COVERAGE, likely + 1e-9)
     wrong = round(likely), round(min(low, fewest)), round(max(high, most))
-    return Doubts(table.iloc[order[is_open[order]]], wrong)
+    listed = order[is_open[order]]
+    return Doubts(table.iloc[listed], wrong, (found.argmax(axis=1) != labels)[listed])

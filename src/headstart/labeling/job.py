@@ -42,8 +42,6 @@ KEPT_RANKINGS = 8
 AUDIT_WORTH = 0.6
 # With fewer of them, the counts rest on the other random labels too.
 LEAST_COUNTED = 20
-# Someone who has not asked for doubts is told only of so many, with more doubt than this.
-MOST_SLIPS, SLIP_DOUBT = 10, 0.7
 
 
 class Rankings(Protocol):
@@ -328,8 +326,7 @@ class Job:
     def findings(self) -> list[Finding]:
         found: list[Finding] = []
         if doubted := self.quick_doubts:
-            worst = doubted.table[doubted.table["doubt"] > SLIP_DOUBT][:MOST_SLIPS]
-            found += map(PossibleSlip, worst.index.tolist(), worst["suggested"].tolist())
+            found += (PossibleSlip(int(row), x) for row, x in doubted.slips().items())
         findings = review(self.state)
         if self.setup.earlier:
             shares = self.counts() / len(self.record) if self.can_count else None

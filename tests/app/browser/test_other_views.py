@@ -14,18 +14,19 @@ def test_a_slip_that_is_confirmed_leaves_the_list_for_good(open_tab, show, whole
     whole.assign(kind=whole["kind"][::3]).to_csv("fruit.csv", index=False)
     tab = open_tab("fruit.csv", learn=True, start="auto")
     tab.label(100, "pear")
-    page, none = show(tab, "progress"), "None of your labels looks like a slip."
+    page = show(tab, "progress")
     if way == "button":
         page.button("Row 102 is right").click()
     else:
         page.button("Look again at row 102").dblclick()
         page.gives("\n", "pear")
-    expect(page.page.get_by_text(none)).to_be_visible()
+    expect(page.button("Row 102 is right")).to_be_hidden()
     page.page.close()
     tab = open_tab("fruit.csv", learn=True, start="auto")
     tab.settle()
     page = show(tab, "progress")
-    expect(page.page.get_by_text(none)).to_be_visible()
+    expect(page.page.get_by_role("heading", name="Possible slips")).to_be_visible()
+    expect(page.button("Row 102 is right")).to_be_hidden()
     tab.undo()
     expect(page.button("Row 102 is right")).to_be_visible()
 

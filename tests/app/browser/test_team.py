@@ -37,7 +37,7 @@ def test_doubted_labels_are_checked_one_after_another(open_tab, show, whole):
     whole.to_csv("fruit.csv", index=False)
     page = show(tab := open_tab("fruit.csv", learn=True), "progress")
     page.button("Check the doubtful labels").click()
-    expect(page.page.locator(".guess")).to_contain_text("Your other labels point to")
+    expect(page.page.locator(".guess")).to_contain_text("The likeliest other class is")
     skipped, kept = page.press("ArrowRight"), page.press("Enter")
     page.answer_until(truth.map(tab.job.keys), "h2:text-is('You may stop')")
     assert skipped in wrong and [x for x in wrong if tab.labels[x] != truth[x]] == [kept]

@@ -33,9 +33,9 @@ const OWED =
   "You skipped this row. The promise needs a label on it, " +
   "so if you cannot decide, give it a class such as “unclear”.";
 
-/** What speaks against a row's label: the class that the others point to, or people's answers. */
+/** What speaks against a row's label: the likeliest other class, or people's answers. */
 const objections = ({ suggested, answers, why }) => [
-  suggested && el("p", "Your other labels point to ", el("b", { dir: "auto" }, suggested), "."),
+  suggested && el("p", "The likeliest other class is ", el("b", { dir: "auto" }, suggested), "."),
   answers.length > 1 &&
     answers.map(({ label, people }) =>
       el("p", el("b", el("bdi", label)), `: ${people.join(", ")}`),
