@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
@@ -54,9 +54,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("open", cls=_Command)(open_page)
-for command in (label, discover, predict, rules, compare, export, demo):
-    app.command(cls=_Command)(command)
+app.command("open", cls=_Command, rich_help_panel="Label a table")(open_page)
+_PANELS: dict[str, list[Callable[..., None]]] = {
+    "Label a table": [label, discover],
+    "Use the model": [predict, export],
+    "Look at the methods": [rules, compare, demo],
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        app.command(cls=_Command, rich_help_panel=panel)(command)
 
 
 @app.callback(invoke_without_command=True)
@@ -64,9 +70,11 @@ def headstart(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Label a table from a few labeled rows, with an honest estimate of the accuracy.
+    """Label a few rows of a table, and get it back with every row labeled.
 
-    Example: headstart open patients.xlsx
+    To try it: headstart open --demo
+
+    Example: headstart open tickets.xlsx
     """
     if version or context.invoked_subcommand is None:
         typer.echo(f"headstart {__version__}" if version else context.get_help())

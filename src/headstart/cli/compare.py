@@ -40,7 +40,7 @@ def compare(
     quiet: o.Quiet = False,
     as_json: o.Json = False,
 ) -> None:
-    """Try the starts, logistic regression and a forest on your labels, on the same folds.
+    """Compare headstart's methods, logistic regression and a forest on your labels.
 
     Example: headstart compare patients.xlsx --target diagnosis --start auto,fisher,tree
     """

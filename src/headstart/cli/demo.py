@@ -39,7 +39,5 @@ def _lines(result: "Demo") -> Iterator[str]:
     yield from table([[name, f"{accuracy:.1%}"] for name, accuracy in result.accuracy.items()])
     yield ""
     yield from (
-        _lines(result.text)
-        if result.text
-        else ["On your own table: headstart label FILE --target COLUMN"]
+        _lines(result.text) if result.text else ["To label a table yourself: headstart open --demo"]
     )

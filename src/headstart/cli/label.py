@@ -23,32 +23,56 @@ def label(
     file: o.TableFile,
     target: o.Target,
     out: o.Out = None,
-    save_model: Annotated[
-        Path | None, Option(metavar="FILE", help="Also save the model, for predict and export.")
-    ] = None,
     report: Annotated[
         Path | None, Option(metavar="FILE", help="Also write a report, as one HTML file.")
     ] = None,
+    accuracy: o.Accuracy = None,
+    classes: o.Classes = None,
     suggest: Annotated[
         int | None,
         Option(
             metavar="N",
             min=0,
             help="Rows to label next: 10, or 20 at first. With a goal the number grows.",
+            rich_help_panel=o.SORTING,
         ),
     ] = None,
-    accuracy: o.Accuracy = None,
-    find: o.Find = None,
-    recall: o.Recall = None,
+    guesses: o.Guesses = None,
+    guess_confidence: o.GuessConfidence = None,
+    llm: o.Llm = None,
+    llm_url: o.LlmUrl = None,
+    llm_limit: o.LlmLimit = None,
+    codebook: o.CodebookFile = None,
+    task: o.TaskKind = None,
+    tag_columns: o.TagColumns = False,
     margin: o.Margin = None,
     by: o.By = None,
+    find: o.Find = None,
+    recall: o.Recall = None,
+    learn_from: o.LearnFrom = None,
+    keep_changed: Annotated[
+        bool,
+        Option(
+            "--keep-changed",
+            help="Keep stored labels whose rows have other cells now.",
+            rich_help_panel=o.NEXT_FILE,
+        ),
+    ] = False,
     clean: o.Clean = False,
     second_look: o.SecondLook = True,
+    raters: o.Raters = None,
+    rules: o.RulesFile = None,
+    save_model: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Also save the model, for predict and export.",
+            rich_help_panel=o.SHIPPING,
+        ),
+    ] = None,
     probabilities: o.Probabilities = False,
-    tag_columns: o.TagColumns = False,
-    keep_changed: Annotated[
-        bool, Option("--keep-changed", help="Keep stored labels whose rows have other cells now.")
-    ] = False,
+    tuning: o.Tuning = False,
+    scheduler: o.Scheduler = None,
     ignore: o.Ignore = None,
     use: o.Use = None,
     categorical: o.Categorical = None,
@@ -56,21 +80,9 @@ def label(
     text: o.Text = None,
     images: o.Images = None,
     group: o.Group = None,
-    task: o.TaskKind = None,
     missing_label: o.MissingLabel = None,
-    raters: o.Raters = None,
-    guesses: o.Guesses = None,
-    guess_confidence: o.GuessConfidence = None,
-    llm: o.Llm = None,
-    llm_url: o.LlmUrl = None,
-    llm_limit: o.LlmLimit = None,
     start: o.StartName = "auto",
-    classes: o.Classes = None,
-    codebook: o.CodebookFile = None,
-    rules: o.RulesFile = None,
-    learn_from: o.LearnFrom = None,
     encoder: o.EncoderName = "auto",
-    tuning: o.Tuning = False,
     class_weight: o.ClassWeight = None,
     seed: o.Seed = 0,
     device: o.Device = "auto",
@@ -78,13 +90,12 @@ def label(
     encoding: o.Encoding = None,
     decimal: o.Decimal = None,
     header: o.Header = None,
-    scheduler: o.Scheduler = None,
     quiet: o.Quiet = False,
     as_json: o.Json = False,
 ) -> None:
-    """Label every row of a table from the few that you labeled, and suggest the next ones.
+    """Label a table in your spreadsheet program. Each run numbers the rows to label next.
 
-    Example: headstart label patients.xlsx --target diagnosis --report report.html
+    Example: headstart label tickets.xlsx --target topic --accuracy 0.95
     """
     with loading_libraries():
         from headstart.workflows import label as workflow

@@ -10,14 +10,14 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from headstart.cli import options as o
 from headstart.cli.printing import notify
+from headstart.errors import InputError
 from headstart.importing import loading_libraries
 from headstart.workflows.options import Columns, File, Fitting, Knowledge, Wishes
 
-_TEAM = "A team"
 _REDIRECT = """<!doctype html>
 <meta http-equiv="refresh" content="0; url={address}">
 <title>headstart</title>
@@ -26,7 +26,10 @@ _REDIRECT = """<!doctype html>
 
 
 def open_page(
-    file: o.TableFile,
+    file: Annotated[Path | None, Argument(metavar="FILE", help=o.FORMATS)] = None,
+    demo: Annotated[
+        bool, Option("--demo", help="Try it on made-up tickets, in place of a file of your own.")
+    ] = False,
     target: Annotated[
         str | None,
         Option(
@@ -38,27 +41,38 @@ def open_page(
         Option(metavar="N", min=0, max=65535, show_default=False, help="By default any free one."),
     ] = 0,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    accuracy: o.Accuracy = None,
+    classes: o.Classes = None,
+    guesses: o.Guesses = None,
+    guess_confidence: o.GuessConfidence = None,
+    llm: o.Llm = None,
+    llm_url: o.LlmUrl = None,
+    llm_limit: o.LlmLimit = None,
+    codebook: o.CodebookFile = None,
+    task: o.TaskKind = None,
+    margin: o.Margin = None,
+    by: o.By = None,
+    find: o.Find = None,
+    recall: o.Recall = None,
+    learn_from: o.LearnFrom = None,
+    clean: o.Clean = False,
+    second_look: o.SecondLook = True,
     invite: Annotated[
         list[str] | None,
-        Option(metavar="NAMES", help="Print a link for each, as Ana,Ben.", rich_help_panel=_TEAM),
+        Option(metavar="NAMES", help="Print a link for each, as Ana,Ben.", rich_help_panel=o.TEAM),
     ] = None,
     host: Annotated[
         str | None,
-        Option(metavar="ADDRESS", help="This machine's name, for others.", rich_help_panel=_TEAM),
+        Option(metavar="ADDRESS", help="This machine's name, for others.", rich_help_panel=o.TEAM),
     ] = None,
     certificate: Annotated[
-        Path | None, Option(metavar="FILE", help="For --host, as PEM.", rich_help_panel=_TEAM)
+        Path | None, Option(metavar="FILE", help="For --host, as PEM.", rich_help_panel=o.TEAM)
     ] = None,
     key: Annotated[
-        Path | None, Option(metavar="FILE", help="The certificate's key.", rich_help_panel=_TEAM)
+        Path | None, Option(metavar="FILE", help="The certificate's key.", rich_help_panel=o.TEAM)
     ] = None,
-    accuracy: o.Accuracy = None,
-    find: o.Find = None,
-    recall: o.Recall = None,
-    margin: o.Margin = None,
-    by: o.By = None,
-    clean: o.Clean = False,
-    second_look: o.SecondLook = True,
+    raters: o.Raters = None,
+    rules: o.RulesFile = None,
     ignore: o.Ignore = None,
     use: o.Use = None,
     categorical: o.Categorical = None,
@@ -66,19 +80,8 @@ def open_page(
     text: o.Text = None,
     images: o.Images = None,
     group: o.Group = None,
-    task: o.TaskKind = None,
     missing_label: o.MissingLabel = None,
-    raters: o.Raters = None,
-    guesses: o.Guesses = None,
-    guess_confidence: o.GuessConfidence = None,
-    llm: o.Llm = None,
-    llm_url: o.LlmUrl = None,
-    llm_limit: o.LlmLimit = None,
     start: o.StartName = "auto",
-    classes: o.Classes = None,
-    codebook: o.CodebookFile = None,
-    rules: o.RulesFile = None,
-    learn_from: o.LearnFrom = None,
     encoder: o.EncoderName = "auto",
     class_weight: o.ClassWeight = None,
     seed: o.Seed = 0,
@@ -92,11 +95,19 @@ def open_page(
 
     Example: headstart open tickets.xlsx
     """
+    if demo == (file is not None):
+        raise InputError("Name one file to label, or give --demo alone to try made-up tickets.")
     with loading_libraries():
         from headstart.app import server
         from headstart.app.team import read_names
         from headstart.app.workspace import Workspace
+        from headstart.workflows import demo_file
 
+    if file is None:
+        file, target = demo_file.demo_file(), target or demo_file.TARGET
+        encoder = "ngrams" if encoder == "auto" else encoder  # so that nothing is downloaded
+        if not demo_file.has_begun() and not (accuracy or find or margin or clean):
+            accuracy, classes = demo_file.ACCURACY, classes or list(demo_file.CLASSES)
     place, names = server.Place.of(host, certificate, key), read_names(invite or ())
     kinds = (
         ignore,

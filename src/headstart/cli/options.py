@@ -24,24 +24,31 @@ def _share(text: str) -> float:
         raise BadParameter(f"write it with a point, such as 0.95 for 95%; got {text!r}") from None
 
 
-def _goal(name: str, text: str) -> object:
-    return Option(name, metavar="SHARE", parser=_share, help=text, rich_help_panel=_GOALS)
+def _goal(name: str, text: str, panel: str) -> object:
+    return Option(name, metavar="SHARE", parser=_share, help=text, rich_help_panel=panel)
 
 
 def _option(name: str, metavar: str | None, text: str, panel: str | None = None) -> object:
     return Option(name, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
 
 
-_READING, _COLUMNS, _FITTING, _PRINTING = "Reading the file", "Columns", "Fitting", "Printing"
-_GOALS, _GUESSES = "Goals", "Someone else's guesses"
+# The panels of --help, most of them named as a page of the guide.
+SORTING = "Sorting a spreadsheet"
+_GUESSES = "Checking a language model's labels"
+_SURVEY = "Coding survey answers"
+_SCREENING = "Screening papers"
+NEXT_FILE = "Next month's file"
+_CLEANING = "Cleaning labels"
+TEAM = "Labeling as a team"
+_RULES = "An expert's rules"
+SHIPPING = "Shipping a model"
+_COLUMNS = "If a column is misread"
+_READING = "If the file is misread"
+_FITTING = "The model"
+_PRINTING = "Printing"
 
-TableFile = Annotated[
-    Path,
-    Argument(
-        metavar="FILE",
-        help="CSV or other delimited text, xlsx, Parquet, ARFF, JSONL, RIS or PubMed.",
-    ),
-]
+FORMATS = "CSV or other delimited text, xlsx, Parquet, ARFF, JSONL, RIS or PubMed."
+TableFile = Annotated[Path, Argument(metavar="FILE", help=FORMATS)]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model saved by --save-model.")]
 Target = Annotated[str, _option("--target", "COLUMN", "The column of labels. Blank is unlabeled.")]
 Out = Annotated[
@@ -49,46 +56,53 @@ Out = Annotated[
     _option("--out", "FILE", "Where to write. By default a free name beside the input."),
 ]
 Probabilities = Annotated[
-    bool, _option("--probabilities", None, "Also add a column with each class's probability.")
+    bool,
+    _option("--probabilities", None, "Also add a column with each class's probability.", SHIPPING),
 ]
 TagColumns = Annotated[
-    bool, _option("--tag-columns", None, "Also add a column of ones and zeros for each tag.")
+    bool,
+    _option("--tag-columns", None, "Also add a column of ones and zeros for each tag.", _SURVEY),
 ]
 
 Accuracy = Annotated[
-    float | None, _goal("--accuracy", "Go on until the file is this accurate, such as 0.95.")
+    float | None,
+    _goal("--accuracy", "Go on until the file is this accurate, such as 0.95.", SORTING),
 ]
 Find = Annotated[
-    str | None, _option("--find", "CLASS", "Go on until this class's rows are found.", _GOALS)
+    str | None, _option("--find", "CLASS", "Go on until this class's rows are found.", _SCREENING)
 ]
-Recall = Annotated[float | None, _goal("--recall", "The share of them to find: 0.95.")]
+Recall = Annotated[
+    float | None, _goal("--recall", "The share of them to find, by default 0.95.", _SCREENING)
+]
 Margin = Annotated[
     float | None,
-    _goal("--margin", "Go on until each class's share is known this closely, such as 0.03."),
+    _goal(
+        "--margin", "Go on until each class's share is known this closely, such as 0.03.", _SURVEY
+    ),
 ]
 By = Annotated[
     str | None,
-    _option("--by", "COLUMN", "Count the classes for each of its values, or months.", _GOALS),
+    _option("--by", "COLUMN", "Count the classes for each of its values, or months.", _SURVEY),
 ]
 Clean = Annotated[
-    bool, _option("--clean", None, "Check the labels that are likeliest to be wrong.", _GOALS)
+    bool, _option("--clean", None, "Check the labels that are likeliest to be wrong.", _CLEANING)
 ]
 SecondLook = Annotated[
     bool,
     _option(
         "--second-look/--no-second-look",
         None,
-        "Whether a few labeled rows come back, which measures your slips. They do by default.",
-        _GOALS,
+        "By default a few labeled rows come back, to measure your own mistakes.",
+        _CLEANING,
     ),
 ]
 Raters = Annotated[
     list[str] | None,
-    _option("--raters", "COLUMNS", "Each holds one person's answers, to be joined.", _COLUMNS),
+    _option("--raters", "COLUMNS", "Each holds one person's answers, to be joined.", TEAM),
 ]
 LearnFrom = Annotated[
     list[str] | None,
-    _option("--learn-from", "FILE", "A file that you labeled before. May be repeated.", _FITTING),
+    _option("--learn-from", "FILE", "A file that you labeled before. May be repeated.", NEXT_FILE),
 ]
 
 Sheet = Annotated[
@@ -138,7 +152,7 @@ TaskKind = Annotated[
         "--task",
         "KIND",
         "classification, tags (several a row) or regression. By default the labels tell.",
-        _COLUMNS,
+        _SURVEY,
     ),
 ]
 MissingLabel = Annotated[
@@ -205,19 +219,19 @@ EncoderName = Annotated[
 ]
 Tuning = Annotated[
     bool,
-    _option("--tuning/--no-tuning", None, "Try tuning the saved model's text encoder.", _FITTING),
+    _option("--tuning/--no-tuning", None, "Try tuning the saved model's text encoder.", SHIPPING),
 ]
 Classes = Annotated[
     list[str] | None,
-    _option("--classes", "NAMES", "The classes, as a,b. Their names label text at once.", _FITTING),
+    _option("--classes", "NAMES", "The classes, as a,b. Their names label text at once.", SORTING),
 ]
 CodebookFile = Annotated[
     Path | None,
-    _option("--codebook", "FILE", "A table with each class's name and definition.", _FITTING),
+    _option("--codebook", "FILE", "A table with each class's name and definition.", _SURVEY),
 ]
 RulesFile = Annotated[
     Path | None,
-    _option("--rules", "FILE", "Rules that predict until your labels outweigh them.", _FITTING),
+    _option("--rules", "FILE", "Rules that predict until your labels outweigh them.", _RULES),
 ]
 ClassWeight = Annotated[
     Weighting | None,
@@ -226,7 +240,12 @@ ClassWeight = Annotated[
 Device = Annotated[str, _option("--device", "NAME", "auto (the default), cpu or cuda.", _FITTING)]
 Scheduler = Annotated[
     str | None,
-    _option("--scheduler", "ADDRESS", "Predict a folder of Parquet files on this Dask cluster."),
+    _option(
+        "--scheduler",
+        "ADDRESS",
+        "Predict a folder of Parquet files on this Dask cluster.",
+        SHIPPING,
+    ),
 ]
 
 Quiet = Annotated[bool, _option("--quiet", None, "Print only warnings and errors.", _PRINTING)]
