@@ -54,7 +54,7 @@ lint: .venv/.dev node_modules/.package-lock.json
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	node_modules/.bin/eslint src/headstart/app/static
+	npm run --silent lint
 
 node_modules/.package-lock.json: package.json package-lock.json
 	npm ci --no-audit --no-fund

@@ -133,7 +133,7 @@ def test_labels_given_in_bulk_are_audited_like_guesses(open_tab, blurred):
     assert (tab.card()["why"], tab.card()["label"]) == ("audit", None)
     tab.label_each(truth[drawn], "audit")
     wrong = (truth != bulk)[drawn].sum()
-    assert wrong and f"wrong on {wrong} of {len(drawn)} audited" in tab.promise[1]
+    assert wrong and f"wrong on {wrong} of {len(drawn)} rows" in tab.promise[1]
 
 
 def test_the_last_queue_goes_on_while_the_next_model_is_fitted(open_tab, blurred, truth):

@@ -121,7 +121,14 @@ def test_the_summary_fits_a_screen_and_shows_the_labels_as_they_are(headstart, s
     assert sum(len(line) // 80 + 1 for line in out.splitlines()) <= 24
     for part in ("32 labeled, 128 unlabeled", "'id' (an ID)", "90% interval", "most common label"):
         assert part in out
-    for part in ("recall", "assumes", "Wrote in_labeled.csv", "Next:", "[bold]a[/x]", ":pear:"):
+    for part in (
+        "the model finds",
+        "assumes",
+        "Wrote in_labeled.csv",
+        "Next:",
+        "[bold]a[/x]",
+        ":pear:",
+    ):
         assert part in out
     assert "\x1b" not in out
 

@@ -177,6 +177,17 @@ def test_the_steps_lead_from_no_labels_to_a_finished_table(payments):
     assert str(step) == "You may stop."
 
 
+def test_the_expected_cost_has_the_lessons_that_even_an_easy_table_is_given(no_pretraining):
+    y = np.arange(1000) % 2
+    X = np.random.default_rng(0).normal(20 * y[:, None], size=(1000, 2))
+    session = Session(X, start="logistic", epochs=0, second_look=False, random_state=0)
+    session.label(range(20), y[:20], reason="random")
+    expected = session.costs(0.9)["expected"].item()
+    while (step := session.next_step(0.9)).action != "stop":
+        session.label(step.rows, y[step.rows])
+    assert expected == pytest.approx(len(session.labels) - 20, rel=0.2)
+
+
 def test_the_costs_rise_with_the_accuracy_and_foretell_the_work(session, payments):
     costs = session.costs()
     assert costs.index.tolist() == [0.9, 0.95, 0.99] and costs["total"].is_monotonic_increasing

@@ -273,7 +273,7 @@ def test_a_plain_run_shows_costs_counts_and_reasons(headstart, label, start, tru
     for line in summary["classes"]:
         assert line["low"] <= true[line["label"]] <= line["high"]
         assert all(f"{line['low']} to {line['high']}" in text for text in (report, printed))
-    assert "What a promise would cost" in report and "if you teach first" in printed
+    assert "What a promise would cost" in report and "More labels until you may stop" in printed
     asked = table.dropna(subset="kind_label_next")
     for _, row in asked[~asked["kind_note"].str.contains("random")].iterrows():
         assert f"Points to {row['kind_predicted']}" in row["kind_note"]

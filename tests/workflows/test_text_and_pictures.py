@@ -22,7 +22,7 @@ def test_text_is_found_used_named_and_reported(headstart, tickets, some, monkeyp
     )
     options = ("--save-model", "model", "--report", "report.html")
     out = headstart("label", "in.xlsx", "--target", "topic", *NGRAMS, *options).out
-    assert "Read as text: 'message' (by ngrams)." in out and "Left out: 'ticket'" in out
+    assert "Read as text: 'message'." in out and "Left out: 'ticket'" in out
     assert read_table("in_labeled.xlsx")["topic_predicted"].tolist() == tickets["topic"].tolist()
     assert "message" in Path("report.html").read_text()
     pd.DataFrame({"hour": [1], "message": ["my password is gone"]}).to_csv("new.csv", index=False)

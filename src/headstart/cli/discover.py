@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from headstart.cli import options as o
-from headstart.cli.label import left_out_lines
 from headstart.cli.printing import notify, show
+from headstart.cli.summary import left_out_lines
 from headstart.importing import loading_libraries
 from headstart.workflows.options import Columns, File, Fitting, Knowledge
 

@@ -1,22 +1,15 @@
 """`headstart label`."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 from headstart.cli import options as o
-from headstart.cli.printing import notify, show, table, warning
+from headstart.cli.printing import notify, show
+from headstart.cli.summary import summary_lines
 from headstart.importing import loading_libraries
 from headstart.workflows.options import Columns, File, Fitting, Knowledge, Outputs, Wishes
-
-if TYPE_CHECKING:
-    from headstart.workflows.summary import ClassLine, Summary
-
-# What a screen has room for. --json and the report list everything.
-SHOWN_CLASSES = 10
-SHOWN_COLUMNS = 6
 
 
 def label(
@@ -144,126 +137,4 @@ def label(
         Knowledge(classes or (), rules, llm, llm_url, llm_limit, codebook, learn_from or ()),
         tell=notify,
     )
-    show(summary, _lines(summary), quiet=quiet, as_json=as_json)
-
-
-def _lines(summary: "Summary") -> Iterator[str]:
-    yield (
-        f"{summary.rows:,} rows: {summary.labeled:,} labeled, {summary.unlabeled:,} unlabeled. "
-        f"Columns used: {len(summary.columns):,}."
-    )
-    yield from _encoder_lines(summary.encoders)
-    yield from left_out_lines(summary.left_out)
-    yield ""
-    yield from summary.verdict
-    yield from summary.changes
-    kind = "tag" if summary.task == "tags" else "class"
-    if summary.margin and summary.classes and summary.classes[0].count is not None:
-        yield ""
-        yield from _share_lines(kind, summary.classes, summary.rows)
-    elif len(summary.classes) > 1 and not summary.find:
-        yield ""
-        yield from _class_lines(kind, summary.classes)
-    if summary.parents:
-        yield ""
-        yield from _class_lines("parent", summary.parents)
-    if summary.agreement:
-        yield ""
-        yield from _people_lines(summary.agreement["people"])
-    if summary.costs and summary.action == "teach" and summary.bound is None:
-        yield ""
-        yield from _cost_lines(summary.costs)
-    if summary.unfamiliar or summary.warnings:
-        yield ""
-    if summary.unfamiliar:
-        yield f"Rows unlike any labeled one: {summary.unfamiliar:,}. Each has a note."
-    yield from map(warning, summary.warnings)
-    yield ""
-    if summary.model:
-        yield f"Saved the model as {summary.model}"
-    if summary.report:
-        yield f"Wrote the report to {summary.report}"
-    if summary.codebook:
-        yield f"Wrote the codebook, with counts and examples, to {summary.codebook}"
-    if summary.counts:
-        yield f"Wrote the corrected counts and shares to {summary.counts}"
-    yield f"Wrote {summary.out}"
-    yield f"Next: {summary.next_step}"
-
-
-def _encoder_lines(encoders: dict[str, list[str]]) -> Iterator[str]:
-    by_encoders: dict[str, list[str]] = {}
-    for column, names in encoders.items():
-        by_encoders.setdefault(" and ".join(names), []).append(repr(column))
-    for readers, columns in by_encoders.items():
-        kind = "text" if readers.endswith("ngrams") else "pictures"
-        yield f"Read as {kind}: {', '.join(columns)} (by {readers})."
-
-
-def left_out_lines(left_out: dict[str, str]) -> Iterator[str]:
-    """One line, with the columns gathered by their reason."""
-    from headstart.labeling.screening import ID_OR_NAME, PICTURES
-
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in left_out.items():
-        by_reason.setdefault(reason, []).append(repr(name))
-    parts = [
-        ", ".join(names[:SHOWN_COLUMNS])
-        + (f" and {len(names) - SHOWN_COLUMNS:,} more" if names[SHOWN_COLUMNS:] else "")
-        + f" ({reason})"
-        for reason, names in by_reason.items()
-    ]
-    if parts:
-        cures = ["--use keeps a column"]
-        cures += ["--text reads its words"] * (ID_OR_NAME in by_reason)
-        cures += ["--images reads pictures"] * (PICTURES in by_reason)
-        yield f"Left out: {'; '.join(parts)}. {', '.join(cures)}."
-
-
-def _class_lines(kind: str, classes: "list[ClassLine]") -> Iterator[str]:
-    rows = [[kind, "labeled", "predicted", "recall", "likely in all", "90% interval"]]
-    for line in classes[:SHOWN_CLASSES]:
-        recall = "-" if line.recall is None else f"{line.recall:.0%}"
-        count = (
-            ["-"] * 2
-            if line.count is None
-            else [f"{line.count:,}", f"{line.low:,} to {line.high:,}"]
-        )
-        rows.append([line.label, f"{line.labeled:,}", f"{line.predicted:,}", recall, *count])
-    if rest := classes[SHOWN_CLASSES:]:
-        sums = [
-            sum(getattr(line, name) or 0 for line in rest)
-            for name in ("labeled", "predicted", "count")
-        ]
-        rows.append([f"({len(rest)} more)", f"{sums[0]:,}", f"{sums[1]:,}", "", f"{sums[2]:,}", ""])
-    counted = classes[0].count is not None
-    yield from table(rows if counted else [row[:3] for row in rows])
-
-
-def _share_lines(kind: str, classes: "list[ClassLine]", total: int) -> Iterator[str]:
-    rows = [[kind, "labeled", "share", "90% interval"]]
-    for line in sorted(classes, key=lambda x: -(x.count or 0))[:SHOWN_CLASSES]:
-        share, low, high = (f"{(x or 0) / total:.1%}" for x in (line.count, line.low, line.high))
-        rows.append([line.label, f"{line.labeled:,}", share, f"{low} to {high}"])
-    if rest := classes[SHOWN_CLASSES:]:
-        rows.append([f"({len(rest)} more)", "", "", ""])
-    yield from table(rows)
-
-
-def _people_lines(people: list[dict[str, Any]]) -> Iterator[str]:
-    """Those who agree least with the others, if there are many."""
-    rows = [["person", "labeled", "shared rows", "same answer"]]
-    shared = [x for x in people if x["agreement"] is not None]
-    for x in sorted(shared, key=lambda x: x["agreement"])[:SHOWN_CLASSES]:
-        rows.append([x["person"], f"{x['labeled']:,}", f"{x['shared']:,}", f"{x['agreement']:.0%}"])
-    yield from table(rows)
-
-
-def _cost_lines(costs: list[dict[str, float]]) -> Iterator[str]:
-    yield "The rows left to label, roughly, by the --accuracy that the finished file is to have:"
-    rows = [["accuracy", "audit", "review", "together", "if you teach first"]]
-    for line in costs:
-        taught = f"{line['total_with_teaching']:,}" if line["teach"] else "no fewer"
-        counts = (f"{line[name]:,}" for name in ("audit", "review", "total"))
-        rows.append([f"{100 * line['accuracy']:.10g}%", *counts, taught])
-    yield from table(rows)
+    show(summary, summary_lines(summary), quiet=quiet, as_json=as_json)

@@ -5,10 +5,12 @@ from typing import Annotated
 from typer import Option
 
 from headstart.cli import options as o
-from headstart.cli.label import SHOWN_CLASSES
 from headstart.cli.printing import show, table
 from headstart.importing import loading_libraries
 from headstart.workflows.options import File
+
+# What a screen has room for.
+SHOWN_CLASSES = 15
 
 
 def predict(

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from headstart.cli import options as o
-from headstart.cli.label import left_out_lines
 from headstart.cli.printing import keep_every_letter, show, table
+from headstart.cli.summary import left_out_lines
 from headstart.workflows.options import Columns, File, Fitting
 
 if TYPE_CHECKING:

@@ -20,7 +20,8 @@ STEEPNESS = 2.0
 SHIFT_DEVIATION = 1.0
 # The model knows a class if this share of those rows have its label.
 RECOGNIZED = 0.5
-# So many slips may all lie outside those rows. They count as far as they show at a usual rate.
+# So many slips may all lie outside those rows, if the labels are enough for that at a usual rate.
+# They count as far as they show at that rate.
 MOST_UNSEEN, USUAL_RATE = 3, 0.05
 
 
@@ -35,7 +36,8 @@ def slip_rate(probabilities: np.ndarray, labels: np.ndarray, suspicions: np.ndar
     ends = [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2]
     wrong = np.sum(~right)
     plain = expit(suspicions + logit(USUAL_RATE)).sum()
-    likely = max(wrong / len(right), min(plain, MOST_UNSEEN) / len(labels))
+    unseen = np.clip(USUAL_RATE * len(labels), 1, MOST_UNSEEN)
+    likely = max(wrong / len(right), min(plain, unseen) / len(labels))
     return np.r_[likely, beta.ppf(ends, wrong + 0.5, right.sum() + 0.5)]
 
 

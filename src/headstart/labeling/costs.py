@@ -11,6 +11,7 @@ from headstart.evaluation.promise import allowed_mistakes, looks, risks
 from headstart.labeling.audit import LONGEST, Audit, planned_size
 from headstart.labeling.counts import calibrated
 from headstart.labeling.record import LEAST_ROUND
+from headstart.labeling.suggesting import lessons_owed
 
 if TYPE_CHECKING:
     from headstart.labeling.job import Job
@@ -24,18 +25,21 @@ LEARNING_EXPONENT = 0.25
 
 
 def costs(job: "Job", accuracies: Sequence[float]) -> pd.DataFrame:
-    """By accuracy, the rows to label from here: without teaching, and with it."""
+    """By accuracy, the rows to label from here: without teaching, with it, and by the steps."""
     lines = []
     for accuracy in accuracies:
         if job.record.terms:
-            plans = [(0, *rows_left(job.audit, accuracy))]
+            owed, plans = 0, [(0, *rows_left(job.audit, accuracy))]
         else:
             lessons = max(len(job.record.labels), LEAST_ROUND)
-            more = [round(share * lessons) for share in (0, *MORE_LESSONS)]
+            owed = min(lessons_owed(job.state), len(job.record) - len(job.record.read))
+            more = sorted({0, owed, *(round(share * lessons) for share in MORE_LESSONS)})
             plans = [(taught, *_after_teaching(job, accuracy, taught)) for taught in more]
         (_, audit, review), best = plans[0], min(plans, key=sum)
-        lines.append((audit, review, audit + review, best[0], sum(best)))
-    columns = ["audit", "review", "total", "teach", "total_with_teaching"]
+        # Where most of a table is labeled already, it may be done before the lessons are.
+        expected = min(sum(x) for x in plans if x[0] >= owed or not x[1])
+        lines.append((audit, review, audit + review, best[0], sum(best), expected))
+    columns = ["audit", "review", "total", "teach", "total_with_teaching", "expected"]
     return pd.DataFrame(lines, pd.Index(accuracies, name="accuracy"), columns)
 
 

@@ -323,6 +323,7 @@ class Session:
 
         ``audit`` and ``review`` add up to the ``total`` with the model as it is. Where it is likely
         to be cheaper to ``teach`` so many rows first, ``total_with_teaching`` is lower.
+        ``expected`` is for :meth:`next_step`, which teaches a young model in any case.
         """
         accuracies = np.ravel(np.array(accuracy, dtype=object)).tolist()
         self._check_promise(*accuracies)

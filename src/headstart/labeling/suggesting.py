@@ -36,11 +36,16 @@ def suggestions(state: LabelState, n: int) -> list[Suggestion]:
     return suggest_rows(table, state.labeled, n, random_rows(state, n), probabilities)
 
 
-def is_exploring(state: LabelState) -> bool:
-    """Whether the labels are still too few to go by the model's confidence."""
+def lessons_owed(state: LabelState) -> int:
+    """How many more it takes before the model is worth an audit."""
     enough = max(EXPLORING_LABELS, EXPLORING_CLASS_LABELS * len(state.classes))
     known = len(state.whole_task.y) if state.whole_task else 0
-    return known < enough or not _labels_differ(state)
+    return max(enough - known, 0)
+
+
+def is_exploring(state: LabelState) -> bool:
+    """Whether the labels are still too few to go by the model's confidence."""
+    return lessons_owed(state) > 0 or not _labels_differ(state)
 
 
 def least_sure(

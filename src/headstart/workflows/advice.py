@@ -15,7 +15,7 @@ from headstart.workflows.label_quality import OWN_LABELS, slip_lines
 from headstart.workflows.reading.table import Table
 
 NOTHING_LEFT = "Every row has a label, so nothing is left to predict, and nothing was checked."
-PARTLY_RIGHT = "a row with some tags wrong or missing counts as partly right, by its F1 score"
+PARTLY_RIGHT = "a row with some tags wrong or missing counts as partly right"
 
 
 def bound_text(bound: float) -> str:
@@ -46,11 +46,11 @@ def promise_lines(audit: Audit, step: Step, accuracy: float) -> list[str]:
         left = max(sum(rows_left(audit, accuracy)), len(step.rows))
         lines.append(f"Expect to label about {_rows(left, 'more ')} for {percent(accuracy)}.")
     if decision.audited:
-        audited = _rows(decision.audited, "audited ")
+        audited = f"{_rows(decision.audited)} that were drawn to check it"
         wrong = "The model's errors add up to about" if tags else "The model was wrong on"
         lines.append(f"{wrong} {decision.mistakes:,} of {audited}.")
     if skipped := len(decision.skipped):
-        lines.append(f"Audit rows that count as wrong until you label them: {skipped:,}.")
+        lines.append(f"Skipped rows that count as wrong until you label them: {skipped:,}.")
     return [lines[0], " ".join([*lines[1:], *slip_lines(audit.slips)])]
 
 
@@ -78,7 +78,7 @@ def search_lines(search: Search, name: Any, step: Step) -> list[str]:
         more = f"up to {step.unfound.high:,} more may be unread"
         lines = [f"You have found {_rows(found)} of {name}, and {more} (90% confidence)."]
     if step.action != "stop" and step.left:
-        lines.append(f"Expect to read {_more_rows(*step.left)} for a recall of {goal}.")
+        lines.append(f"Expect to read {_more_rows(*step.left)} to find {goal} of them.")
         if not search.has_drawn and 2 * search.size > len(search.pool):
             lines[-1] += " While so few are found, any rule that holds reads most of the table."
     if copies := len(search.record) - len(search.read) - int(search.unread.sum()):

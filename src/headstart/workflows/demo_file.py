@@ -15,61 +15,26 @@ ROWS = 2000
 # An audit for 95% would be twice as long.
 ACCURACY = 0.9
 
+# A message joins one of its topic's subjects to one of its complaints.
 _MESSAGES = {
-    "billing": """
-        I was charged twice for the {thing}.
-        The invoice for my {thing} has the wrong total.
-        Where is my refund for the {thing}?
-        You took ${number} too much from my card.
-        Please send a receipt for the {thing}.
-        My discount was not taken off the price.
-        What is this fee of ${number} on my bill?
-        My card was declined, but you took the money.
-        Can I pay for the {thing} in two parts?
-        The tax on {day}'s invoice is wrong.
-        I canceled on {day} and was still billed.
-        The {thing} cost ${number} more than you said.
-        I want my money back for the {thing}.
-        My payment from {day} is not on the statement.
-        Please charge my other card next time.
-        Why did you bill my account again?
-    """,
-    "delivery": """
-        My {thing} still has not arrived.
-        The courier left my {thing} in the rain.
-        Tracking has not moved since {day}.
-        When will you ship the {thing}?
-        My parcel went to the wrong address.
-        Can you deliver the {thing} on {day}?
-        It says delivered, but there is no package.
-        The driver did not come on {day}.
-        My {thing} is {number} days late.
-        The box was crushed on the way.
-        Only one of my two parcels came.
-        Please leave the {thing} with my neighbor.
-        My shipment is stuck at the depot.
-        I paid for next-day delivery and am still waiting.
-        Nobody rang, and the van drove off with my {thing}.
-        Where is my {thing}? It was due on {day}.
-    """,
-    "login": """
-        I forgot my password.
-        I have been locked out since {day}.
-        The reset link does not work.
-        I cannot sign in to order a {thing}.
-        My verification code never arrives.
-        The app logs me out every {number} minutes.
-        It says that my username is unknown.
-        I changed my phone and cannot log in.
-        My new password is rejected.
-        The sign-in page just reloads.
-        Please unlock my account.
-        I tried {number} times and cannot get into my account.
-        How do I turn off the two-step login?
-        I cannot log in to see my invoice.
-        The code that you sent on {day} has expired.
-        My password worked on {day}, and now it does not.
-    """,
+    "billing": (
+        "The invoice for my {thing}|My bill from {day}|The charge on my card|My last payment|"
+        "The price of the {thing} on my invoice|The refund for my {thing}|The tax on my bill",
+        "is ${number} off|has the wrong amount|shows twice on my card|is not what we agreed|"
+        "lacks my ${number} discount|has a fee that I do not understand|makes no sense",
+    ),
+    "delivery": (
+        "My parcel|The package with my {thing}|The {thing} that you shipped|{day}'s delivery|"
+        "My second parcel|The courier with my {thing}|My shipment",
+        "has not arrived|is {number} days late|went to the wrong address|is stuck at the depot|"
+        "never came|was due to arrive on {day}|seems to be lost on the way",
+    ),
+    "login": (
+        "My password|The reset link|My login|The sign-in code from {day}|My new password|"
+        "The login page|The username of my account",
+        "does not work|will not let me in|has been rejected since {day}|has locked my account|"
+        "failed {number} times|gives an error when I sign in",
+    ),
 }
 _SHARES = {"billing": 0.35, "delivery": 0.45, "login": 0.2}
 _THINGS = ("lamp", "kettle", "desk", "tent", "jacket", "printer", "rug", "helmet", "blender")
@@ -84,10 +49,9 @@ def tickets(rows: int = ROWS) -> pd.DataFrame:
     rng, records = random.Random(0), []
     for row in range(rows):
         [topic] = rng.choices(list(_SHARES), list(_SHARES.values()))
-        form = rng.choice(_MESSAGES[topic].strip().splitlines()).strip()
-        text = form.format(
-            thing=rng.choice(_THINGS), day=rng.choice(_DAYS), number=rng.randint(3, 30)
-        )
+        form = " ".join(rng.choice(part.split("|")) for part in _MESSAGES[topic])
+        thing, day, number = rng.choice(_THINGS), rng.choice(_DAYS), rng.randint(3, 30)
+        text = form.format(thing=thing, day=day, number=number) + "."
         records.append(
             {
                 "ticket": f"T-{1001 + row}",

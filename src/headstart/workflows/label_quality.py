@@ -67,4 +67,7 @@ def agreement_lines(figures: dict[str, Any] | None) -> list[str]:
         return [f"{rows}, every answer is the same class."]
     low, high = figures["interval"]
     alpha = f"{figures['alpha']:.2f} ({low:.2f} to {high:.2f}, a 90% interval)"
-    return [f"{rows}, Krippendorff's alpha is {alpha}. Disputed rows: {figures['disputed']:,}."]
+    return [
+        f"{rows}, Krippendorff's alpha is {alpha}, where 1 is full agreement and 0 is chance. "
+        f"Disputed rows: {figures['disputed']:,}."
+    ]

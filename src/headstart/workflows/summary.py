@@ -115,7 +115,7 @@ def encoders_of(encoder: Encoder) -> dict[str, list[str]]:
 
 def reading_notices(encoder: Encoder) -> list[Notice]:
     text = (
-        'Text is read by its n-grams. With pip install "headstart[text]" it is understood better.'
+        'Text is read by its words alone. With pip install "headstart[text]" their meaning counts.'
     )
     return [Notice(text)] * (encoder.reads_text and not is_installed("text"))
 

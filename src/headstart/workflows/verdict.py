@@ -65,8 +65,8 @@ def verdict_of(state: LabelState, findings: list[Finding]) -> list[str]:
         ]
     return [
         *lines,
-        f"This rests on {found.n_labels:,} of your labels, and assumes that those rows are like "
-        "the rest. If you labeled only rows you were sure of, it is too hopeful.",
+        f"This rests on {found.n_labels:,} of your labels, and assumes that their rows are like "
+        "the rest, and not just easy ones.",
     ]
 
 

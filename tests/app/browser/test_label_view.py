@@ -299,10 +299,10 @@ def test_a_skipped_audit_row_is_explained_and_comes_back_after_its_draw(open_tab
     assert page.gives(f"{truth[last]}\n", truth[last]) == last
     expect(page.page.locator(".guess")).to_contain_text("You skipped this row")
     assert page.press("ArrowRight") == skipped
-    page.button("Label 1 skipped audit row").click()
+    page.button("Label 1 skipped row").click()
     expect(page.dialog.locator(".card")).to_have_attribute("data-line", str(skipped + 2))
     page.keys.type(f"{truth[skipped]}\n")
-    expect(page.button("skipped audit row")).to_have_count(0)
+    expect(page.button("skipped row")).to_have_count(0)
     assert tab.labels[skipped] == truth[skipped] and tab.job.record.read[skipped].ask == ask
 
 

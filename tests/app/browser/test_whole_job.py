@@ -67,7 +67,7 @@ def test_a_text_table_from_no_labels_to_a_finished_file(serve, visit, tmp_path):
     expect(tab.button("90%")).to_contain_text(re.compile(r"about \d+ more labels"))
     tab.button("90%").click()
     page.get_by_role("link", name="Go on labeling").click()
-    tab.answer_until(keys, ".tag:text('Audit')")
+    tab.answer_until(keys, ".tag:text('Checks the model')")
     expect(page.locator(".guess")).to_contain_text("its guess is hidden")
     tab.answer_until(keys, "h2:text('You may stop')")
 

@@ -13,7 +13,7 @@ import { namesIn } from "./tags.js";
 
 const WHY = {
   random: "Drawn at random",
-  audit: "Audit",
+  audit: "Checks the model",
   review: "To review",
   typical: "Typical of many rows",
   uncertain: "The model is unsure",
@@ -25,12 +25,12 @@ const WHY = {
 };
 const HIDDEN = {
   random: "This row was drawn at random to measure the model, so its guess is hidden.",
-  audit: "The audit checks the model against your own judgment, so its guess is hidden.",
+  audit: "This row checks the model against your own judgment, so its guess is hidden.",
   review: "Your label counts as right, so the model's guess is hidden.",
 };
 const IDLE_MILLISECONDS = 5000;
 const OWED =
-  "You skipped this row. The promise needs a label on it, " +
+  "You skipped this row. The check of the model needs a label on it, " +
   "so if you cannot decide, give it a class such as “unclear”.";
 
 /** What speaks against a row's label: the likeliest other class, or people's answers. */

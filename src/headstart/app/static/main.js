@@ -64,7 +64,7 @@ function draw() {
   );
   redraw(
     byId("summary"),
-    job && [job.labeled, job.estimate, job.bound, state.rows],
+    job && [job.labeled, job.estimate, job.bound, job.step.action, state.rows],
     () => job && summary(job),
   );
   // A refit after one label is over too soon to be worth a flicker.
@@ -91,18 +91,19 @@ function draw() {
   window.scrollTo(0, 0);
 }
 
-function summary({ labeled, estimate, numeric, bound, given }) {
-  // Once there is a promise, a second figure for the model would only be taken for the file's.
+function summary({ labeled, estimate, numeric, bound, given, step }) {
   const expected =
     estimate &&
     (numeric
       ? ["error about ", el("b", amount(estimate.error))]
       : [given ? "model " : "guesses ", el("b", accuracyRange(estimate)), " right"]);
-  // Early in the audit the bound is hardly more than the share of rows that have a label.
-  const quality =
-    parseFloat(bound) >= 50
+  const promised =
+    step.action === "stop"
       ? ["file at least ", el("b", bound), " right"]
-      : labeled < state.rows && expected;
+      : ["can promise ", el("b", bound), " so far"];
+  // Once there is a promise, a second figure for the model would only be taken for the file's.
+  // Early in the audit the bound is hardly more than the share of rows that have a label.
+  const quality = parseFloat(bound) >= 50 ? promised : labeled < state.rows && expected;
   return [
     el("span", el("b", count(labeled)), ` of ${count(state.rows)} labeled`),
     quality && el("span", quality),

@@ -145,7 +145,7 @@ def _step(job: OpenJob) -> dict[str, Any]:
         return step("stop", "You may stop. Save your file.", "finish", promise=job.standing.promise)
     left, owed = len(found.rows), [job.file.id(row) for row in job.standing.skipped_audit]
     texts = {
-        "teach": "Label the rows that you are shown. Each one teaches the model.",
+        "teach": "Label the rows that you are shown, until you are told that you may stop.",
         "audit": f"Label {_rows(left)} drawn at random, to check the model.",
         "review": f"Label {_rows(left)} to finish.",
     }

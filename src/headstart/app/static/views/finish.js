@@ -7,9 +7,6 @@ import { address, attempt, call, follow, state, subscribe } from "../server.js";
 import { shareGoal } from "./shares.js";
 import { nextStep } from "./step.js";
 
-const WHY_IT_HOLDS =
-  "Only the surest rows are accepted, so the file can be more accurate than the audit as a whole.";
-
 export function finish(signal) {
   const [search, offers, promise, saving] = [el("div"), el("div"), el("div"), el("div")];
   const other = el("input", { type: "number", min: 1, max: 100, step: "any", required: true });
@@ -45,7 +42,7 @@ export function finish(signal) {
         ? offerList(found.costs, job.accuracy, choose)
         : activityBar({ title: "Working out the costs" }),
     );
-    redraw(promise, [job.accuracy, hasGoal, promised], () => promiseSoFar(job, hasGoal, promised));
+    redraw(promise, [hasGoal, promised], () => promiseSoFar(hasGoal, promised));
     redraw(saving, [state.export, job.step.action, job.accuracy], () =>
       savePanel(job, state.export, tuning, tagColumns),
     );
@@ -66,33 +63,39 @@ export function finish(signal) {
   subscribe(draw, signal);
   draw();
   if (state.job.numeric) return el("section.panel", el("h2", "Save your file"), saving);
-  return [
+  const goals = [
+    search,
     el(
-      "section.panel",
-      el("h2", "1. Choose how accurate your file must be"),
-      search,
-      el(
-        "p.aside",
-        "You then label the rows that you are shown until the file is that accurate, " +
-          "and may change your mind at any time. " +
-          "The costs are forecasts, and may be half or twice the real ones.",
-      ),
-      offers,
-      el(
-        "form.row",
-        { onsubmit: consider },
-        field("Another accuracy, in percent", other),
-        el("button.plain", "Show its cost"),
-      ),
-      shareGoal(signal),
+      "p.aside",
+      "You then label rows until the file is that accurate, and may change your mind at any " +
+        "time. The numbers of labels are forecasts, and may be half or twice the real ones.",
     ),
-    el("section.panel", el("h2", "2. Label until the promise holds"), promise, step),
-    el("section.panel", el("h2", "3. Save your file"), saving),
+    offers,
+    el(
+      "form.row",
+      { onsubmit: consider },
+      field("Another accuracy, in percent", other),
+      el("button.plain", "Show its cost"),
+    ),
+    shareGoal(signal),
   ];
+  // Someone who may stop has come to save, so that is the first thing in sight.
+  const panels =
+    state.job.step.action === "stop"
+      ? [
+          ["Save your file", promise, step, saving],
+          ["Or choose another goal", goals],
+        ]
+      : [
+          ["1. Choose how accurate your file must be", goals],
+          ["2. Label until you may stop", promise, step],
+          ["3. Save your file", saving],
+        ];
+  return panels.map(([title, ...parts]) => el("section.panel", el("h2", title), parts));
 }
 
 function offerList(costs, chosen, choose) {
-  const offer = ({ accuracy, total_with_teaching: labels }) => {
+  const offer = ({ accuracy, expected: labels }) => {
     const cost =
       labels !== undefined &&
       el("span", labels ? `about ${plural(labels, "more label")}` : "no more labels");
@@ -117,12 +120,8 @@ function otherGoal({ searching, find, recall, margin }) {
   return goal && el("p", "Your goal is to ", goal, rest);
 }
 
-function promiseSoFar({ accuracy }, hasGoal, [main, ...rest]) {
-  if (main)
-    return [
-      el("p.promise", main),
-      rest.length > 0 && el("p.aside", rest.join(" "), accuracy !== null && [" ", WHY_IT_HOLDS]),
-    ];
+function promiseSoFar(hasGoal, [main, ...rest]) {
+  if (main) return [el("p.promise", main), rest.length > 0 && el("p.aside", rest.join(" "))];
   return (
     !hasGoal &&
     el(

@@ -10,8 +10,10 @@ export function label(signal) {
   const leaving = el("div");
   const leave = () => attempt(() => call("clean", { clean: false }));
   const draw = () =>
-    redraw(leaving, Boolean(state.job?.clean && !state.guest), (isChecking) =>
-      isChecking && button("Stop checking labels", leave, "link"),
+    redraw(
+      leaving,
+      Boolean(state.job?.clean && !state.guest),
+      (isChecking) => isChecking && button("Stop checking labels", leave, "link"),
     );
   subscribe(draw, signal);
   draw();

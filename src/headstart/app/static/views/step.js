@@ -18,7 +18,7 @@ export function nextStep(here, signal) {
         el("p", here !== "label" && el("b", "Next: "), text),
         owed.length > 0 &&
           button(
-            `Label ${plural(owed.length, "skipped audit row")}`,
+            `Label ${plural(owed.length, "skipped row")}`,
             () => openRow(owed[0], signal),
             "link",
           ),

@@ -44,7 +44,7 @@ const OPERATORS = {
 };
 const IN_BULK =
   "They teach the model. Since you have not read each row, " +
-  "an audit checks them like guesses. You can undo it.";
+  "they are checked like guesses. You can undo it.";
 const TYPING_MILLISECONDS = 180;
 const blank = () => ({
   search: "",
