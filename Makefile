@@ -11,10 +11,10 @@ NEWEST ?= .venv/newest
 FUZZ_SECONDS ?= 600
 FUZZERS ?= $(wildcard fuzz/*.py)
 
-.PHONY: demo test test-floors test-newest lock fuzz lint bench papers
+.PHONY: demo quick test test-floors test-newest lock fuzz lint bench papers
 
 demo: .venv/.base
-	$(BIN)/headstart demo
+	$(BIN)/headstart open --demo
 
 test: .venv/.dev
 	$(ONE_THREAD) $(BIN)/pytest $(PYTEST_OPTIONS)

@@ -158,7 +158,7 @@ def write_tables(scores: pd.DataFrame, times: dict[str, float]) -> None:
         f"{times['headstart']:.1f} seconds of one core, and BERTopic {times['BERTopic']:.1f} once "
         "its code has been compiled."
     )
-    write_section("discover.md", "discover", f"{markdown(header, rows)}\n\n{timing}")
+    write_section("benchmarks/codebook.md", "discover", f"{markdown(header, rows)}\n\n{timing}")
 
 
 def main() -> None:

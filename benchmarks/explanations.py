@@ -119,31 +119,20 @@ def measure(case: Case, labels: int, seed: int) -> dict[str, Any]:
     }
 
 
-def cells(case: Case, run: dict[str, Any]) -> list[str]:
-    cause = f"{case.cause} in {'a new column' if case.column == PLANTED else f'`{case.column}`'}"
-    cause += f", {'n-grams' if case.encoder == 'ngrams' else 'encoder'}" * bool(case.word)
-    count, right = run["explained"], run["right"]
-    return [
-        f"{case.table.split('/')[1]} ({run['columns']:,})",
-        cause,
-        run["labels"],
-        f"{run['named'] / count:.0%}",
-        f"{right / count:.0%}" if right else "",
-        f"{run['named_and_right'] / right:.0%}" if right else "",
-        f"{run['first_seconds']:.2f}",
-        f"{run['row_seconds']:.2f}",
-    ]
-
-
 def main() -> None:
-    store, lines = Store("explanations"), []
+    store = Store("explanations")
     for case in CASES:
         for labels in LABELS_FOR_WORDS if case.word else LABELS:
             key = case._asdict() | {"labels": labels, "seed": SEED}
-            lines.append(cells(case, store.run(partial(measure, case, labels, SEED), **key)))
-    header = ["table (columns)", "cause", "labels", "named first", "predicted right"]
-    header += ["named first, of those", "first call, s", "each row, s"]
-    write_section("explanations.md", "planted", markdown(header, lines))
+            store.run(partial(measure, case, labels, SEED), **key)
+    runs = store.frame()
+    shares = runs.assign(share=runs["named"] / runs["explained"]).groupby(["cause", "labels"])
+    lines = [
+        [*key, len(share), f"{share.mean():.0%}", f"{share.min():.0%}"]
+        for key, share in shares["share"]
+    ]
+    header = ["cause", "labels", "tables", "named first", "on the worst table"]
+    write_section("benchmarks/checks.md", "planted", markdown(header, lines))
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def main() -> None:
         seconds = [small["seconds"], large["seconds"], f"{large['seconds'] / small['seconds']:.1f}"]
         lines.append([f"{count:,} {what}", *seconds, f"{large['peak_mb']:,}"])
     header = ["size", "seconds at a tenth", "seconds", "ratio", "peak memory, MB"]
-    write_section("scale.md", "growth", markdown(header, lines))
+    write_section("benchmarks/speed.md", "growth", markdown(header, lines))
 
 
 if __name__ == "__main__":

@@ -90,7 +90,9 @@ def main() -> None:
         run = store.run(partial(in_a_new_process, measure, **case), **case)
         name = table if target == "class" else f"{table}, {target}"
         lines.append([name, f"{rows:,}", f"{labels:,}", *cells(run)])
-    write_section("session.md", "latency", markdown(["table", "rows", "labels", *HEADER], lines))
+    write_section(
+        "benchmarks/speed.md", "latency", markdown(["table", "rows", "labels", *HEADER], lines)
+    )
 
 
 if __name__ == "__main__":

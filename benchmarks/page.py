@@ -137,7 +137,9 @@ def main() -> None:
     for table, rows in product(TABLES, ROWS):
         run = store.run(partial(measure, table, rows), table=table, rows=rows)
         lines.append([table, f"{rows:,}", *(run[name] for name in columns)])
-    write_section("page.md", "page", markdown(["table", "rows", *columns.values()], lines))
+    write_section(
+        "benchmarks/speed.md", "page", markdown(["table", "rows", *columns.values()], lines)
+    )
 
 
 if __name__ == "__main__":

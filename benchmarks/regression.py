@@ -90,16 +90,12 @@ def measure(table: str, target: str, method: str, draw: int) -> dict[str, float]
 
 def summary(results: pd.DataFrame) -> str:
     means = results.pivot_table("r2", "table", "method")[list(METHODS)]
-    rows = [[table, TARGETS[table], *row.map("{:.3f}".format)] for table, row in means.iterrows()]
-    rows += [
-        [f"**{how}**", "", *means.agg(how).map("**{:.3f}**".format)] for how in ("mean", "median")
-    ]
+    rows = [[how, *means.agg(how).map("{:.3f}".format)] for how in ("mean", "median")]
     wins = means.idxmax(axis=1).value_counts().reindex(METHODS, fill_value=0)
-    seconds = results[results.draw == 0].groupby("method").seconds.median()[list(METHODS)]
-    rows += [["tables won", "", *wins], ["median seconds", "", *seconds.map("{:.1f}".format)]]
+    rows.append(["tables won", *wins])
     ours = results[results.method == "headstart"]
     return (
-        f"{markdown(['table', 'target', *METHODS], rows)}\n\n"
+        f"{markdown(['', *METHODS], rows)}\n\n"
         f"`predict_interval` held {ours.rows_covered.mean():.0%} of the test rows. "
         f"`evaluation_.interval` held the test R squared in {ours.r2_covered.sum()} of "
         f"{len(ours)} runs."
@@ -114,7 +110,7 @@ def main() -> None:
                 run = partial(measure, table, target, method, draw)
                 store.run(run, table=table, method=method, draw=draw)
         _regressor.cache_clear()
-    write_section("engineering.md", "regression", summary(store.frame()))
+    write_section("benchmarks/accuracy.md", "regression", summary(store.frame()))
 
 
 if __name__ == "__main__":

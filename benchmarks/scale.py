@@ -115,7 +115,9 @@ def main() -> None:
         ]
         lines += [line(run, runs[0]) for run in runs]
     header = ["format", "start", "rows", "file, MB", "peak memory, MB", "CPU seconds"]
-    write_section("scale.md", "scale", markdown([*header, "rows labeled", "accuracy"], lines))
+    write_section(
+        "benchmarks/speed.md", "scale", markdown([*header, "rows labeled", "accuracy"], lines)
+    )
 
 
 if __name__ == "__main__":

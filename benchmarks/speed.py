@@ -65,7 +65,7 @@ def main() -> None:
         for method, own in zip(METHODS, map(runs.get_group, METHODS), strict=True)
     ]
     header = ["", "median fit, s", "longest fit, s", "median rows predicted a second", "fewest"]
-    write_section("benchmarks.md", "speed", markdown(header, lines))
+    write_section("benchmarks/speed.md", "speed", markdown(header, lines))
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def write_table(store: Store) -> None:
         if len(runs) == len(tables()) * len(RUNS[start]):  # a mean over fewer would mislead
             lines.append([f"`{start}`", *cells, gain, after.kept.sum() if both else "", seconds])
     header = ["start", "untrained", "trained", "gain", "kept by the guard", "seconds"]
-    write_section("starts.md", "suite", markdown(header, lines))
+    write_section("benchmarks/accuracy.md", "starts", markdown(header, lines))
 
 
 def main(starts: list[str]) -> None:

@@ -23,7 +23,7 @@ def write_recall() -> None:
         f"Of all steps, the forecast held the true reading in {forecast:.0%}, and the most that "
         f"may be left held in {bound:.0%}."
     )
-    write_section("search.md", "recall", f"{markdown(header, lines)}\n\n{steps}")
+    write_section("benchmarks/goals.md", "recall", f"{markdown(header, lines)}\n\n{steps}")
 
 
 def write_margin() -> None:
@@ -33,7 +33,7 @@ def write_margin() -> None:
         covered = (f"{(part[x] / part['classes']).mean():.0%}" for x in ("covered", "ppi_covered"))
         lines.append([name.split("/")[-1], *labels, *covered])
     header = ["table", "headstart", "ppi_py", "plain sample", "covered", "covered by ppi_py"]
-    write_section("shares.md", "margin", markdown(header, lines))
+    write_section("benchmarks/goals.md", "margin", markdown(header, lines))
 
 
 def write_earlier() -> None:
@@ -45,7 +45,7 @@ def write_earlier() -> None:
         figures = *(f"{x:.0f}" for x in labels), f"{labels[0] / labels[1]:.0%}"
         lines.append([f"from report {start + 1:,}", *figures, f"{kept} of {len(learning)}"])
     header = ["in the order of dates", "with them", "alone", "ratio", "promise kept"]
-    write_section("next-file.md", "earlier", markdown(header, lines))
+    write_section("benchmarks/goals.md", "earlier", markdown(header, lines))
 
 
 def main() -> None:

@@ -1,11 +1,11 @@
-"""Writes the tables of docs/guess-benchmarks.md from the stored results."""
+"""Writes the tables of docs/benchmarks/guesses.md from the stored results."""
 
 import pandas as pd
 
 from benchmarks.guesses.tables import TABLES
 from benchmarks.store import Store, markdown, write_section
 
-PAGE = "guess-benchmarks.md"
+PAGE = "benchmarks/guesses.md"
 
 
 def _flat(store: str, key: str) -> pd.DataFrame:

@@ -1,16 +1,15 @@
-"""The tables of docs/job-benchmarks.md, from the stored runs."""
+"""The tables of docs/benchmarks/whole-job.md, from the stored runs."""
 
 from itertools import product
 from typing import Any
 
 import pandas as pd
-from scipy.stats import gmean
 
 from benchmarks.job.peers import ACCURACY, AUDIT_SIZES
-from benchmarks.job.tables import GROUPS
+from benchmarks.job.tables import FRESH, GROUPS
 from benchmarks.store import Store, markdown, write_section
 
-PAGE = "job-benchmarks.md"
+PAGE = "benchmarks/whole-job.md"
 # A peer stops teaching once the mistakes that it expects are at most so many times those allowed,
 # or once it has so many labels.
 DOUBTS = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3)
@@ -64,32 +63,38 @@ def whole_job(jobs: pd.DataFrame, peers: list[dict[str, Any]]) -> pd.DataFrame:
 
 def write_whole_job() -> None:
     frame = whole_job(all_jobs(), Store("job_peers").rows)
+    fresh = frame[frame["group"].isin(FRESH)]
 
     def saving(part: pd.DataFrame, peer: str) -> str:
-        ratios = part["labels"].sum() / part[peer].sum(), gmean(part["labels"] / part[peer])
-        return f"{part[peer].mean():,.0f}: " + " / ".join(f"{1 - x:.0%}" for x in ratios)
+        return f"{part[peer].mean():,.0f} ({1 - part['labels'].sum() / part[peer].sum():.0%})"
 
-    parts = {group: frame[frame["group"] == group] for group in GROUPS} | {"all": frame}
-    lines = [
-        [
-            f"{name} ({len(part)})",
-            f"{part['labels'].mean():,.0f}",
-            saving(part, "usual"),
-            saving(part, "tuned"),
-            part["peer"].iloc[0] if name in GROUPS else "",
-            f"{part['broken'].mean():.1%}",
+    def summary(parts: dict[str, pd.DataFrame]) -> str:
+        lines = [
+            [
+                f"{len(part)} {name}",
+                *(f"{part[x].mean():,.0f}" for x in ("rows", "labels")),
+                *(saving(part, x) for x in ("usual", "tuned")),
+                f"{1 - part['broken'].mean():.0%}",
+            ]
+            for name, part in parts.items()
         ]
-        for name, part in parts.items()
-    ]
-    header = ["tables", "headstart", "peer, fixed schedule", "peer, tuned schedule"]
-    write_section(PAGE, "job", markdown([*header, "that peer", "promise broken"], lines))
-    columns = ["rows", "teach", "audit", "review", "labels", "usual", "tuned", "rounds"]
+        peers = "best peer (saved)", "the same, tuned in hindsight"
+        return markdown(["tables", "rows", "headstart", *peers, "promise kept"], lines)
+
+    def of(group: str) -> pd.DataFrame:
+        return frame[frame["group"] == group]
+
+    headline = {"of text": of("fresh text"), "of numbers and categories": of("fresh numbers")}
+    for page in (PAGE, "../README.md"):
+        write_section(page, "fresh", summary(headline | {"in all": fresh}))
+    names = dict(zip(GROUPS, ("of the suite", "of business", "with text"), strict=True))
+    write_section(PAGE, "development", summary({name: of(x) for x, name in names.items()}))
+    columns = {"labels": "headstart", "usual": "best peer", "tuned": "tuned"}
     lines = [
-        [table.split("/")[1], *(f"{row[name]:,.0f}" for name in columns), f"{row['accuracy']:.1f}"]
-        for table, row in frame.iterrows()
+        [table.split("/")[1], *(f"{row[name]:,.0f}" for name in columns), f"{row['accuracy']:.1f}%"]
+        for table, row in fresh.iterrows()
     ]
-    header = ["table", *columns[:4], "in all", "peer, fixed", "peer, tuned", "rounds", "accuracy"]
-    write_section(PAGE, "job tables", markdown(header, lines))
+    write_section(PAGE, "tables", markdown(["table", *columns.values(), "right"], lines))
 
 
 def write_counts() -> None:
@@ -104,7 +109,11 @@ def write_counts() -> None:
         for title, found in cases.items()
     ]
     header = ["labels", "runs", "covers", "of classes with a label", "width", "error"]
-    write_section(PAGE, "counts", markdown([*header, "error of the predictions' count"], lines))
+    write_section(
+        "benchmarks/goals.md",
+        "counts",
+        markdown([*header, "error of the predictions' count"], lines),
+    )
 
 
 def write_find() -> None:
@@ -113,7 +122,9 @@ def write_find() -> None:
     table.insert(0, "wanted", runs.groupby("table")["wanted"].first())
     table.loc["mean"] = table.mean()
     lines = [[name.split("/")[-1], *(f"{x:.1f}%" for x in row)] for name, row in table.iterrows()]
-    write_section(PAGE, "find", markdown(["table", "rare class", "headstart", "peer"], lines))
+    write_section(
+        "benchmarks/goals.md", "find", markdown(["table", "rare class", "headstart", "peer"], lines)
+    )
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ def write_doubts() -> None:
     for name, part in [*runs.groupby("table", sort=False), ("mean", runs)]:
         lines.append([name, *(f"{x:.1f}" for x in part[names].mean())])
     header = ["table", "found", "by cleanlab", "estimated", "checked", "left", "estimated left"]
-    write_section("wrong-labels.md", "doubts", markdown(header, lines))
+    write_section("benchmarks/labels.md", "doubts", markdown(header, lines))
 
 
 def write_slips() -> None:
@@ -24,7 +24,7 @@ def write_slips() -> None:
         shares = (f"{part[x].mean():.1%}" for x in ("stated", "right"))
         lines.append([name, f"{rate:.0%}", *labels, *shares, f"{true} of {len(part)}"])
     header = ["table", "slips", "rows labeled", "labels given", "stated", "right", "true in"]
-    write_section("wrong-labels.md", "slips", markdown(header, lines))
+    write_section("benchmarks/labels.md", "slips", markdown(header, lines))
 
 
 def write_people() -> None:
@@ -35,13 +35,13 @@ def write_people() -> None:
         for x in runs.to_dict("records")
     ]
     header = ["table", "alpha", "by `krippendorff`", "joined label", "majority", "Dawid-Skene"]
-    write_section("team.md", "people", markdown(header, lines))
+    write_section("benchmarks/labels.md", "people", markdown(header, lines))
 
 
 def write_team() -> None:
     lines = Store("team").frame()[["people", "labels", "median", "slow"]].astype(object).to_numpy()
     header = ["people", "labels", "median, ms", "95th percentile, ms"]
-    write_section("team.md", "team", markdown(header, lines))
+    write_section("benchmarks/labels.md", "team", markdown(header, lines))
 
 
 def main() -> None:

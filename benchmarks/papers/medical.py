@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.store import Store, markdown, read_data, write_section
 from headstart import HeadstartClassifier, starts
 
-PAGE = "paper-duch.md"
+PAGE = "papers/duch.md"
 TABLES = ("wisconsin", "hepatitis", "cleveland", "pima")
 FOLDS, REPEATS, EPOCHS = 10, 5, 200
 # Training has converged once its loss stays this near to its last value.

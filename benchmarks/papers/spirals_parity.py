@@ -71,7 +71,7 @@ def main() -> None:
                 for found in (row["untrained"], row["trained"])
             )
     header = ["", *(f"{title}, {when}" for title in PROBLEMS for when in ("untrained", "trained"))]
-    write_section("paper-duch.md", "spirals-parity", markdown(header, lines.values()))
+    write_section("papers/duch.md", "spirals-parity", markdown(header, lines.values()))
 
 
 if __name__ == "__main__":

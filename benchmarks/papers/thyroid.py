@@ -16,7 +16,7 @@ from benchmarks.store import DOCS, Store, markdown, read_data, write_section
 from headstart import HeadstartClassifier
 from headstart.starts import Rules
 
-PAGE = "paper-duch.md"
+PAGE = "papers/duch.md"
 SEEDS = range(5)
 RULES = """\
 if TSH >= {} and FTI < {} then 1

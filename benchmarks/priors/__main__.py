@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.priors.scores import DRAWS, Run, runs_on, table_names
-from benchmarks.store import markdown, write_section
+from benchmarks.store import markdown
 from headstart.starts.auto.members.registry import FOR_CLASSES, PROCESS, USUAL_LABELS
 from headstart.starts.auto.stacking import PRIOR_ROWS_FOR_CLASSES, ROUNDS
 
@@ -104,7 +104,7 @@ def main() -> None:
     }
     counts = [f"{labels} labels" for labels in DRAWS]
     lines = [[name, *stacking.accuracy(x).map("{:.2f}".format)] for name, x in priors.items()]
-    write_section("auto.md", "priors", markdown(["prior weights", *counts], lines))
+    print(markdown(["prior weights", *counts], lines), end="\n\n")
     (logits, fading), whole, lines = stacking.fit(fold >= 0), stacking.accuracy(left_out), []
     for i, method in enumerate(methods):
         adds = whole - stacking.accuracy(left_out * (torch.arange(len(methods)) != i))
@@ -112,7 +112,7 @@ def main() -> None:
         lines.append([method.name, f"{logits[i].exp():.2f}", f"{method.prior:.2f}", *cells])
     table = markdown(["member", "fitted prior", "in use", *(f"adds at {x}" for x in DRAWS)], lines)
     powers = f"The fitted power is {fading:.1f}, and {PROCESS.fading} is in use."
-    write_section("auto.md", "members", f"{table}\n\n{powers}")
+    print(f"{table}\n\n{powers}")
 
 
 if __name__ == "__main__":

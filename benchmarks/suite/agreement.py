@@ -46,4 +46,4 @@ def main() -> None:
     figures = [runs.session, runs.model, (runs.session - runs.model).abs(), runs.same]
     header = ["runs", "`predict()`", "`model().predict`", "mean absolute difference", "same answer"]
     line = [len(runs), *(f"{column.mean():.2f}" for column in figures)]
-    write_section("session.md", "agreement", markdown(header, [line]))
+    write_section("benchmarks/accuracy.md", "agreement", markdown(header, [line]))

@@ -72,7 +72,7 @@ def main() -> None:
         found = np.concatenate([result[case] for result in results])
         lines.append([case, len(found), *(f"{share:.0%}" for share in found.mean(axis=0))])
     header = ["labels", "runs", "`SkewedShares`", "`PossibleLeak`"]
-    write_section("auto.md", "alarms", markdown(header, lines))
+    write_section("benchmarks/checks.md", "alarms", markdown(header, lines))
 
 
 if __name__ == "__main__":

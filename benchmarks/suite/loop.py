@@ -58,4 +58,4 @@ def write_table(store: Store) -> None:
             [title, len(frame), f"{frame.accuracy.mean():.1f}", f"{share:.0%}", f"{width:.1f}"]
         )
     header = ["labels added", "runs", "accuracy", "interval covers it", "median width"]
-    write_section("benchmarks.md", "loop", markdown(header, lines))
+    write_section("benchmarks/accuracy.md", "loop", markdown(header, lines))

@@ -1,4 +1,4 @@
-"""The tables and the plot of docs/benchmarks.md, written from the stored results."""
+"""The tables and the plot of docs/benchmarks/accuracy.md, written from the stored results."""
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -7,7 +7,7 @@ from benchmarks.store import DOCS, Store, markdown, write_section
 from benchmarks.suite.protocol import ROBOT, covered, tables
 from benchmarks.suite.runs import BUSINESS_CASES, CASES, HEADSTART, Case
 
-PAGE = "benchmarks.md"
+PAGE = "benchmarks/accuracy.md"
 SHOWN = [HEADSTART, "CatBoost", "random forest", "extra trees", "logistic regression"]
 TITLES = {"stratified": "", "random": ", drawn at random", "balanced": ", as many in each class"}
 
@@ -22,7 +22,6 @@ def main() -> None:
     header = ["tables", "case", "best peer", "lead, points", "interval covers", "median width"]
     write_section(PAGE, "leads", markdown(header, leads))
     write_section(PAGE, "tables", _by_table(_of(results, CASES[0])))
-    write_section("../README.md", "headline", _headline({"business": business, "suite": suite}))
     _plot(suite)
 
 
@@ -49,15 +48,6 @@ def _means(results: pd.DataFrame, cases: tuple[Case, ...]) -> str:
     ranked = _accuracies(results).iloc[0].sort_values(ascending=False).index
     lines = [[method, *(cell(method, case) for case in cases)] for method in ranked]
     return markdown(["", *map(_title, cases)], lines)
-
-
-def _headline(groups: dict[str, pd.DataFrame]) -> str:
-    lines = [
-        [f"{results.table.nunique()} {name} tables", labels, *row.map("{:.1f}".format)]
-        for name, results in groups.items()
-        for labels, row in _accuracies(results)[SHOWN].iterrows()
-    ]
-    return markdown(["", "labels", *SHOWN], lines)
 
 
 def _accuracies(results: pd.DataFrame) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Writes the tables of docs/codebook.md from the stored results."""
+"""Writes the tables of docs/benchmarks/codebook.md from the stored results."""
 
 from itertools import product
 
@@ -8,7 +8,7 @@ import pandas as pd
 from benchmarks.store import Store, markdown, write_section
 from benchmarks.tags.tables import TABLES
 
-PAGE = "codebook.md"
+PAGE = "benchmarks/codebook.md"
 TITLES = {"headstart": "headstart", "unnamed": "without the names", "regression": "regression"}
 
 

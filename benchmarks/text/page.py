@@ -1,4 +1,4 @@
-"""The tables of docs/text-benchmarks.md, written from whatever results are stored."""
+"""The tables of docs/benchmarks/text.md, written from whatever results are stored."""
 
 from collections.abc import Sequence
 
@@ -11,17 +11,15 @@ from benchmarks.text.fits import DEFAULT, VARIANTS
 from benchmarks.text.protocol import DRAWS, FEW_LABELS
 from benchmarks.text.tables import IMAGE_TABLES, OFFICE_TABLES, SETFIT_TABLES, TEXT_TABLES
 
-PAGE = "text-benchmarks.md"
+PAGE = "benchmarks/text.md"
 NOT_RUN = "not run"
 SCORES = {"accuracy": ".1f", "macro_f1": ".1f", "log_loss": ".3f"}
-SCORE_HEADER = ("accuracy", "macro F1", "log loss", "interval covers", "median width")
 
 
 def main() -> None:
     results = _read(peers.STORE, runs.STORE, runs.NAMES_STORE)
-    for labels in DRAWS:
-        write_section(PAGE, f"means-{labels}", _means(results, labels))
-        write_section(PAGE, f"tables-{labels}", _by_table(results, labels))
+    write_section(PAGE, "means", _means(results))
+    write_section(PAGE, "tables", _by_table(results))
     write_section(PAGE, "office", _office(_read(office.STORE)))
     write_section(PAGE, "names", _names(results))
     latency.write()
@@ -53,49 +51,35 @@ def _mean(found: pd.DataFrame, *scores: str) -> str:
     return " / ".join(format(found[score].mean(), SCORES[score]) for score in scores)
 
 
-def _score_cells(found: pd.DataFrame) -> list[str]:
-    cells = [_mean(found, score) for score in SCORES]
-    if found.low.isna().all():
-        return [*cells, "", ""]
-    share, width = covered(found)
-    return [*cells, f"{share:.0%}", f"{width:.1f}"]
+def _means(results: pd.DataFrame) -> str:
+    def cells(method: str) -> list[str]:
+        return [_mean(_finished(results, method, TEXT_TABLES, x), *SCORES) for x in DRAWS]
+
+    lines = [[method, *cells(method)] for method in (*VARIANTS, *peers.TEXT_PEERS)]
+    intervals = (covered(_finished(results, DEFAULT, TEXT_TABLES, x)) for x in DRAWS)
+    lines.append(["its interval covers, width", *(f"{x:.0%}, {y:.1f}" for x, y in intervals)])
+    lines.insert(1, lines.pop())
+    return markdown(["", *(f"{x} labels" for x in DRAWS)], lines)
 
 
-def _means(results: pd.DataFrame, labels: int) -> str:
+def _by_table(results: pd.DataFrame) -> str:
+    def cells(table: str, labels: int) -> list[str]:
+        best = max(_finished(results, x, [table], labels).accuracy.mean() for x in peers.TEXT_PEERS)
+        return [_mean(_finished(results, DEFAULT, [table], labels), "accuracy"), f"{best:.1f}"]
+
     lines = [
-        [method, *_score_cells(_finished(results, method, TEXT_TABLES, labels))]
-        for method in (*VARIANTS, *peers.TEXT_PEERS)
+        [table, *(x for labels in DRAWS for x in cells(table, labels))] for table in TEXT_TABLES
     ]
-    return markdown(["", *SCORE_HEADER], lines)
-
-
-def _by_table(results: pd.DataFrame, labels: int) -> str:
-    lines = []
-    for table in TEXT_TABLES:
-        ours = {name: _finished(results, name, [table], labels) for name in VARIANTS}
-        theirs = pd.Series(
-            {
-                name: _finished(results, name, [table], labels).accuracy.mean()
-                for name in peers.TEXT_PEERS
-            }
-        ).dropna()
-        best, lead = NOT_RUN, ""
-        if len(theirs):
-            best = f"{theirs.idxmax()}, {theirs.max():.1f}"
-            if len(ours[DEFAULT]):
-                lead = f"{ours[DEFAULT].accuracy.mean() - theirs.max():+.1f}"
-        lines.append([table, *(_mean(found, "accuracy") for found in ours.values()), best, lead])
-    return markdown(["table", *VARIANTS, "best peer", "the default's lead"], lines)
+    header = [x for labels in DRAWS for x in (f"{labels} labels", "best peer")]
+    return markdown(["table", *header], lines)
 
 
 def _office(results: pd.DataFrame) -> str:
     lines = [
-        [title, labels]
-        + [_mean(_finished(results, x, tables, labels), "accuracy") for x in office.METHODS]
-        for labels in DRAWS
-        for title, tables in ({x: [x] for x in OFFICE_TABLES} | {"mean": OFFICE_TABLES}).items()
+        [method, *(_mean(_finished(results, method, OFFICE_TABLES, x), "accuracy") for x in DRAWS)]
+        for method in office.METHODS
     ]
-    return markdown(["table", "labels", *office.METHODS], lines)
+    return markdown(["", *(f"{x} labels" for x in DRAWS)], lines)
 
 
 def _setfit(results: pd.DataFrame) -> str:
@@ -108,19 +92,19 @@ def _setfit(results: pd.DataFrame) -> str:
 
 
 def _names(results: pd.DataFrame) -> str:
-    cases = (runs.NAMES_ALONE, 0), (runs.MEANINGLESS, FEW_LABELS), (DEFAULT, FEW_LABELS)
-    lines = []
-    for title, tables in ({name: [name] for name in TEXT_TABLES} | {"mean": TEXT_TABLES}).items():
-        found = (_finished(results, method, tables, labels) for method, labels in cases)
-        lines.append([title, *(_mean(case, "accuracy", "macro_f1") for case in found)])
-    header = ["table", "names and no labels", "50 labels, meaningless names", "50 labels and names"]
-    return markdown(header, lines)
+    alone = _finished(results, runs.NAMES_ALONE, TEXT_TABLES, 0).accuracy
+    without = _mean(_finished(results, runs.MEANINGLESS, TEXT_TABLES, FEW_LABELS), "accuracy")
+    return (
+        f"With the names and no label, the mean accuracy is {alone.mean():.1f}, and a table's is "
+        f"{alone.min():.1f} to {alone.max():.1f}. With 50 labels and meaningless names, "
+        f"the mean is {without}."
+    )
 
 
 def _images(results: pd.DataFrame) -> str:
+    methods = DEFAULT, *peers.IMAGE_PEERS
     lines = [
-        [table, method, *_score_cells(_finished(results, method, [table], FEW_LABELS))]
+        [table, *(_mean(_finished(results, x, [table], FEW_LABELS), *SCORES) for x in methods)]
         for table in IMAGE_TABLES
-        for method in (DEFAULT, *peers.IMAGE_PEERS)
     ]
-    return markdown(["table", "method", *SCORE_HEADER], lines)
+    return markdown(["table", *methods], lines)

@@ -5,6 +5,8 @@ import sys
 import warnings
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from typer.main import get_command
 
@@ -131,6 +133,24 @@ def test_the_summary_fits_a_screen_and_shows_the_labels_as_they_are(headstart, s
     ):
         assert part in out
     assert "\x1b" not in out
+
+
+def test_with_many_classes_the_summary_still_fits_a_screen(headstart, untrained):
+    kinds = np.arange(600) % 30
+    table = pd.DataFrame({"size": kinds + np.random.default_rng(0).normal(0, 0.1, 600)})
+    table["kind"] = pd.Series([f"Group {x % 9} > kind {x}" for x in kinds])[::7]
+    table.to_csv("in.csv", index=False)
+    out = headstart(*LABEL, "--accuracy", "0.9").out
+    assert sum(len(line) // 80 + 1 for line in out.splitlines()) <= 24
+    assert out.count(" more)") == 2 and out.count("Next:") == 1
+
+
+@pytest.mark.parametrize("command", ["open", "label"])
+def test_help_groups_the_options_by_job(headstart, command):
+    panels = headstart(command, "--help").out.split("╭")
+    jobs = {"Screening papers": "--recall", "Next month": "--learn-from", "as a team": "--raters"}
+    for job, option in jobs.items():
+        assert [job in panel.splitlines()[0] for panel in panels if option in panel] == [True]
 
 
 def test_quiet_leaves_only_warnings_and_python_s_are_plain(headstart, saved, monkeypatch):

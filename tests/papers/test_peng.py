@@ -1,4 +1,4 @@
-"""Small versions of the experiments of docs/paper-peng.md, each with what was found."""
+"""Small versions of the experiments of docs/papers/peng.md, each with what was found."""
 
 import numpy as np
 import pytest

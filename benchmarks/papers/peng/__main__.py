@@ -1,4 +1,4 @@
-"""Run what is not yet stored, and rewrite docs/paper-peng.md with its plots."""
+"""Run what is not yet stored, and rewrite docs/papers/peng.md with its plots."""
 
 import argparse
 

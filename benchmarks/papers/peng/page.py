@@ -1,4 +1,4 @@
-"""The tables of docs/paper-peng.md, from whatever results are stored."""
+"""The tables of docs/papers/peng.md, from whatever results are stored."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import pandas as pd
 from benchmarks.papers.peng import plots
 from benchmarks.papers.peng.experiments import REPLACED, STARTS
 from benchmarks.papers.peng.published import TABLE_3, TABLE_4, TABLES, Line
-from benchmarks.store import markdown, write_section
+from benchmarks.store import DOCS, markdown, write_section
 
 NOT_RUN = "not run"
 PAPER = ("paper, base", "paper, pretrained")
@@ -36,7 +36,6 @@ def write(curves: pd.DataFrame, fast: pd.DataFrame, literal: pd.DataFrame) -> No
         "figure 3": _random_labels(harmed),
         "table 3": _side_by_side(tables, TABLE_3, (*STARTS, REPLACED)),
         "table 4": _side_by_side(tables, TABLE_4, STARTS),
-        "losses": _all_columns(tables),
         "spread": _spread(tables),
     }
     # These runs take hours, so their tables stay as they are until `--literal` repeats them.
@@ -45,7 +44,8 @@ def write(curves: pd.DataFrame, fast: pd.DataFrame, literal: pd.DataFrame) -> No
     for experiment, title in SWEEPS.items():
         sections[experiment] = _sweep(fast[fast["experiment"] == experiment], title)
     for name, text in sections.items():
-        write_section("paper-peng.md", name, text)
+        write_section("papers/peng.md", name, text)
+    _all_columns(tables).to_csv(DOCS / "papers" / "peng-tables.csv", index=False)
     plots.figure_2(curves)
     plots.figure_3(harmed)
     plots.figure_4(fast)
@@ -119,11 +119,11 @@ def _lines(table: str, runs: pd.DataFrame, methods: Sequence[str]) -> list[list[
     return rows
 
 
-def _all_columns(runs: pd.DataFrame) -> str:
+def _all_columns(runs: pd.DataFrame) -> pd.DataFrame:
     blocks = (
         _lines(table, runs[runs["setting"] == table], (*STARTS, REPLACED)) for table in TABLES
     )
-    return markdown(HEADER, [row for block in blocks for row in block])
+    return pd.DataFrame([row for block in blocks for row in block], columns=HEADER)
 
 
 def _literal(runs: pd.DataFrame) -> str:

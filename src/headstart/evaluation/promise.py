@@ -2,7 +2,7 @@
 
 The setting is that of Candès, Ilyas and Zrnic, "Probably Approximately Correct Labels" (2025).
 Rows are ordered surest first, and those above a cut are accepted. The promise is broken if more
-than ``allowed`` mistakes stay above the cut. docs/promise.md has the whole argument.
+than ``allowed`` mistakes stay above the cut. docs/methods/promise.md has the argument.
 
 Take the first ``allowed + 1`` mistakes that the audit has not yet met. A cut that breaks the
 promise lies below them all, and each draw meets one of them with a known chance, whatever the

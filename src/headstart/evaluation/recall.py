@@ -8,7 +8,7 @@ when the ranking has come to all of them, but for ``spared``.
 To miss ``fatal`` rows, the last ``fatal + spared`` of the class in the ranking's order must hold at
 most ``spared`` targets. That order does not depend on which of them were drawn, so the chance is
 hypergeometric. A sample's size counts only its rows of other classes, which therefore tell nothing
-of the targets, and may teach the ranking at once. docs/search.md has the argument in full.
+of the targets, and may teach the ranking at once. docs/methods/goals.md has the argument.
 """
 
 import math

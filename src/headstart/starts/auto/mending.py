@@ -29,7 +29,8 @@ from headstart.starts.auto.members.base import FEW_FOLDS, FLOOR, scaled
 from headstart.starts.auto.members.ridge import left_out_residuals, ridge_solver
 from headstart.starts.task import Task
 
-# The normal priors of the five weights, with a guess and without. docs/guesses.md has their source.
+# The normal priors of the five weights, with a guess and without.
+# docs/methods/other-models.md has their source.
 MEANS = np.array([[2.4, 0.5, 0.5, 0, 3.5], [0, 0, 1.0, 0, 3.0]])
 DEVIATIONS = np.array([[1.2, 0.35, 0.35, 0.3, 2.0], [1, 1, 0.4, 0.25, 3.0]])
 # The means move with Cohen's kappa: a committee that agrees with the guesses is likely to be good.

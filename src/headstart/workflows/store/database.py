@@ -1,4 +1,4 @@
-"""The store as an SQLite file. docs/store.md describes the format."""
+"""The store as an SQLite file. docs/reference/store.md describes the format."""
 
 import json
 import os

@@ -1,6 +1,7 @@
 """Readers of what earlier releases stored: stores 1 to 3, audit column A, and check digits.
 
-Each is turned into the present store once, and none is ever written. docs/store.md has them.
+Each is turned into the present store once, and none is ever written.
+docs/reference/store.md has them.
 """
 
 import json
