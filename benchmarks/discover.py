@@ -14,7 +14,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import normalized_mutual_info_score, silhouette_score
 from sklearn.preprocessing import normalize
 
-from benchmarks.store import CACHE, Store, markdown, write_section
+from benchmarks.store import CACHE, Store, markdown, write_csv, write_section
 from benchmarks.text.embeddings import MINILM, MULTILINGUAL_MINILM, embed_texts
 from benchmarks.text.tables import (
     CHINESE,
@@ -152,13 +152,17 @@ def write_tables(scores: pd.DataFrame, times: dict[str, float]) -> None:
         [table, found.loc[table, ("classes", "headstart")], *(cell(table, *x) for x in columns)]
         for table in TABLES
     ]
-    rows.append(["**mean**", "", *(f"**{found[column].mean():.3f}**" for column in columns)])
+    write_csv("benchmarks/groups.csv", header, rows)
+    means = [
+        [title, f"{found[x].mean():.3f}"] for title, x in zip(header[2:], columns, strict=True)
+    ]
     timing = (
         f"From {TIMED_ROWS:,} encoded rows of {TIMED_TABLE} to named groups, headstart takes "
         f"{times['headstart']:.1f} seconds of one core, and BERTopic {times['BERTopic']:.1f} once "
         "its code has been compiled."
     )
-    write_section("benchmarks/codebook.md", "discover", f"{markdown(header, rows)}\n\n{timing}")
+    text = f"{markdown(['', 'mean'], means)}\n\n{timing}"
+    write_section("benchmarks/codebook.md", "discover", text)
 
 
 def main() -> None:

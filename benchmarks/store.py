@@ -64,3 +64,8 @@ def write_section(page: str, name: str, text: str) -> None:
     if not found:
         raise ValueError(f"{page} has no section marked {name!r}")
     path.write_text(content)
+
+
+def write_csv(name: str, header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    """A table that is too long for its page, which links to it."""
+    pd.DataFrame(list(rows), columns=header).to_csv(DOCS / name, index=False)

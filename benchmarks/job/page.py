@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmarks.job.peers import ACCURACY, AUDIT_SIZES
 from benchmarks.job.tables import FRESH, GROUPS
-from benchmarks.store import Store, markdown, write_section
+from benchmarks.store import Store, markdown, write_csv, write_section
 
 PAGE = "benchmarks/whole-job.md"
 # A peer stops teaching once the mistakes that it expects are at most so many times those allowed,
@@ -90,11 +90,12 @@ def write_whole_job() -> None:
     names = dict(zip(GROUPS, ("of the suite", "of business", "with text"), strict=True))
     write_section(PAGE, "development", summary({name: of(x) for x, name in names.items()}))
     columns = {"labels": "headstart", "usual": "best peer", "tuned": "tuned"}
-    lines = [
-        [table.split("/")[1], *(f"{row[name]:,.0f}" for name in columns), f"{row['accuracy']:.1f}%"]
-        for table, row in fresh.iterrows()
-    ]
-    write_section(PAGE, "tables", markdown(["table", *columns.values(), "right"], lines))
+    lines = {
+        table: [table, *(round(row[name]) for name in columns), round(row["accuracy"], 1)]
+        for table, row in frame.iterrows()
+    }
+    header = ["table", *columns.values(), "right, %"]
+    write_csv("benchmarks/whole-job.csv", header, lines.values())
 
 
 def write_counts() -> None:

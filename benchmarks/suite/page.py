@@ -3,12 +3,11 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks.store import DOCS, Store, markdown, write_section
+from benchmarks.store import DOCS, Store, markdown, write_csv, write_section
 from benchmarks.suite.protocol import ROBOT, covered, tables
 from benchmarks.suite.runs import BUSINESS_CASES, CASES, HEADSTART, Case
 
 PAGE = "benchmarks/accuracy.md"
-SHOWN = [HEADSTART, "CatBoost", "random forest", "extra trees", "logistic regression"]
 TITLES = {"stratified": "", "random": ", drawn at random", "balanced": ", as many in each class"}
 
 
@@ -21,7 +20,7 @@ def main() -> None:
     leads += [_lead("business", business, case) for case in BUSINESS_CASES]
     header = ["tables", "case", "best peer", "lead, points", "interval covers", "median width"]
     write_section(PAGE, "leads", markdown(header, leads))
-    write_section(PAGE, "tables", _by_table(_of(results, CASES[0])))
+    _write_by_table(_of(results, CASES[0]))
     _plot(suite)
 
 
@@ -67,13 +66,14 @@ def _lead(name: str, results: pd.DataFrame, case: Case) -> list[str]:
     return [name, _title(case), *best, f"{share:.0%}", f"{width:.1f}"]
 
 
-def _by_table(runs: pd.DataFrame) -> str:
-    wide, lines = runs.pivot_table(index="table", columns="method", values="accuracy"), []
-    for name, row in wide.loc[[*tables("business"), *tables(), ROBOT]].iterrows():
-        peers = row.drop(HEADSTART)
-        winner = f"{peers.idxmax()}, {peers.max():.1f}" if peers.max() > row[HEADSTART] else ""
-        lines.append([name, *(f"{row[method]:.1f}" for method in SHOWN), winner])
-    return markdown(["table", *SHOWN, "a peer wins"], lines)
+def _write_by_table(runs: pd.DataFrame) -> None:
+    wide = runs.pivot_table(index="table", columns="method", values="accuracy")
+    wide = wide.loc[[*tables("business"), *tables(), ROBOT]]
+    write_csv("benchmarks/accuracy.csv", ["table", *wide], wide.round(1).itertuples())
+    behind = (wide.max(axis=1) - wide[HEADSTART]).loc[lambda x: x > 0].sort_values()
+    names = ", ".join(f"{table} ({points:.1f})" for table, points in behind.items())
+    text = f"At 50 labels, some peer is ahead on {len(behind)} of {len(wide)} tables: {names}."
+    write_section(PAGE, "tables", text)
 
 
 def _plot(suite: pd.DataFrame) -> None:

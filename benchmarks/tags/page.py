@@ -1,7 +1,5 @@
 """Writes the tables of docs/benchmarks/codebook.md from the stored results."""
 
-from itertools import product
-
 import numpy as np
 import pandas as pd
 
@@ -44,13 +42,13 @@ def finishing() -> str:
 
 
 def speed() -> str:
-    cases = list(product((np.median, np.mean, np.max), ("tags", "classification")))
     rows = Store("tags_speed").rows
-    lines = [[f"{x['labels']:,}", *(f"{of(x[task]):.2f}" for of, task in cases)] for x in rows]
-    header = (
-        f"{of}: {task}" for of in ("median", "mean", "longest") for task in ("tags", "classes")
+    tags, classes = ([np.median(x[task]) for x in rows] for task in ("tags", "classification"))
+    return (
+        f"With 40 tags and {rows[0]['labels']} to {rows[-1]['labels']:,} labels, a session's median "
+        f"step takes {min(tags):.2f} to {max(tags):.2f} seconds. With the first tag as a class, it "
+        f"takes {min(classes):.2f} to {max(classes):.2f}."
     )
-    return markdown(["labels", *header], lines)
 
 
 def parents() -> str:

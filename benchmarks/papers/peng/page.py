@@ -7,7 +7,7 @@ import pandas as pd
 from benchmarks.papers.peng import plots
 from benchmarks.papers.peng.experiments import REPLACED, STARTS
 from benchmarks.papers.peng.published import TABLE_3, TABLE_4, TABLES, Line
-from benchmarks.store import DOCS, markdown, write_section
+from benchmarks.store import markdown, write_csv, write_section
 
 NOT_RUN = "not run"
 PAPER = ("paper, base", "paper, pretrained")
@@ -45,7 +45,7 @@ def write(curves: pd.DataFrame, fast: pd.DataFrame, literal: pd.DataFrame) -> No
         sections[experiment] = _sweep(fast[fast["experiment"] == experiment], title)
     for name, text in sections.items():
         write_section("papers/peng.md", name, text)
-    _all_columns(tables).to_csv(DOCS / "papers" / "peng-tables.csv", index=False)
+    write_csv("papers/peng-tables.csv", HEADER, _all_columns(tables))
     plots.figure_2(curves)
     plots.figure_3(harmed)
     plots.figure_4(fast)
@@ -119,11 +119,11 @@ def _lines(table: str, runs: pd.DataFrame, methods: Sequence[str]) -> list[list[
     return rows
 
 
-def _all_columns(runs: pd.DataFrame) -> pd.DataFrame:
+def _all_columns(runs: pd.DataFrame) -> list[list[object]]:
     blocks = (
         _lines(table, runs[runs["setting"] == table], (*STARTS, REPLACED)) for table in TABLES
     )
-    return pd.DataFrame([row for block in blocks for row in block], columns=HEADER)
+    return [row for block in blocks for row in block]
 
 
 def _literal(runs: pd.DataFrame) -> str:
