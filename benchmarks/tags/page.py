@@ -45,7 +45,7 @@ def speed() -> str:
     rows = Store("tags_speed").rows
     tags, classes = ([np.median(x[task]) for x in rows] for task in ("tags", "classification"))
     return (
-        f"With 40 tags and {rows[0]['labels']} to {rows[-1]['labels']:,} labels, a session's median "
+        f"With 40 tags and {rows[0]['labels']} to {rows[-1]['labels']:,} labels, the median "
         f"step takes {min(tags):.2f} to {max(tags):.2f} seconds. With the first tag as a class, it "
         f"takes {min(classes):.2f} to {max(classes):.2f}."
     )

@@ -1,6 +1,8 @@
 """Labeling, undoing and resuming, all while the first fit has not ended."""
 
 import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -9,6 +11,8 @@ import pytest
 from headstart import InputError
 from headstart.app.views import start
 from headstart.app.views.routing import Conflict, WouldReplace
+from headstart.app.workspace import Workspace
+from headstart.workflows.options import Columns, File, Fitting, Knowledge
 from tests.pages import Tab
 from tests.texts import write_pictures
 
@@ -312,3 +316,25 @@ def test_pictures_are_shown_without_their_extra(open_tab, tmp_path, plain_instal
     tab = open_tab("in.csv")
     assert tab.card()["cells"][0]["kind"] == "picture"
     assert tab.job.table.kinds["images"] == kinds
+
+
+def test_rows_that_are_labeled_before_the_first_fit_count_toward_a_margin(open_tab, blurred):
+    blurred.drop(columns="kind").to_csv("fruit.csv", index=False)
+    tab = open_tab("fruit.csv")
+    tab.job.aim(margin=0.05)
+    tab.skip(tab.card()["position"])
+    for _ in range(8):
+        card = tab.card()
+        tab.label(card["position"], blurred["kind"][card["position"]], card["why"])
+    assert tab.job.record.share_sample == sorted(tab.job.record.order[1:9])
+
+
+def test_classes_get_the_keys_that_they_had_in_an_earlier_file(open_tab, whole):
+    for name in ("jan.csv", "feb.csv"):
+        whole.drop(columns="kind").to_csv(name, index=False)
+    tab = open_tab("jan.csv", classes=["pear", "apple"])
+    tab.label_each(whole["kind"][:6])
+    keys, earlier = tab.job.keys, Knowledge(learn_from=["jan.csv"])
+    arguments = File(Path("feb.csv")), Columns("kind"), Fitting("logistic"), earlier
+    with closing(Workspace(*arguments)) as february:
+        assert february.job.keys == keys == {"pear": "1", "apple": "2"}

@@ -124,7 +124,7 @@ def test_the_summary_fits_a_screen_and_shows_the_labels_as_they_are(headstart, s
     for part in ("32 labeled, 128 unlabeled", "'id' (an ID)", "90% interval", "most common label"):
         assert part in out
     for part in (
-        "the model finds",
+        "model finds",
         "assumes",
         "Wrote in_labeled.csv",
         "Next:",
@@ -138,10 +138,13 @@ def test_the_summary_fits_a_screen_and_shows_the_labels_as_they_are(headstart, s
 def test_with_many_classes_the_summary_still_fits_a_screen(headstart, untrained):
     kinds = np.arange(600) % 30
     table = pd.DataFrame({"size": kinds + np.random.default_rng(0).normal(0, 0.1, 600)})
-    table["kind"] = pd.Series([f"Group {x % 9} > kind {x}" for x in kinds])[::7]
+    table["kind"] = pd.Series([f"Group {x % 9} > kind {x} with a rather long name" for x in kinds])[
+        ::7
+    ]
     table.to_csv("in.csv", index=False)
     out = headstart(*LABEL, "--accuracy", "0.9").out
     assert sum(len(line) // 80 + 1 for line in out.splitlines()) <= 24
+    assert all(len(line) < 80 for line in out.splitlines() if line.startswith("  "))
     assert out.count(" more)") == 2 and out.count("Next:") == 1
 
 

@@ -12,6 +12,7 @@ def test_a_labeled_table_is_cleaned_in_rounds(label, whole):
     whole.loc[wrong, "kind"] = truth[wrong].map({"apple": "pear", "pear": "apple"})
     summary, table = label(whole)
     assert "kind_doubt" not in table and "--clean" in summary["next_step"]
+    assert "new rows like these. Expected accuracy: " in summary["verdict"][1]
     summary, table = label(whole, "--clean")
     assert summary["action"] == "check" and summary["wrong"][1] <= 6 <= summary["wrong"][2]
     assert set(table["kind_doubt"].nlargest(6).index) == set(wrong)
@@ -21,6 +22,8 @@ def test_a_labeled_table_is_cleaned_in_rounds(label, whole):
     summary, table = label(table, "--clean")
     assert table["kind_doubt"].isna().tolist() == [x in (kept, *mended) for x in table.index]
     assert table["kind"][kept] != truth[kept] and summary["columns"] == ["length", "weight", "farm"]
+    corrected = table["kind_note"].str.extract(r"Corrected from (\w+)")[0].dropna()
+    assert corrected.to_dict() == whole["kind"][mended].to_dict()
     assert "3 doubted or disputed labels were checked" in summary["methods"]
     assert label(table)[1]["kind_doubt"].isna().all()
 

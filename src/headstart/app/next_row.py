@@ -8,7 +8,7 @@ from headstart.app.open_job import Asked, OpenJob
 from headstart.app.team import HOST, Team
 from headstart.estimators.suggestions import RANDOM_SHARE
 from headstart.labeling.annotation import Ask
-from headstart.labeling.goals import Cleaning, Step
+from headstart.labeling.goals import Cleaning, Margin, Step
 
 # A step begins with no more second looks than this, as a rule.
 MOST_LOOKS = 40
@@ -101,14 +101,19 @@ def _toward_accuracy(
 def _toward(job: OpenJob, goal: OtherGoal, person: str, taken: set[int]) -> list[Asked]:
     """The rows of the goal's latest step in their order, which its guarantee relies on."""
     record, is_cleaning = job.record, isinstance(goal, Cleaning)
-    if (advice := job.advice(goal)) is None:
-        is_starting = job.learner.predictions is None or job.learner.error
-        return _upcoming(None, job, 1, taken) if is_starting and not is_cleaning else []
-    asks, done = advice.step.by_row, record.checked if is_cleaning else record.read
+    if advice := job.advice(goal):
+        step = advice.step
+    elif is_cleaning or not (job.learner.predictions is None or job.learner.error):
+        return []
+    elif isinstance(goal, Margin):
+        step = goal.draw(record, len(taken) + 1)
+    else:
+        return _upcoming(None, job, 1, taken)
+    asks, done = step.by_row, record.checked if is_cleaning else record.read
     rows = [row for row in asks if row not in done and row not in taken]
     turns = {row: i for i, row in enumerate([*record.skipped, *job.put_off], 1)}
     rows.sort(key=lambda row: turns.get(row, 0))
-    if rows and rows[0] in turns and job.learner.is_behind:
+    if advice and rows and rows[0] in turns and job.learner.is_behind:
         return []  # the next plan may have rows that were not skipped
     job.asks |= {(person, row): asks[row] for row in rows[:1]}
     return [Asked(row, asks[row].why) for row in rows]

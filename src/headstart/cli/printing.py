@@ -12,7 +12,7 @@ from typing import Any, TextIO
 
 # Longer lines are hard to read, however wide the terminal is.
 MAX_WIDTH = 100
-# A cell of a printed table is cut to this.
+# A name in a printed table is cut to this.
 MAX_CELL = 45
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -56,18 +56,20 @@ def warning(text: str) -> str:
     return f"Warning: {text}"
 
 
-def table(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Aligned lines: the first column to the left and the others to the right."""
-    rows = [[_cut(cell) for cell in row] for row in rows]
-    first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
+def table(rows: Sequence[Sequence[str]], width: int = MAX_WIDTH) -> list[str]:
+    """Aligned lines: the first column to the left, cut to fit, and the others to the right."""
+    _, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
+    room = min(MAX_CELL, width - sum(rest) - 2 * len(rest) - 2)
+    rows = [[_cut(name, room), *cells] for name, *cells in rows]
+    first = max(len(row[0]) for row in rows)
     return [
         "  ".join(["", name.ljust(first), *map(str.rjust, cells, rest)]).rstrip()
         for name, *cells in rows
     ]
 
 
-def _cut(cell: str) -> str:
-    return cell if len(cell) <= MAX_CELL else cell[: MAX_CELL - 3] + "..."
+def _cut(cell: str, room: int) -> str:
+    return cell if len(cell) <= room else cell[: room - 3] + "..."
 
 
 def _wrap(line: str, width: int) -> list[str]:

@@ -67,7 +67,7 @@ def _lines(result: "RuleReport") -> Iterator[str]:
     for rule in result.rules:
         yield rule.rule
         wrong = f"; wrong on {rule.wrong:,} of {rule.labeled:,} labeled" if rule.labeled else ""
-        yield f"    # covers {rule.covers:,} rows{wrong}"
+        yield f"    # covers {rule.covers:,} {'row' if rule.covers == 1 else 'rows'}{wrong}"
     yield ""
     yield from (f"# {line}".rstrip() for line in _findings(result))
 
@@ -86,7 +86,7 @@ def _findings(result: "RuleReport") -> Iterator[str]:
     if result.after is None:
         yield "There are too few labels to measure the accuracy."
         return
-    yield f"Cross-validated accuracy on {result.after.held_out:,} labels, with its 90% interval:"
+    yield f"Accuracy on {result.after.held_out:,} labels, each held out, with its 90% interval:"
     named = [("before tuning", result.before), ("after tuning", result.after)]
     named = named if result.before else [("learned rules", result.after)]
     baseline = ["always the commonest label", f"{result.after.baseline:.1%}", ""]

@@ -24,13 +24,14 @@ def summary_lines(summary: "Summary") -> list[str]:
     above += [*summary.verdict, *summary.changes, *_outlook(summary), ""]
     below = [*map(warning, summary.warnings), _what_was_written(summary)]
     below.append(f"Next: {summary.next_step}")
-    taken = sum(len(textwrap.wrap(x, SCREEN_COLUMNS - 2)) or 1 for x in above + below)
+    said = [*summary.notices, *above, *below]
+    taken = sum(len(textwrap.wrap(x, SCREEN_COLUMNS - 2)) or 1 for x in said)
     tables = list(_tables(summary))
     for rows in tables:
         room = max((SCREEN_LINES - taken) // len(tables) - 2, FEWEST_LINES)
         if len(rows) > room + 1:
             rows[room:] = [[f"({len(rows) - room} more)", *[""] * (len(rows[0]) - 1)]]
-        above += [*table(rows), ""]
+        above += [*table(rows, SCREEN_COLUMNS - 1), ""]
     return above + below
 
 
@@ -75,7 +76,7 @@ def _outlook(summary: "Summary") -> Iterator[str]:
 
 def _what_was_written(summary: "Summary") -> str:
     others = {
-        "the corrected counts": summary.counts,
+        "the counts": summary.counts,
         "the codebook": summary.codebook,
         "the report": summary.report,
         "the model": summary.model,
@@ -104,7 +105,7 @@ def _counts(kind: str, classes: "list[ClassLine]") -> Rows:
     if classes[0].count is None:
         predicted = [[x.label, f"{x.labeled:,}", f"{x.predicted:,}"] for x in classes]
         return [[kind, "labeled", "predicted"], *predicted]
-    rows = [[kind, "labeled", "likely in all", "90% interval", "the model finds"]]
+    rows = [[kind, "labeled", "likely in all", "90% interval", "model finds"]]
     for x in classes:
         found = "-" if x.recall is None else f"{x.recall:.0%}"
         rows.append([x.label, f"{x.labeled:,}", f"{x.count:,}", f"{x.low:,} to {x.high:,}", found])

@@ -5,6 +5,7 @@ from typing import Any
 
 from headstart.encoding.tags import NO_TAGS
 from headstart.evaluation.promise import CONFIDENCE
+from headstart.labeling.agreement import disputed_rows
 from headstart.labeling.audit import Audit, percent
 from headstart.labeling.costs import rows_left
 from headstart.labeling.goals import Cleaning, Goal, Margin, Recall, Step
@@ -33,25 +34,31 @@ def promise_lines(audit: Audit, step: Step, accuracy: float) -> list[str]:
     sure += ", allowing for slips" if audit.slips.wrong else ""
     if step.action == "stop" and step.bound < accuracy - 1e-9:
         lines = [f"The file is at least {bound_text(step.bound)} accurate, {sure}."]
-        lines.append(f"With every label right it would be {percent(accuracy)}.")
+        lines.append(f"That is your {percent(accuracy)}, less the labels that count as slips.")
     elif step.action == "stop":
         lines = [f"The file is at least {percent(accuracy)} accurate, {sure}."]
     else:
         lines = [f"So far, the file is at least {bound_text(step.bound)} accurate, {sure}."]
+        lines.append("That figure rises in steps as the check goes on.")
     if step.action == "review" and not audit.slips.wrong:
         lines.append(f"With {_rows(len(step.rows), 'more ')} it will be {percent(accuracy)}.")
     if step.action in ("review", "stop"):
         lines.append(f"You need not look at the other {_rows(len(decision.accepted))}.")
     else:
         left = max(sum(rows_left(audit, accuracy)), len(step.rows))
-        lines.append(f"Expect to label about {_rows(left, 'more ')} for {percent(accuracy)}.")
+        lines.append(
+            f"Expect to label about {_rows(left, 'more ')} in all for {percent(accuracy)}."
+        )
     if decision.audited:
         audited = f"{_rows(decision.audited)} that were drawn to check it"
         wrong = "The model's errors add up to about" if tags else "The model was wrong on"
         lines.append(f"{wrong} {decision.mistakes:,} of {audited}.")
     if skipped := len(decision.skipped):
         lines.append(f"Skipped rows that count as wrong until you label them: {skipped:,}.")
-    return [lines[0], " ".join([*lines[1:], *slip_lines(audit.slips)])]
+    lines += slip_lines(audit.slips)
+    if disputed := len(disputed_rows(audit.record)):
+        lines.append(f"Disputed rows that you have not decided: {disputed:,}.")
+    return [lines[0], " ".join(lines[1:])]
 
 
 def points(share: float) -> str:
@@ -90,7 +97,8 @@ def margin_lines(job: Job, margin: float, step: Step) -> list[str]:
     kind, sure = "tag" if job.record.codebook.tags else "class", f"{CONFIDENCE:.0%} confidence"
     if step.action == "stop":
         known = f"Each {kind}'s share is known to within {points(margin)}, with {sure}."
-        return [known, f"Use the corrected counts, and not the predicted labels. {OWN_LABELS}"]
+        use = "Use the table of counts that is saved with your file, and not the predicted labels."
+        return [known, f"{use} {OWN_LABELS}"]
     lines = ["The shares cannot be told before some rows drawn at random have labels."]
     if job.can_count and (job.record.share_sample or job.is_audit_counted):
         lines = ["The shares can be promised once the rows that are asked for have labels."]
@@ -133,7 +141,7 @@ def next_step(table: Table, step: Step, unlabeled: int, goal: Goal, *, is_citati
     guessed = table.guessing.get("guesses") if any(x.checks_model for x in step.asks) else None
     hide = f" Hide the column {guessed!r} first, or it will steer you." if guessed else ""
     how = f", with ; between tags and {NO_TAGS} for a row without any" * table.labels.tags
-    column = "your own column" if table.raters else repr(target)
+    column = "the column that has your name" if table.raters else repr(target)
     return (
         f"Open that file, label the {rows} numbered in {added.label_next!r}{purpose}, and run this "
         f"command on it. Type your labels into {column}{how}.{hide}"

@@ -126,6 +126,7 @@ def teaching_rows(
         if table.labels.numeric:
             y = file.labels.astype(float)
         else:
+            journal.declare(file.classes)  # in their order, so that they get the same keys
             ids = journal.ids_of(sorted(set(file.labels)))
             journal.declare(dict.fromkeys(x for y in ids for x in journal.record.codebook.parts(y)))
             y = file.labels.map(ids)

@@ -20,8 +20,8 @@ def slip_lines(slips: Slips) -> list[str]:
         looked = f" A second look at {slips.looks:,} of them found no slip."
         return [OWN_LABELS + looked if slips.looks > 1 else OWN_LABELS]
     return [
-        f"A second reading has shown a slip, so up to {slips.wrong:,} labels may be slips.",
-        f"Of {slips.looks:,} labels that were read again at random, {slips.differing:,} differed.",
+        f"Of {slips.looks:,} labels that were read again at random, {slips.differing:,} differed. "
+        f"To be safe, {slips.wrong:,} of all the labels count as slips."
     ]
 
 
@@ -38,8 +38,9 @@ def wrong_lines(doubts: Doubts | None) -> list[str]:
     if doubts is None or doubts.table.empty:
         return []
     _, low, high = doubts.wrong
+    wrong = f"{low:,} to {high:,}" if high else "none"
     return [
-        f"Of the {len(doubts.table):,} labels that nobody has checked, {low:,} to {high:,} "
+        f"Of the {len(doubts.table):,} labels that nobody has checked, {wrong} "
         "seem to be wrong (a 90% interval). Mistakes that were made alike throughout do not show."
     ]
 

@@ -33,7 +33,7 @@ _CHOSEN = {
     "random": "drawn at random",
     "likely": "ranked as likeliest to be of the class sought",
     "chosen": "picked by hand",
-    "review": "reviewed after the model had labeled them",
+    "review": "picked by a person or left to review",
 }
 
 
@@ -135,13 +135,13 @@ def _search(job: Job, goal: Recall, step: Step) -> str:
         return f"{text} The search is not finished, and no recall is guaranteed."
     if search.is_certain:
         return f"{text} So few rows are unread that the recall is at least {percent(goal.recall)}."
-    spared = f"at most {search.spared}" if search.spared else "none"
+    but = f" but at most {search.spared}" if search.spared else ""
     targets = int(search.found[search.sample].sum())
     return (
         f"{text} A random sample of {len(search.sample):,} of the {len(search.pool):,} rows then "
-        f"unread was screened, and its finds ({targets:,}) were hidden from the ranking. Screening "
-        f"stopped once {spared} of them lay ahead in it, which gives a recall of at least "
-        f"{percent(goal.recall)} {SURE}, whatever the ranking's quality."
+        f"unread was screened, and held {targets:,} of {name}. The rule was to hide any such rows "
+        f"from the ranking, and to stop once it had reached all{but} of them by itself. That gives "
+        f"a recall of at least {percent(goal.recall)} {SURE}, whatever the ranking's quality."
     )
 
 

@@ -70,6 +70,13 @@ def verdict_of(state: LabelState, findings: list[Finding]) -> list[str]:
     ]
 
 
+def new_rows_lines(state: LabelState) -> list[str]:
+    """What a saved model is worth, where no row is left to predict."""
+    if state.task is None or state.evaluation is None:
+        return []
+    return [f"The model can label new rows like these. {verdict_of(state, [])[0]}"]
+
+
 def _percent(share: float) -> str:
     """With the decimals that it takes to tell a share below 1 from 100%."""
     decimals = next((n for n in range(MOST_DECIMALS) if round(100 * share, n) < 100), 0)

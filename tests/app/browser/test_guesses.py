@@ -17,7 +17,7 @@ def test_a_column_is_marked_as_guesses_and_progress_tells_how_good_they_are(
     tab.label_each(truth[:30], "random")
     page.go("Progress")
     panel = page.page.locator("section", has_text="The given guesses")
-    expect(panel).to_contain_text("the 300 rows with a guess, and rests on 30 labels")
+    expect(panel).to_contain_text("the 300 rows whose guess names a class, and rests on 30 labels")
     panel.get_by_role("link").click()
     expect(page.page.get_by_label("Which rows")).to_have_value("differing")
     expect(page.page.locator(".grid .differing").first).to_be_visible()

@@ -34,13 +34,13 @@ const OWED =
   "so if you cannot decide, give it a class such as “unclear”.";
 
 /** What speaks against a row's label: the likeliest other class, or people's answers. */
-const objections = ({ suggested, answers, why }) => [
+const objections = ({ suggested, answers, why, label }) => [
   suggested && el("p", "The likeliest other class is ", el("b", { dir: "auto" }, suggested), "."),
   answers.length > 1 &&
     answers.map(({ label, people }) =>
       el("p", el("b", el("bdi", label)), `: ${people.join(", ")}`),
     ),
-  ["doubt", "dispute"].includes(why) && el("p.aside", "Enter keeps the label."),
+  ["doubt", "dispute"].includes(why) && el("p.aside", "Enter keeps ", el("bdi", label), "."),
 ];
 
 /** The link to the Table view, with the rows that are most like this one first. */

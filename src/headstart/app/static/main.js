@@ -73,7 +73,11 @@ function draw() {
   redraw(
     byId("activity"),
     activity,
-    () => activity && [!job.learned && "You can label meanwhile. ", activityBar(activity)],
+    () =>
+      activity && [
+        !job.learned && !job.clean && "You can label meanwhile. ",
+        activityBar(activity),
+      ],
   );
 
   const identity = [name, parameters, job?.key, name === "label" && job?.clean].join();

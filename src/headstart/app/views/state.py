@@ -149,6 +149,8 @@ def _step(job: OpenJob) -> dict[str, Any]:
         "audit": f"Label {_rows(left)} drawn at random, to check the model.",
         "review": f"Label {_rows(left)} to finish.",
     }
+    if job.standing.slips.have_shown and any(ask.role == "again" for ask in found.asks):
+        texts[found.action] += " Some come back, since two answers to one row have differed."
     return step(found.action, texts[found.action], left=left, owed=owed)
 
 

@@ -12,6 +12,7 @@ from headstart.evaluation.recall import sample_size
 from headstart.labeling.annotation import Ask
 from headstart.labeling.goals.step import Step
 from headstart.labeling.job import Job
+from headstart.labeling.record import Record
 
 # The model gets better meanwhile, so a step takes only this share of what seems to be left, and at
 # most doubles the sample.
@@ -39,12 +40,15 @@ class Margin:
             drawn = len(record.share_sample)
             most = max(drawn, self._least(job, len(waiting)) - drawn)
             n = max(min(round(STEP_SHARE * needed), most), LEAST_STEP, owed)
-        skipped = len(record.skipped)
-        due = waiting[: owed if needed == owed and skipped else n + skipped]
-        rows = record.skipped_last(due)[:n].tolist()
-        step = Step.of("count", ((row, Ask("random", margin=self.margin)) for row in rows))
+        step = self.draw(record, n, owed if needed == owed and record.skipped else None)
         fewest, most = (min(max(round(x * needed), 1), len(waiting)) for x in FORECAST)
         return step._replace(bound=job.bound, left=(fewest, most))
+
+    def draw(self, record: Record, n: int, reach: int | None = None) -> Step:
+        """The next rows, of the first ``reach`` that are waiting. They take no model."""
+        waiting = record.order[~record.mask(record.read)[record.order]]
+        rows = record.skipped_last(waiting[: reach or n + len(record.skipped)])[:n].tolist()
+        return Step.of("count", ((row, Ask("random", margin=self.margin)) for row in rows))
 
     def _needed(self, job: Job, unread: int) -> int:
         """More labels, by the law that the variance is that of 1 / drawn - 1 / rows."""

@@ -250,6 +250,7 @@ class Annotator:
         notes: dict[int, list[str]] = {}
         for texts in (
             self.notes.doubted,
+            self.notes.corrected,
             self.notes.copies,
             dict.fromkeys(unread, UNREAD),
             self.notes.asked,

@@ -74,7 +74,8 @@ def write_copy(
     number = remember_copy(journal.store, table.target, copy, results, journal.ids, long=long)
     remember_answers(journal, number)
     lead_to(journal.store, written.path)
-    if rows := [row for row in rows if row not in annotator.hidden]:
+    rows = [row for row in rows if row not in annotator.hidden]
+    if rows and table.target in document.columns:
         store = journal.store.path.name
         said = (
             f"Cells of {table.target!r} that were brought up to date from {store}: {len(rows):,}."

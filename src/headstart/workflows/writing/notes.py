@@ -44,6 +44,7 @@ class Notes:
     ----------
     asked : the rows to label next, the best first.
     reasons : why the model gives some of these and of the `doubted` rows their prediction.
+    corrected : say what label a row had before it was checked.
     copies : say of which row each duplicate record has the answer.
     marks : tell a run that lacks the store which labels an estimate may rest on.
     unfamiliar, unread : such rows, among those that the job holds.
@@ -53,6 +54,7 @@ class Notes:
     asked: dict[int, str]
     doubted: dict[int, str]
     reasons: dict[int, str]
+    corrected: dict[int, str]
     copies: dict[int, str]
     marks: dict[int, str]
     unfamiliar: list[int]
@@ -81,6 +83,7 @@ class Notes:
             }
             | {row: f"Possible typo for {label}." for row, label in typos.items()},
             reasons=_reasons(job, step, slips, model),
+            corrected={row: x for row, x in _corrected(job).items() if row not in blind},
             copies={row: f"Duplicate of row {line(x)}." for row, x in copies.items()},
             marks={row: x for row, x in _marks(job).items() if row not in blind},
             unfamiliar=next((list(x.rows) for x in findings if isinstance(x, UnfamiliarRows)), []),
@@ -139,6 +142,14 @@ def _asked(step: Step, *, predicted: bool) -> dict[int, str]:
         row: f"{AUDITED} {DRAWN}" if ask.role == "audit" else notes[ask.why]
         for row, ask in step.by_row.items()
     }
+
+
+def _corrected(job: Job) -> dict[int, str]:
+    record = job.record
+    if job.state.numeric:
+        return {}
+    first = {row: record.codebook.name_of(record.first_label(row)) for row in record.checked}
+    return {row: f"Corrected from {x}." for row, x in first.items() if x != record.name_at(row)}
 
 
 def _marks(job: Job) -> dict[int, str]:

@@ -140,7 +140,7 @@ function savePanel({ step, target, numeric, tags, tunable }, run, tuning, tagCol
     `and every row's answer in ${target}_predicted, a report, and the model.`;
   const offer =
     tunable &&
-    el("label.aside.check", tuning, "Also try tuning the text encoder, which takes minutes");
+    el("label.aside.check", tuning, "Also try to improve the saved model, which takes minutes");
   const ready = run?.files && !run.activity;
   return [
     el(
@@ -148,9 +148,7 @@ function savePanel({ step, target, numeric, tags, tunable }, run, tuning, tagCol
       meaning,
       !kept &&
         !numeric &&
-        " You may save at any time. " +
-          "The file is then as accurate as is promised at that moment, " +
-          "and blank in the rows that you are yet to check.",
+        " You may save at any time. Rows that you are yet to check are then left blank.",
     ),
     run?.activity
       ? el("p", activityBar(run.activity), el("span.aside", " You can go on labeling."))
@@ -194,7 +192,7 @@ function savedFiles({ files, verdict, warnings, behind, command }) {
       "ul.slips",
       line("out", "Your file", "Download", { download: true }),
       line("codebook", "The codebook, with counts and examples", "Download", { download: true }),
-      line("counts", "The counts and shares, corrected", "Download", { download: true }),
+      line("counts", "The table of counts and shares", "Download", { download: true }),
       line("report", "The report", "Open", { target: "_blank", rel: "noopener" }),
       line("model", "The model", "Download", { download: true }),
     ),

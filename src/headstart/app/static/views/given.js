@@ -20,7 +20,7 @@ export function givenGuesses({ quality, unusable }) {
 
 function accuracy(quality) {
   const { interval, labeled, agreeing } = quality;
-  const guessed = `the ${plural(quality.guessed, "row")} with a guess`;
+  const guessed = `the ${plural(quality.guessed, "row")} whose guess names a class`;
   if (quality.accuracy === null)
     return el(
       "p.aside",

@@ -133,17 +133,13 @@ function countTable([classes, parents]) {
     recall === null ? "–" : percent(recall),
   ]);
   const sums = parents.map((own) => [own.name, count(own.labeled), likelyRows(own.count)]);
+  const likely = state.job.margin === null ? "Likely rows" : "Likely share";
   const [heading, each] = state.job.tags ? ["Tags", "Tag"] : ["Classes", "Class"];
   return [
     el("h2", heading),
-    el(
-      "p.aside",
-      "Likely rows are for the whole file, with a 90% interval. " +
-        "Recall is the share of a class's rows that the model finds, " +
-        "among those that it did not pick.",
-    ),
-    rows.length > 0 && table([each, "Labeled", "Likely rows", "Recall"], rows),
-    sums.length > 0 && table(["Parent", "Labeled", "Likely rows"], sums),
+    el("p.aside", "The likely figures are for the whole file, with a 90% interval."),
+    rows.length > 0 && table([each, "Labeled", likely, "The model finds"], rows),
+    sums.length > 0 && table(["Parent", "Labeled", likely], sums),
     rows.length > 0 && el("div.actions", renameButton()),
   ];
 }
