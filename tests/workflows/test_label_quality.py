@@ -12,7 +12,6 @@ def test_a_labeled_table_is_cleaned_in_rounds(label, whole):
     whole.loc[wrong, "kind"] = truth[wrong].map({"apple": "pear", "pear": "apple"})
     summary, table = label(whole)
     assert "kind_doubt" not in table and "--clean" in summary["next_step"]
-    assert "new rows like these. Expected accuracy: " in summary["verdict"][1]
     summary, table = label(whole, "--clean")
     assert summary["action"] == "check" and summary["wrong"][1] <= 6 <= summary["wrong"][2]
     assert set(table["kind_doubt"].nlargest(6).index) == set(wrong)

@@ -66,7 +66,7 @@ def test_a_whole_job_keeps_its_promise_and_its_columns_of_tags(run):
     assert mean_f1(truth, out["topic_predicted"]) >= 0.9 and summary["labeled"] < 220
     assert summary["verdict"][0] == (
         "The file is at least 90% accurate, with 90% confidence, where a row with some tags wrong "
-        "or missing counts as partly right, by its F1 score."
+        "or missing counts as partly right."
     )
     marked = out[[f"topic_tag_{tag}" for tag in TAGS]]
     np.testing.assert_array_equal(marked, as_matrix(out["topic_predicted"]))

@@ -44,6 +44,7 @@ from headstart.workflows.store.answers import StoredAnswers
 from headstart.workflows.store.journal import Journal
 from headstart.workflows.store.location import open_store, store_path
 from headstart.workflows.summary import Summary, summarize
+from headstart.workflows.verdict import new_rows_lines
 from headstart.workflows.writing.annotator import Annotator
 from headstart.workflows.writing.copy import write_copy
 from headstart.workflows.writing.dask import runner
@@ -124,7 +125,8 @@ def label(
         remember_spellings(model, table)
         with private_as(document.path):
             model.save(outputs.model)
-        result = replace(result, model=str(outputs.model))
+        worth = [] if result.unlabeled else new_rows_lines(job.state)
+        result = replace(result, model=str(outputs.model), verdict=result.verdict + worth)
     if model and outputs.report:
         # Imported here because matplotlib takes a second to load.
         from headstart.report import write_report

@@ -31,7 +31,7 @@ from headstart.workflows.guess_verdict import guess_figures, guess_lines, unusab
 from headstart.workflows.label_quality import agreement_figures, agreement_lines, cleaning_lines
 from headstart.workflows.methods import methods
 from headstart.workflows.reading.table import Table
-from headstart.workflows.verdict import change_lines, finding_warnings, new_rows_lines, verdict_of
+from headstart.workflows.verdict import change_lines, finding_warnings, verdict_of
 from headstart.workflows.writing.annotator import DIFFERING, Annotator
 
 
@@ -161,9 +161,7 @@ def summarize(
         )
     notices = [*notices, *reading_notices(encoder), *written.notices]
     notices += [Notice(unusable_text(x)) for x in notes.findings if isinstance(x, UnusableGuesses)]
-    if not unlabeled:
-        verdict = [NOTHING_LEFT, *new_rows_lines(state)]
-    verdict, guesses = promised or verdict, guess_figures(job)
+    verdict, guesses = promised or (verdict if unlabeled else [NOTHING_LEFT]), guess_figures(job)
     doubts = job.doubts if isinstance(goal, Cleaning) else job.quick_doubts
     agreed = agreement_figures(job.agreement)
     verdict += [*guess_lines(guesses), *agreement_lines(agreed)]

@@ -71,10 +71,15 @@ def verdict_of(state: LabelState, findings: list[Finding]) -> list[str]:
 
 
 def new_rows_lines(state: LabelState) -> list[str]:
-    """What a saved model is worth, where no row is left to predict."""
-    if state.task is None or state.evaluation is None:
+    """What a saved model is worth, for a summary that has no estimate of its own."""
+    if (found := state.evaluation) is None:
         return []
-    return [f"The model can label new rows like these. {verdict_of(state, [])[0]}"]
+    if isinstance(found, Evaluation):
+        low, high = found.interval
+        worth = f"be {_percent(low)} to {high:.0%} right (90% interval)"
+    else:
+        worth = f"miss by {_amount(found.error)} on average"
+    return [f"On new rows like these, the saved model should {worth}."]
 
 
 def _percent(share: float) -> str:

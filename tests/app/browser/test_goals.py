@@ -15,7 +15,7 @@ def test_a_ris_file_is_screened_and_comes_back_with_every_record(open_tab, show)
     page = show(tab, "find")
     page.page.get_by_label("Class to find").select_option("include")
     page.page.get_by_label("Share to find").select_option("0.8")
-    expect(page.page.locator(".tally")).to_contain_text("for a recall of 80%")
+    expect(page.page.locator(".tally")).to_contain_text("to find 80% of them")
     # A record is numbered from 1, and a row of a sheet from 2.
     page.answer_until(
         truth.map(tab.job.keys).rename(lambda row: row - 1), "h2:text-is('You may stop looking')"

@@ -118,6 +118,12 @@ def test_a_fully_labeled_column_gets_no_verdict_on_its_labels(headstart, label, 
     assert "Expected accuracy" not in printed and "You may stop" not in printed
 
 
+def test_a_model_that_is_saved_from_a_fully_labeled_table_gets_an_estimate(label, blurred):
+    summary, _ = label(blurred, "--save-model", "kind.headstart")
+    low, high = summary["estimate"]["interval"]
+    assert f"the saved model should be {low:.0%} to {high:.0%} right" in summary["verdict"][1]
+
+
 def test_the_21st_integer_code_is_one_more_class(label):
     rng = np.random.default_rng(0)
     codes = pd.Series(100 + 10 * (np.arange(420) % 21))
