@@ -14,7 +14,7 @@ FUZZERS ?= $(wildcard fuzz/*.py)
 .PHONY: demo quick test test-floors test-newest lock fuzz lint bench papers
 
 demo: .venv/.base
-	$(BIN)/headstart open --demo
+	$(BIN)/headstart demo
 
 # The lower layers whole, and the main path through each upper one.
 QUICK := cli evaluation files networks representation rules starts/discriminants \

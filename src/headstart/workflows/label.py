@@ -125,7 +125,7 @@ def label(
         remember_spellings(model, table)
         with private_as(document.path):
             model.save(outputs.model)
-        worth = [] if result.unlabeled else new_rows_lines(job.state)
+        worth = new_rows_lines(job.state) if result.promise or not result.unlabeled else []
         result = replace(result, model=str(outputs.model), verdict=result.verdict + worth)
     if model and outputs.report:
         # Imported here because matplotlib takes a second to load.
