@@ -11,7 +11,7 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.store import DOCS
 from headstart.workflows.demo_file import CLASSES, TARGET, tickets
 
-WIDTH, HEIGHTS = 1180, {"start": 780, "label": 600, "stop": 380, "saved": 620}
+WIDTH, HEIGHTS = 1180, {"start": 780, "label": 600, "stop": 380, "saved": 620, "report": 900}
 # The page leaves out a key that comes sooner than a row can be read.
 READING_MILLISECONDS = 500
 # By then the model has a guess and an estimate.
@@ -52,6 +52,8 @@ def walk(page: Page) -> None:
     )
     page.evaluate("scrollTo(0, 0)")
     picture("saved")
+    page.goto(page.get_by_role("link", name="Open").evaluate("link => link.href"))
+    picture("report")
 
 
 def main(folder: Path) -> None:

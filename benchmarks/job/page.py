@@ -85,8 +85,11 @@ def write_whole_job() -> None:
         return frame[frame["group"] == group]
 
     headline = {"of text": of("fresh text"), "of numbers and categories": of("fresh numbers")}
-    for page in (PAGE, "../README.md"):
-        write_section(page, "fresh", summary(headline | {"in all": fresh}))
+    table = summary(headline | {"in all": fresh})
+    write_section(PAGE, "fresh", table)
+    saved = 1 - fresh["labels"].sum() / fresh["usual"].sum()
+    lead = f"**{saved:.0%} fewer labels for the whole job**, on tables that nothing was tuned on:"
+    write_section("../README.md", "fresh", f"{lead}\n\n{table}")
     names = dict(zip(GROUPS, ("of the suite", "of business", "with text"), strict=True))
     write_section(PAGE, "development", summary({name: of(x) for x, name in names.items()}))
     columns = {"labels": "headstart", "usual": "best peer", "tuned": "tuned"}
