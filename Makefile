@@ -16,11 +16,10 @@ FUZZERS ?= $(wildcard fuzz/*.py)
 demo: .venv/.base
 	$(BIN)/headstart demo
 
-# The lower layers whole, and the main path through each upper one.
-QUICK := cli evaluation files networks representation rules starts/discriminants \
-	starts/auto/test_committee.py estimators/test_awkward_tables.py labeling/test_session.py \
-	labeling/test_finishing.py workflows/reading workflows/test_loop.py app/test_labels.py \
-	app/test_to_label.py manual/test_pages.py
+# The cheap tests of the lower layers, and the main path through each upper one.
+QUICK := cli evaluation files/formats files/inference networks representation rules \
+	starts/discriminants starts/auto/test_committee.py labeling/test_session.py \
+	labeling/test_finishing.py workflows/test_loop.py app/test_labels.py manual/test_pages.py
 
 quick: .venv/.dev
 	$(ONE_THREAD) $(BIN)/pytest $(PYTEST_OPTIONS) $(addprefix tests/,$(QUICK))
