@@ -57,8 +57,7 @@ def _means(results: pd.DataFrame) -> str:
 
     lines = [[method, *cells(method)] for method in (*VARIANTS, *peers.TEXT_PEERS)]
     intervals = (covered(_finished(results, DEFAULT, TEXT_TABLES, x)) for x in DRAWS)
-    lines.append(["its interval covers, width", *(f"{x:.0%}, {y:.1f}" for x, y in intervals)])
-    lines.insert(1, lines.pop())
+    lines.insert(1, ["its interval covers, width", *(f"{x:.0%}, {y:.1f}" for x, y in intervals)])
     return markdown(["", *(f"{x} labels" for x in DRAWS)], lines)
 
 

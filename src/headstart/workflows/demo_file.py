@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from headstart.files import replacing
-from headstart.workflows.store.location import SUFFIX
+from headstart.workflows.store.location import store_beside
 
 PATH = Path("headstart-demo", "tickets.xlsx")
 TARGET = "topic"
@@ -74,4 +74,4 @@ def demo_file() -> Path:
 
 
 def has_begun() -> bool:
-    return PATH.with_name(PATH.name + SUFFIX).exists()
+    return store_beside(PATH).exists()

@@ -29,10 +29,8 @@ def guess_figures(job: Job) -> dict[str, Any] | None:
 def guess_lines(figures: dict[str, Any] | None) -> list[str]:
     if figures is None:
         return []
-    (low, high), guessed = (
-        figures["interval"],
-        f"{figures['guessed']:,} rows on which they name a class",
-    )
+    low, high = figures["interval"]
+    guessed = f"{figures['guessed']:,} rows on which they name a class"
     if figures["accuracy"] is None:
         lines = [
             f"The given guesses agree with {figures['agreeing']:,} of {figures['labeled']:,} "

@@ -31,17 +31,17 @@ class Margin:
         """Its rows follow the random order, so one that was left without a label comes again."""
         record = job.record
         unread = ~record.mask(record.read)
-        waiting = record.order[unread[record.order]]
+        waiting = int(unread.sum())
         owed = int(unread[record.order[: record.share_reach]].sum())
-        needed = max(self._needed(job, len(waiting)), owed)
+        needed = max(self._needed(job, waiting), owed)
         if not needed:
             return Step.of("stop", bound=job.bound)._replace(left=(0, 0))
         if n is None:
             drawn = len(record.share_sample)
-            most = max(drawn, self._least(job, len(waiting)) - drawn)
+            most = max(drawn, self._least(job, waiting) - drawn)
             n = max(min(round(STEP_SHARE * needed), most), LEAST_STEP, owed)
         step = self.draw(record, n, owed if needed == owed and record.skipped else None)
-        fewest, most = (min(max(round(x * needed), 1), len(waiting)) for x in FORECAST)
+        fewest, most = (min(max(round(x * needed), 1), waiting) for x in FORECAST)
         return step._replace(bound=job.bound, left=(fewest, most))
 
     def draw(self, record: Record, n: int, reach: int | None = None) -> Step:

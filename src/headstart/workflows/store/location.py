@@ -37,7 +37,7 @@ def store_path(document: Document, out: Path | None = None) -> Path:
     if _may_be_copy(document) and (found := _shared_path(document, own.parent)):
         return found
     if out and not _is_writable(own):
-        return _shared_path(document, _beside(out).parent) or _beside(out)
+        return _shared_path(document, store_beside(out).parent) or store_beside(out)
     return own
 
 
@@ -83,7 +83,7 @@ def lead_to(store: Store, copy: Path) -> None:
     """Let this copy find the store, through a small one beside it if its folder is another."""
     with store.transaction():
         store.put("", copies=(store.get("", "copies") or {}) | {copy.name: time.time()})
-    pointer = _beside(copy)
+    pointer = store_beside(copy)
     if pointer.parent != store.path.parent or pointer.exists():
         with closing(Store(pointer, like=store.path)) as other:
             if not other.targets():
@@ -99,7 +99,7 @@ def unread_copy(store: Store, table: Path) -> str | None:
     return copy.name if copy.stat().st_mtime > written[copy.name] else None
 
 
-def _beside(table: Path) -> Path:
+def store_beside(table: Path) -> Path:
     table = table.resolve()
     return table.with_name(table.name + SUFFIX)
 
@@ -143,7 +143,7 @@ def _shared_path(document: Document, folder: Path) -> Path | None:
 
 def _own_path(document: Document) -> Path:
     """Each sheet has its own, and keeps it when the sheet is renamed."""
-    table, plain = document.path.resolve(), _beside(document.path)
+    table, plain = document.path.resolve(), store_beside(document.path)
     if not isinstance(source := document.source, Workbook):
         return plain
     sheets = {}
